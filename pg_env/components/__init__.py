@@ -1,0 +1,1 @@
+"""Boards and decks as data files, and their loader."""

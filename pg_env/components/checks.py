@@ -1,0 +1,193 @@
+"""Checks across a board's fields: everything that the kernels take for granted."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+from pg_env.components import limits
+from pg_env.components.board import Board
+from pg_env.components.files import fold
+
+
+def check_board(board: Board) -> None:
+    """Raise a ValueError of the form `field: cause` unless some number of players can use the board."""
+    _check_cities(board)
+    _check_links(board)
+    _check_areas(board)
+    if board.rule_set.labor:
+        _check_cards(board)
+    else:
+        _check_plants(board)
+    faults = []
+    for players in board.players:
+        try:
+            check_table(board, int(players))
+        except ValueError as fault:
+            faults.append(fault)
+    if len(faults) == len(board.players):
+        raise faults[-1]
+
+
+def check_table(board: Board, players: int) -> None:
+    """Check what depends on the number of players."""
+    table, field = board.table(players), f"players.{players}"
+    if (table.step2_cities is None) != board.rule_set.staged_deck:
+        need = "these rules have no Step 2" if board.rule_set.staged_deck else "is required"
+        raise ValueError(f"{field}.step2_cities: {need}")
+    if (table.workers_per_wage is None) == board.rule_set.labor:
+        raise ValueError(f"{field}.workers_per_wage: Outpost's rules need it, and no others take it")
+    if table.end_cities > board.rule_set.houses:
+        raise ValueError(f"{field}.end_cities: a player has only {board.rule_set.houses} houses")
+    for name, fuel in board.fuels.items():
+        if str(players) not in fuel.refill:
+            raise ValueError(f"fuels.{name}.refill: has no row for {players} players")
+    copies = board.copies(players)
+    plugs = sum(count for number, count in copies.items() if number <= board.largest_plug)
+    if plugs < limits.PLUGS_ON_TOP + table.boxed_plugs:
+        raise ValueError(
+            f"{field}.boxed_plugs: set-up takes {limits.PLUGS_ON_TOP + table.boxed_plugs} cards numbered "
+            f"up to largest_plug ({board.largest_plug}), and there are {plugs}"
+        )
+    if sum(copies.values()) - plugs < table.boxed_sockets:
+        raise ValueError(f"{field}.boxed_sockets: there are only {sum(copies.values()) - plugs} such cards")
+    if table.blocked and table.areas < len(board.areas):
+        raise ValueError(f"{field}.blocked: spaces can be blocked only when every area is in play")
+    costs = Counter(city.spaces[0] for city in board.cities)
+    for cost, count in table.blocked.items():
+        if count > costs[cost]:
+            raise ValueError(f"{field}.blocked: blocks {count} spaces of cost {cost}, of {costs[cost]}")
+    if not zones(board, players):
+        raise ValueError(
+            f"cities: too few cities to end the game: {players} players play on {table.areas} connected "
+            f"area(s), which must leave room for {table.end_cities} houses (see {field})"
+        )
+
+
+def zones(board: Board, players: int) -> list[tuple[str, ...]]:
+    """Every set of areas on which this number of players may play."""
+    table = board.table(players)
+    borders = [(board.cities[a].area, board.cities[b].area) for a, b in board.linked_cities()]
+    sizes = Counter(city.area for city in board.cities)
+    needed = table.end_cities + sum(table.blocked.values())
+    if players == 2 and board.rule_set.trust_builds_by_cost:
+        needed += board.rule_set.trust_houses
+    return [
+        zone
+        for zone in combinations(board.areas, min(table.areas, len(sizes)))
+        if set(board.required_areas) <= set(zone)
+        and sum(sizes[area] for area in zone) >= needed
+        and not _cut_off(zone, borders)
+    ]
+
+
+def _cut_off(nodes: Sequence[str], edges: Iterable[tuple[str, str]]) -> list[str]:
+    """The nodes outside the largest connected part."""
+    part = {node: {node} for node in nodes}
+    for a, b in edges:
+        if a in part and b in part and part[a] is not part[b]:
+            merged = part[a] | part[b]
+            part.update(dict.fromkeys(merged, merged))
+    largest = max(part.values(), key=len)
+    return [node for node in nodes if node not in largest]
+
+
+def _check_cities(board: Board) -> None:
+    rules, seen = board.rule_set, set()
+    for i, city in enumerate(board.cities):
+        if fold(city.name) in seen:
+            raise ValueError(f"cities[{i}].name: {city.name!r} appears twice")
+        seen.add(fold(city.name))
+        if rules.labor and fold(city.name) == "outpost":
+            raise ValueError(f"cities[{i}].name: moves use the word 'outpost' for the Outpost card")
+        if (city.district_cost is None) == rules.district_costs:
+            raise ValueError(f"cities[{i}].district_cost: Bremen's rules need it, and no others take it")
+        if (city.site is None) == rules.labor:
+            raise ValueError(f"cities[{i}].site: Outpost's rules need it, and no others take it")
+        if (city.at is None) != (board.cities[0].at is None):
+            raise ValueError(f"cities[{i}].at: give a position for every city, or for none")
+
+
+def _check_links(board: Board) -> None:
+    rules = board.rule_set
+    priced = not (rules.labor or rules.district_costs or rules.transit_cost)
+    names, seen = {fold(city.name) for city in board.cities}, set()
+    for i, (a, b, cost) in enumerate(board.links):
+        for name in (a, b):
+            if fold(name) not in names:
+                raise ValueError(f"links[{i}]: unknown city {name!r}")
+        ends = frozenset((fold(a), fold(b)))
+        if len(ends) == 1:
+            raise ValueError(f"links[{i}]: joins {a!r} to itself")
+        if ends in seen:
+            raise ValueError(f"links[{i}]: {a!r} and {b!r} are already linked")
+        seen.add(ends)
+        if (cost is None) == priced:
+            raise ValueError(f"links[{i}]: the {board.rules} rules take {'a' if priced else 'no'} link cost")
+
+
+def _check_areas(board: Board) -> None:
+    if len(board.areas) > limits.MAX_AREAS:
+        raise ValueError(f"cities: {len(board.areas)} areas are more than the limit of {limits.MAX_AREAS}")
+    for area in board.required_areas:
+        if area not in board.areas:
+            raise ValueError(f"required_areas: unknown area {area!r}; the areas are {board.areas}")
+    links = [(board.cities[a], board.cities[b]) for a, b in board.linked_cities()]
+    if apart := _cut_off(board.areas, [(a.area, b.area) for a, b in links]):
+        raise ValueError(f"links: area {apart[0]!r} is cut off from the other areas")
+    for area in board.areas:
+        members = [city.name for city in board.cities if city.area == area]
+        if apart := _cut_off(members, [(a.name, b.name) for a, b in links]):
+            raise ValueError(f"links: {apart[0]!r} is cut off from the rest of area {area!r}")
+
+
+def _check_numbers(field: str, numbers: list[int]) -> None:
+    for i, number in enumerate(numbers):
+        if number in numbers[:i]:
+            raise ValueError(f"{field}[{i}].number: {number} appears twice")
+
+
+def _check_plants(board: Board) -> None:
+    for field in ("cards", "wages", "link_cost_tiles"):
+        if getattr(board, field):
+            raise ValueError(f"{field}: only Outpost's rules take it")
+    _check_numbers("plants", [plant.number for plant in board.plants])
+    if not board.fuels:
+        raise ValueError("fuels: at least one fuel is required")
+    for i, plant in enumerate(board.plants):
+        if (plant.burns == 0) != (plant.fuel == "none"):
+            raise ValueError(f"plants[{i}].burns: must be 0 exactly when the fuel is 'none'")
+        if all(plant.number in table.without for table in board.players.values()):
+            continue
+        for name in board.rule_set.hybrid_fuels if plant.fuel == "hybrid" else [plant.fuel]:
+            if name != "none" and name not in board.fuels:
+                raise ValueError(f"plants[{i}].fuel: {name} is not among the board's fuels")
+    for name, fuel in board.fuels.items():
+        if fuel.start > min(fuel.tokens, len(fuel.prices)):
+            raise ValueError(f"fuels.{name}.start: is more than the tokens, or than the market's slots")
+        if fuel.prices != sorted(fuel.prices):
+            raise ValueError(f"fuels.{name}.prices: must run from cheapest to dearest")
+
+
+def _check_cards(board: Board) -> None:
+    for field in ("plants", "fuels"):
+        if getattr(board, field):
+            raise ValueError(f"{field}: Outpost's rules take cards and wages instead")
+    _check_numbers("cards", [card.number for card in board.cards])
+    if (total := sum(card.copies for card in board.cards)) > limits.MAX_CARDS:
+        raise ValueError(f"cards: {total} cards are more than the limit of {limits.MAX_CARDS}")
+    for i, card in enumerate(board.cards):
+        if (card.name is None) == (card.kind == "technology"):
+            raise ValueError(f"cards[{i}].name: a technology needs one, and no other card takes one")
+        if card.name and any(other.name == card.name for other in board.cards[:i]):
+            raise ValueError(f"cards[{i}].name: {card.name} appears twice")
+        if card.name not in (None, "outpost") and card.copies > 1:
+            raise ValueError(f"cards[{i}].copies: there is only one {card.name}")
+        moon_base = card.name == "moon_base"
+        if (card.powers > 0) != (card.kind == "plant" or moon_base) or (card.workers and not card.powers):
+            raise ValueError(f"cards[{i}].powers: plants and the Moon Base, and only they, power cities")
+        if (card.beds > 0) != (card.kind == "shelter" or moon_base):
+            raise ValueError(f"cards[{i}].beds: shelters and the Moon Base, and only they, have beds")
+    if not board.wages or board.wages != sorted(board.wages):
+        raise ValueError("wages: must run from cheapest to dearest")
+    if len(board.link_cost_tiles) < len(board.links):
+        raise ValueError(f"link_cost_tiles: {len(board.links)} links need as many tiles")

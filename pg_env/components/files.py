@@ -1,0 +1,134 @@
+"""Reading and writing the JSON files that users keep: boards and game records."""
+
+import json
+import os
+import re
+import unicodedata
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+MAX_DEPTH = 12
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_STRINGS = re.compile(r'"(?:[^"\\]|\\.?)*+(?:"|$)', re.DOTALL)
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared: without case, Unicode form or extra spaces."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def read_json(path: str | os.PathLike[str], max_bytes: int) -> dict[str, Any]:
+    """Read a JSON object, with its keys folded. Any fault is a ValueError that names the file."""
+    try:
+        with open(path, "rb") as file:
+            raw = file.read(max_bytes + 1)
+    except OSError as error:
+        raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
+    try:
+        if len(raw) > max_bytes:
+            raise ValueError(f"is larger than the limit of {max_bytes:,} bytes")
+        data = _parse(raw)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return data
+
+
+def _parse(raw: bytes) -> dict[str, Any]:
+    try:
+        text = raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError as error:
+        raise ValueError(f"is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+    depth = 0
+    for bracket in re.findall(r"[][{}]", _STRINGS.sub("", text)):
+        depth += 1 if bracket in "[{" else -1
+        if depth > MAX_DEPTH:
+            raise ValueError(f"is nested deeper than the limit of {MAX_DEPTH} levels")
+    try:
+        data = json.loads(text, object_pairs_hook=_folded_object)
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"is not valid JSON, or is cut off: {error.msg} (line {error.lineno}, column {error.colno})"
+        ) from None
+    if not isinstance(data, dict):
+        raise ValueError("must hold a JSON object")
+    return data
+
+
+def _folded_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    folded: dict[str, Any] = {}
+    for key, value in pairs:
+        if fold(key) in folded:
+            raise ValueError(f"has the key {key!r} twice")
+        folded[fold(key)] = value
+    return folded
+
+
+def check_format(data: dict[str, Any], newest: int) -> None:
+    version = data.get("format")
+    if type(version) is not int or version < 1:
+        raise ValueError(f"format: must be a format version, 1 to {newest}")
+    if version > newest:
+        raise ValueError(f"format: version {version} is newer than this pg_env reads ({newest}); upgrade it")
+
+
+def validate(model: type[Model], data: object) -> Model:
+    """Validate with pydantic, and report the first fault as `field: cause`."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+    cause = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "extra_forbidden":
+        cause = "is not a known field"
+    elif isinstance(fault["input"], str | int | float):
+        cause += f" (got {fault['input']!r:.60})"
+    raise ValueError(f"{field.lstrip('.')}: {cause}" if field else cause)
+
+
+def format_json(data: dict[str, Any]) -> str:
+    """JSON for people to edit: one line for each entry of a table."""
+
+    def line(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def section(value: object) -> str:
+        if isinstance(value, list) and value and all(isinstance(row, dict | list) for row in value):
+            return "[\n" + ",\n".join(f"    {line(row)}" for row in value) + "\n  ]"
+        if isinstance(value, dict) and value and all(isinstance(row, dict) for row in value.values()):
+            return "{\n" + ",\n".join(f"    {line(k)}: {line(row)}" for k, row in value.items()) + "\n  }"
+        return line(value)
+
+    return "{\n" + ",\n".join(f"  {line(key)}: {section(value)}" for key, value in data.items()) + "\n}\n"
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Open a binary file that takes the place of `path` only once it is whole."""
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    try:
+        with open(partial, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, target)
+    except OSError as error:
+        if error.filename != str(partial):
+            raise
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())

@@ -1,0 +1,16 @@
+"""The sizes that a game's state has room for. Board files are held to them."""
+
+MAX_PLAYERS = 6
+MAX_CITIES = 128
+MAX_LINKS = 384
+MAX_AREAS = 12
+MAX_LINK_COST = 200
+MAX_FUELS = 4
+MAX_TOKENS = 100
+MAX_BURNS = 6
+MAX_CARD_NUMBERS = 63
+MAX_CARDS = 72
+MAX_ROUNDS = 10_000
+MAX_BOARD_BYTES = 1 << 20
+
+PLUGS_ON_TOP = 9  # every edition deals its opening market from nine weak cards
