@@ -1,0 +1,1 @@
+"""Observations, action tables and rewards: the arrays that learners see."""

@@ -1,0 +1,1 @@
+"""The Recharged and deluxe rules, with their expansion maps and promo cards."""

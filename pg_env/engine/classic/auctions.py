@@ -1,0 +1,100 @@
+"""Phases 1 and 2: the player order, and buying power plants."""
+
+from pg_env.engine.bidding import close_auction, current_market_size, leave_phase, start_offers
+from pg_env.engine.classic.market import minimum_bid, replace_lowest, take_from_market
+from pg_env.engine.classic.plants import add_plant, biggest_plant, scrap_plant
+from pg_env.engine.classic.promos import apply_supply_contract
+from pg_env.engine.classic.state import (
+    DRAW,
+    DROP_EXCESS,
+    MAX_PLANTS,
+    RESOLVE_STEP_3,
+    START_RESOURCES,
+    TRUST_TAKES_PLANT,
+)
+from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.state import (
+    AUCTIONS,
+    CARD_IDS,
+    NEXT_OFFER,
+    NO_CARD,
+    NO_DECISION,
+    OFFER,
+    PASS,
+    SCRAP,
+    allow,
+    ask,
+    push,
+)
+
+
+@kernel
+def _precedence(s: State, seat: int) -> int:
+    return s.cities[seat] * CARD_IDS + biggest_plant(s, seat)
+
+
+@kernel
+def determine_order(s: State, r: Rules) -> None:
+    for turn in range(1, r.players):
+        while turn > 0 and _precedence(s, s.order[turn]) > _precedence(s, s.order[turn - 1]):
+            s.order[turn], s.order[turn - 1] = s.order[turn - 1], s.order[turn]
+            turn -= 1
+    apply_supply_contract(s, r)
+
+
+@kernel
+def start_auctions(s: State, r: Rules) -> None:
+    s.phase, s.sold = AUCTIONS, False
+    start_offers(s, r)
+    if r.discount:
+        s.discounted = s.market[0]
+    push(s, NEXT_OFFER)
+
+
+@kernel
+def list_offers(s: State, r: Rules) -> None:
+    must_buy = s.round_number == 1 and s.plant_count[s.seat] == 0
+    allow(s, PASS, 0, not must_buy)  # a player who can afford nothing has no move, and so passes
+    for slot in range(current_market_size(s)):
+        allow(s, OFFER, slot, minimum_bid(s, r, slot) <= s.money[s.seat])
+
+
+@kernel
+def opt_out(s: State) -> None:
+    leave_phase(s, s.seat)
+    push(s, TRUST_TAKES_PLANT)
+
+
+@kernel
+def sell_plant(s: State, r: Rules) -> None:
+    card, seat = s.lot, s.high_bidder
+    s.money[seat] -= s.high_bid
+    s.sold = True
+    s.phased_out |= card == r.phase_out_card
+    if not (r.second_purchase and card == s.discounted):
+        leave_phase(s, seat)
+    take_from_market(s, s.lot_slot)
+    close_auction(s)
+    push(s, TRUST_TAKES_PLANT)
+    push(s, DRAW)
+    if s.plant_count[seat] < MAX_PLANTS:
+        add_plant(s, r, seat, card)
+    else:
+        s.lot = card  # it waits here, since the new plant may not be scrapped
+        ask(s, SCRAP, seat)
+
+
+@kernel
+def scrap(s: State, r: Rules, slot: int) -> None:
+    scrap_plant(s, r, s.seat, slot)
+    add_plant(s, r, s.seat, s.lot)
+    s.lot, s.decision = NO_CARD, NO_DECISION
+    push(s, DROP_EXCESS)
+
+
+@kernel
+def end_auctions(s: State, r: Rules) -> None:
+    push(s, START_RESOURCES)
+    push(s, RESOLVE_STEP_3)
+    if s.discounted or (r.replace_lowest_if_unsold and not s.sold):
+        replace_lowest(s)

@@ -1,0 +1,86 @@
+"""Phase 4: building houses, and the default starting cities."""
+
+from pg_env.engine.classic.market import is_too_small, replace_lowest
+from pg_env.engine.classic.state import KEEP_BUILDING, MARK_CITIES
+from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.network import budget, connect, house_price, in_zone, place_house
+from pg_env.engine.state import (
+    BUILD,
+    FAR,
+    MARK,
+    MARKED,
+    NO_DECISION,
+    PASS,
+    PLACE_TRUST,
+    allow,
+    ask,
+    has,
+    push,
+)
+from pg_env.engine.trust import block_second_space, place_trust_house
+
+
+@kernel
+def is_marked(s: State, city: int) -> bool:
+    return s.owners[city] & MARKED != 0
+
+
+@kernel
+def building_price(s: State, seat: int, city: int) -> int:
+    """FAR or more where the seat cannot build."""
+    if s.mark_count:
+        starting, marked = not has(s.connected, seat), is_marked(s, city)
+        if (starting and not marked) or (marked and not starting and s.step == 1):
+            return FAR
+    return house_price(s, seat, city)
+
+
+@kernel
+def list_builds(s: State, r: Rules) -> None:
+    seat, funds = s.seat, budget(s, s.seat)
+    allow(s, PASS, 0, True)
+    if s.cities[seat] < r.houses:
+        for city in range(r.city_count):
+            allow(s, BUILD, city, building_price(s, seat, city) <= funds)
+
+
+@kernel
+def build(s: State, r: Rules, city: int) -> None:
+    seat = s.seat
+    s.money[seat] -= house_price(s, seat, city)
+    s.cities[seat] += 1
+    s.mark_count -= is_marked(s, city)
+    s.owners[city] &= ~MARKED
+    place_house(s, r, seat, city)
+    connect(s, r, r.edge_cost, seat, city)
+    s.decision = NO_DECISION
+    push(s, KEEP_BUILDING)
+    if is_too_small(s, r, s.market[0]):
+        replace_lowest(s)
+    if not r.trust_builds_by_cost:
+        block_second_space(s, r, city)
+    elif s.trust_houses:
+        s.trust_cost = r.spaces[city, 0]
+        ask(s, PLACE_TRUST, seat)
+
+
+@kernel
+def ask_for_mark(s: State, r: Rules) -> None:
+    if r.starting_cities and s.turn < r.players:
+        ask(s, MARK, s.order[s.turn])
+        s.turn += 1
+        push(s, MARK_CITIES)
+
+
+@kernel
+def list_marks(s: State, r: Rules) -> None:
+    for city in range(r.city_count):
+        allow(s, MARK, city, in_zone(s, r, city) and s.owners[city] == 0)
+
+
+@kernel
+def mark(s: State, r: Rules, city: int) -> None:
+    s.owners[city] |= MARKED
+    s.mark_count += 1
+    if s.trust_houses and r.space_count[city] > 1:
+        place_trust_house(s, r, city)

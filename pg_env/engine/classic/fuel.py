@@ -1,0 +1,98 @@
+"""Phase 3: storing, buying and dropping fuel, and the resource market's refill."""
+
+from pg_env.components.limits import MAX_FUELS
+from pg_env.engine.classic.state import ANY_FUEL, HYBRID
+from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.network import budget
+from pg_env.engine.state import BUY, DROP, FAR, PASS, allow, has
+
+WAREHOUSE_STORAGE = 3
+
+
+@kernel
+def storage(s: State, seat: int, kind: int) -> int:
+    """On the seat's plants that burn this kind of fuel."""
+    return 2 * s.burned[seat, kind]
+
+
+@kernel
+def burns_fuel(r: Rules, card: int, fuel: int) -> bool:
+    kind = r.fuel_of[card]
+    return kind == fuel or kind == ANY_FUEL or (kind == HYBRID and r.hybrid[fuel])
+
+
+@kernel
+def shared_room(s: State, r: Rules, seat: int) -> tuple[int, int]:
+    """The free storage on hybrids, and for any fuel, once single-fuel plants are full.
+
+    Each is negative by the number of tokens that spill over from it.
+    """
+    on_hybrids, anywhere = storage(s, seat, HYBRID), storage(s, seat, ANY_FUEL)
+    anywhere += WAREHOUSE_STORAGE * has(s.warehouse, seat)
+    for fuel in range(MAX_FUELS):
+        spill = max(s.fuel[seat, fuel] - storage(s, seat, fuel), 0)
+        on_hybrids -= spill * r.hybrid[fuel]
+        anywhere -= spill * (not r.hybrid[fuel])
+    return on_hybrids, anywhere + min(on_hybrids, 0)
+
+
+@kernel
+def fuel_price(s: State, r: Rules, fuel: int) -> int:
+    """Of the next token, or FAR."""
+    if s.fuel_market[fuel]:
+        return r.prices[fuel, s.fuel_market[fuel]]
+    return r.storage_price[fuel] if s.supply[fuel] else FAR
+
+
+@kernel
+def list_purchases(s: State, r: Rules) -> None:
+    seat = s.seat
+    on_hybrids, anywhere = shared_room(s, r, seat)
+    allow(s, PASS, 0, True)
+    for fuel in range(MAX_FUELS):
+        fits = (s.fuel[seat, fuel] < storage(s, seat, fuel)) | (r.hybrid[fuel] & (on_hybrids > 0))
+        allow(s, BUY, fuel, (fits | (anywhere > 0)) & (fuel_price(s, r, fuel) <= budget(s, seat)))
+
+
+@kernel
+def buy(s: State, r: Rules, fuel: int) -> None:
+    s.money[s.seat] -= fuel_price(s, r, fuel)
+    s.fuel[s.seat, fuel] += 1
+    if s.fuel_market[fuel]:
+        s.fuel_market[fuel] -= 1
+    else:
+        s.supply[fuel] -= 1
+
+
+@kernel
+def has_excess(s: State, r: Rules, seat: int) -> bool:
+    return shared_room(s, r, seat)[1] < 0
+
+
+@kernel
+def list_drops(s: State, r: Rules) -> None:
+    """Only a token whose loss reduces the excess."""
+    on_hybrids, _ = shared_room(s, r, s.seat)
+    for fuel in range(r.fuel_count):
+        spills = s.fuel[s.seat, fuel] > storage(s, s.seat, fuel)
+        allow(s, DROP, fuel, spills and (on_hybrids < 0 or not r.hybrid[fuel]))
+
+
+@kernel
+def return_tokens(s: State, seat: int, fuel: int, count: int) -> None:
+    s.fuel[seat, fuel] -= count
+    s.supply[fuel] += count
+
+
+@kernel
+def restock(s: State, r: Rules, fuel: int, count: int) -> None:
+    count = min(count, s.supply[fuel], r.slots[fuel] - s.fuel_market[fuel])
+    s.supply[fuel] -= count
+    s.fuel_market[fuel] += count
+
+
+@kernel
+def refill_fuel_market(s: State, r: Rules) -> None:
+    for fuel in range(r.fuel_count):
+        if not (s.phased_out and fuel == r.uranium):
+            restock(s, r, fuel, r.refill[s.step - 1, fuel])

@@ -1,0 +1,130 @@
+"""A player's power plants: owning them, and running them."""
+
+from pg_env.components.limits import MAX_FUELS
+from pg_env.engine.classic.fuel import return_tokens
+from pg_env.engine.classic.state import ANY_FUEL, HYBRID
+from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.state import NO_CARD, PASS, RUN, allow, has
+
+
+@kernel
+def add_plant(s: State, r: Rules, seat: int, card: int) -> None:
+    slot = s.plant_count[seat]
+    while slot > 0 and s.plants[seat, slot - 1] > card:
+        s.plants[seat, slot] = s.plants[seat, slot - 1]
+        slot -= 1
+    s.plants[seat, slot] = card
+    s.plant_count[seat] += 1
+    s.burned[seat, r.fuel_of[card]] += r.burns[card]
+
+
+@kernel
+def scrap_plant(s: State, r: Rules, seat: int, slot: int) -> None:
+    card = s.plants[seat, slot]
+    s.plant_count[seat] -= 1
+    for later in range(slot, s.plant_count[seat]):
+        s.plants[seat, later] = s.plants[seat, later + 1]
+    s.plants[seat, s.plant_count[seat]] = NO_CARD
+    s.burned[seat, r.fuel_of[card]] -= r.burns[card]
+    if card == s.transformed:
+        s.transformed = NO_CARD
+
+
+@kernel
+def biggest_plant(s: State, seat: int) -> int:
+    return s.plants[seat, max(s.plant_count[seat] - 1, 0)]
+
+
+@kernel
+def plant_output(s: State, r: Rules, card: int) -> int:
+    return r.powers[card] + (card == s.transformed and card != NO_CARD)
+
+
+@kernel
+def capacity(s: State, r: Rules, seat: int) -> int:
+    total = 0
+    for slot in range(s.plant_count[seat]):
+        total += plant_output(s, r, s.plants[seat, slot])
+    return total
+
+
+@kernel
+def list_runs(s: State, r: Rules) -> None:
+    seat = s.seat
+    allow(s, PASS, 0, True)
+    for slot in range(s.plant_count[seat]):
+        card = s.plants[seat, slot]
+        for mix in range(r.mix_count[card]):
+            legal = not has(s.ran, slot)
+            for fuel in range(MAX_FUELS):
+                legal &= r.mixes[card, mix, fuel] <= s.fuel[seat, fuel]
+            allow(s, RUN, run_argument(slot, mix), legal)
+
+
+@kernel
+def run_argument(slot: int, mix: int) -> int:
+    return slot | mix << 2
+
+
+@kernel
+def run_plant(s: State, r: Rules, argument: int) -> None:
+    slot, mix = argument & 3, argument >> 2
+    card = s.plants[s.seat, slot]
+    for fuel in range(MAX_FUELS):
+        return_tokens(s, s.seat, fuel, r.mixes[card, mix, fuel])
+    s.ran |= 1 << slot
+    s.output += plant_output(s, r, card)
+
+
+@kernel
+def tokens_burned(s: State, r: Rules, seat: int, slots: int, kind: int) -> int:
+    """By those of a set of the seat's plants that burn this kind of fuel."""
+    total = 0
+    for slot in range(s.plant_count[seat]):
+        card = s.plants[seat, slot]
+        total += r.burns[card] * (has(slots, slot) & (r.fuel_of[card] == kind))
+    return total
+
+
+@kernel
+def can_run(s: State, r: Rules, seat: int, slots: int) -> bool:
+    for_hybrids = for_any = 0
+    for fuel in range(r.fuel_count):
+        left = s.fuel[seat, fuel] - tokens_burned(s, r, seat, slots, fuel)
+        if left < 0:
+            return False
+        for_hybrids += left * r.hybrid[fuel]
+        for_any += left
+    hybrid_need = tokens_burned(s, r, seat, slots, HYBRID)
+    return for_hybrids >= hybrid_need and for_any >= hybrid_need + tokens_burned(s, r, seat, slots, ANY_FUEL)
+
+
+@kernel
+def output_of(s: State, r: Rules, seat: int, slots: int) -> int:
+    total = 0
+    for slot in range(s.plant_count[seat]):
+        total += plant_output(s, r, s.plants[seat, slot]) * has(slots, slot)
+    return total
+
+
+@kernel
+def best_output(s: State, r: Rules, seat: int) -> int:
+    """The most cities that the seat's plants can power with its fuel."""
+    best = 0
+    for slots in range((1 << s.plant_count[seat]) - 1, 0, -1):
+        output = output_of(s, r, seat, slots)
+        if output > best and can_run(s, r, seat, slots):
+            best = output
+    return best
+
+
+@kernel
+def tokens_missing(s: State, r: Rules, seat: int, fuel: int) -> int:
+    """How many tokens of this fuel would help toward running all the seat's plants once."""
+    for_hybrids, for_any = s.burned[seat, HYBRID], s.burned[seat, ANY_FUEL]
+    for other in range(MAX_FUELS):
+        spare = max(s.fuel[seat, other] - s.burned[seat, other], 0)
+        for_hybrids -= spare * r.hybrid[other]
+        for_any -= spare * (not r.hybrid[other])
+    own = max(s.burned[seat, fuel] - s.fuel[seat, fuel], 0)
+    return own + max(for_hybrids, 0) * r.hybrid[fuel] + max(for_any + min(for_hybrids, 0), 0)

@@ -1,0 +1,93 @@
+"""The promo cards that never enter the market: two events, and four cards auctioned at once."""
+
+from pg_env.engine.bidding import ask_next_bidder, close_auction
+from pg_env.engine.classic.fuel import restock
+from pg_env.engine.classic.state import NO_FUEL
+from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.state import (
+    ATTACH,
+    NOBODY,
+    SHORTAGE,
+    SURPLUS,
+    THEME_PARK,
+    TRANSFORMER,
+    WAREHOUSE,
+    ask,
+    has,
+)
+
+LOWEST_BID = 10
+
+
+@kernel
+def reveal_promo(s: State, r: Rules, card: int) -> None:
+    if card == SHORTAGE:
+        _shortage(s, r)
+    elif card == SURPLUS:
+        _surplus(s, r)
+    else:
+        s.lot, s.lowest_bid = card, LOWEST_BID
+        for seat in range(r.players):
+            if card != TRANSFORMER or s.plant_count[seat]:
+                s.bidders |= 1 << seat
+        s.seat = s.order[0] - 1  # so that the first player is next
+        ask_next_bidder(s, r)
+
+
+@kernel
+def _event_tokens(r: Rules, fuel: int) -> int:
+    return 1 if fuel == r.uranium else 3
+
+
+@kernel
+def _price(s: State, r: Rules, fuel: int) -> int:
+    """A fuel that has run out counts at its dearest space."""
+    return r.prices[fuel, max(s.fuel_market[fuel], 1)]
+
+
+@kernel
+def _shortage(s: State, r: Rules) -> None:
+    cheapest = NO_FUEL
+    for fuel in range(r.fuel_count):
+        if s.fuel_market[fuel] and (cheapest == NO_FUEL or _price(s, r, fuel) < _price(s, r, cheapest)):
+            cheapest = fuel
+    if cheapest != NO_FUEL:
+        count = min(_event_tokens(r, cheapest), s.fuel_market[cheapest])
+        s.fuel_market[cheapest] -= count
+        s.supply[cheapest] += count
+
+
+@kernel
+def _surplus(s: State, r: Rules) -> None:
+    dearest = 0
+    for fuel in range(r.fuel_count):
+        if _price(s, r, fuel) > _price(s, r, dearest):
+            dearest = fuel
+    restock(s, r, dearest, _event_tokens(r, dearest))
+
+
+@kernel
+def sell_promo(s: State, r: Rules) -> None:
+    card, seat, price = s.lot, s.high_bidder, s.high_bid
+    close_auction(s)
+    if seat == NOBODY:
+        return
+    s.money[seat] -= price
+    if card == TRANSFORMER:
+        ask(s, ATTACH, seat)
+    elif card == WAREHOUSE:
+        s.warehouse = 1 << seat
+    elif card == THEME_PARK:
+        s.theme_park = 1 << seat
+        s.cities[seat] += 1
+    else:
+        s.supply_contract = 1 << seat
+        apply_supply_contract(s, r)
+
+
+@kernel
+def apply_supply_contract(s: State, r: Rules) -> None:
+    for turn in range(r.players - 1):
+        if has(s.supply_contract, s.order[turn]):
+            s.order[turn], s.order[turn + 1] = s.order[turn + 1], s.order[turn]
+            return

@@ -1,0 +1,167 @@
+"""Filling in the record of constants that kernels call `r`, from a board and the options."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from pg_env.components.board import TECHNOLOGIES, Board
+from pg_env.components.checks import zones
+from pg_env.engine.cards import FLUX_NUMBER, CardName
+from pg_env.engine.classic import state as classic
+from pg_env.engine.jit import Array, Rules
+from pg_env.engine.options import Options
+from pg_env.engine.outpost import state as outpost
+from pg_env.engine.state import FAR, MAX_RAISE, NEVER, NO_CARD, PLUG, SOCKET, STEP_3, STEP_3_BACK
+
+BID_LADDER = (0, 1, 2, 5, 10)
+FLUX_BURNS, FLUX_POWERS = 3, 6
+
+Cards = dict[CardName, int]
+
+
+def build_rules(board: Board, players: int, options: Options, cards: Cards) -> Array:
+    rules = np.zeros(1, outpost.RULES if board.rule_set.labor else classic.RULES)
+    r = rules[0]
+    _fill_table(r, board, players, options)
+    _fill_deck(r, board, players, cards)
+    edges = _fill_map(r, board, players, options)
+    if board.rule_set.labor:
+        _fill_outpost(r, board, players, cards)
+        r.edge_slot[: len(edges)] = [link for _, _, link in edges]
+    else:
+        _fill_fuels(r, board, players)
+        _fill_plants(r, board, cards)
+        _fill_classic(r, board, players, options, edges)
+    return rules
+
+
+def area_bits(board: Board, areas: tuple[str, ...]) -> int:
+    return sum(1 << i for i, area in enumerate(board.areas) if area in areas)
+
+
+def _fill_table(r: Rules, board: Board, players: int, options: Options) -> None:
+    rule_set, table = board.rule_set, board.table(players)
+    r.players, r.money, r.max_rounds = players, board.money, options.max_rounds
+    r.step2_cities, r.end_cities = table.step2_cities or NEVER, table.end_cities
+    r.houses, r.market_size = rule_set.houses, rule_set.market_size
+    if players == 2:
+        r.trust, r.trust_builds_by_cost = True, rule_set.trust_builds_by_cost
+        r.trust_houses, r.trust_setup_houses = rule_set.trust_houses, rule_set.trust_setup_houses
+    r.payments[:] = board.payments[-1]
+    r.payments[: len(board.payments)] = board.payments
+    raises = BID_LADDER if options.bids == "ladder" else range(MAX_RAISE + 1)
+    r.raise_count = len(raises)
+    r.raises[: len(raises)] = raises
+
+
+def _fill_deck(r: Rules, board: Board, players: int, cards: Cards) -> None:
+    table, copies = board.table(players), board.copies(players)
+    r.card_count = sum(card < STEP_3 for card in cards.values())
+    r.has_step3_card = "step3" in cards
+    r.boxed[PLUG], r.boxed[SOCKET] = table.boxed_plugs, table.boxed_sockets
+    for name, card in cards.items():
+        if isinstance(name, int):
+            r.number[card], r.copies[card] = name, copies[name]
+            r.back[card] = PLUG if name <= board.largest_plug else SOCKET
+        else:
+            r.copies[card], r.promo[card] = 1, card != STEP_3
+            r.back[card] = STEP_3_BACK if card == STEP_3 else SOCKET
+
+
+def _fill_map(r: Rules, board: Board, players: int, options: Options) -> list[tuple[int, int, int]]:
+    """Returns the edges, as (from, to, link)."""
+    r.city_count, r.transit_cost = len(board.cities), board.rule_set.transit_cost
+    r.spaces[:] = FAR
+    areas = board.areas
+    for i, city in enumerate(board.cities):
+        r.area[i], r.space_count[i] = areas.index(city.area), len(city.spaces)
+        r.spaces[i, : len(city.spaces)] = city.spaces
+    choices = [options.areas] if options.areas else zones(board, players)
+    r.zone_count = len(choices)
+    r.zones[: len(choices)] = [area_bits(board, zone) for zone in choices]
+    links = enumerate(board.linked_cities())
+    edges = sorted(edge for link, (a, b) in links for edge in ((a, b, link), (b, a, link)))
+    r.first_edge[:] = np.searchsorted([a for a, _, _ in edges], np.arange(len(r.first_edge)))
+    r.edge_to[: len(edges)] = [b for _, b, _ in edges]
+    return edges
+
+
+def _fill_classic(
+    r: Rules, board: Board, players: int, options: Options, edges: list[tuple[int, int, int]]
+) -> None:
+    rule_set = board.rule_set
+    for flag in classic.RULE_FLAGS:
+        r[flag] = getattr(rule_set, flag)
+    r.starting_cities = options.starting_cities
+    for edge, (_, city, link) in enumerate(edges):
+        r.edge_slot[edge] = edge
+        r.edge_cost[edge] = board.links[link][2] or board.cities[city].district_cost or rule_set.transit_cost
+    costs = [city.spaces[0] for city in board.cities]
+    for cost, count in board.table(players).blocked.items():
+        if count:
+            r.blocked[costs.index(cost)] = count
+
+
+def _fill_fuels(r: Rules, board: Board, players: int) -> None:
+    names = board.fuel_names
+    r.fuel_count = len(names)
+    r.uranium = names.index("uranium") if "uranium" in names else classic.NO_FUEL
+    r.storage_price[:] = FAR
+    for i, name in enumerate(names):
+        fuel = board.fuels[name]
+        r.tokens[i], r.start[i], r.slots[i] = fuel.tokens, fuel.start, len(fuel.prices)
+        r.prices[i, 1 : len(fuel.prices) + 1] = fuel.prices[::-1]
+        r.refill[:, i] = {int(count): row for count, row in fuel.refill.items()}[players]
+        r.hybrid[i] = name in board.rule_set.hybrid_fuels
+        if name == "coal" and board.rule_set.storage_coal_price:
+            r.storage_price[i] = board.rule_set.storage_coal_price
+
+
+def _fill_plants(r: Rules, board: Board, cards: Cards) -> None:
+    kinds: dict[str, int] = {name: i for i, name in enumerate(board.fuel_names)}
+    kinds |= {"hybrid": classic.HYBRID, "none": classic.ECOLOGICAL}
+    r.fuel_of[:] = classic.ECOLOGICAL
+    for plant in board.plants:
+        if plant.number in cards:
+            _fill_plant(r, cards[plant.number], kinds[plant.fuel], plant.burns, plant.powers)
+    if "flux" in cards:
+        r.flux = cards["flux"]
+        r.number[r.flux] = FLUX_NUMBER
+        _fill_plant(r, r.flux, classic.ANY_FUEL, FLUX_BURNS, FLUX_POWERS)
+    r.phase_out_card = cards.get(board.rule_set.phase_out_plant, NO_CARD)
+
+
+def _fill_plant(r: Rules, card: int, kind: int, burns: int, powers: int) -> None:
+    r.fuel_of[card], r.burns[card], r.powers[card] = kind, burns, powers
+    flexible = {classic.HYBRID: np.flatnonzero(r.hybrid).tolist(), classic.ANY_FUEL: [*range(r.fuel_count)]}
+    fuels = flexible.get(kind, [kind])
+    for mix, tokens in enumerate(combinations_with_replacement(fuels, burns)):
+        r.mix_count[card] += 1
+        for fuel in tokens:
+            r.mixes[card, mix, fuel] += 1
+
+
+def _fill_outpost(r: Rules, board: Board, players: int, cards: Cards) -> None:
+    kinds = {"plant": outpost.PLANT, "shelter": outpost.SHELTER, "technology": outpost.TECHNOLOGY}
+    in_play = [card for card in board.cards if card.number in cards]
+    for card in in_play:
+        i = cards[card.number]
+        r.kind[i], r.workers[i], r.powers[i], r.beds[i] = (
+            kinds[card.kind],
+            card.workers,
+            card.powers,
+            card.beds,
+        )
+        if card.name:
+            r.technology[TECHNOLOGIES.index(card.name)] = i
+    best_first = sorted(in_play, key=lambda card: (-card.powers, card.workers, -card.beds, card.number))
+    plants = [cards[card.number] for card in best_first if card.kind == "plant"]
+    shelters = [cards[card.number] for card in best_first if card.kind == "shelter"]
+    r.plant_count, r.shelter_count = len(plants), len(shelters)
+    r.plants[: len(plants)], r.shelters[: len(shelters)] = plants, shelters
+    r.site[: len(board.cities)] = [kinds[str(city.site)] for city in board.cities]
+    r.tile_count = len(board.link_cost_tiles)
+    r.tiles[: r.tile_count] = sorted(board.link_cost_tiles)
+    wages = np.repeat(board.wages[::-1], board.table(players).workers_per_wage or 0)
+    r.worker_count = len(wages)
+    r.wages[1 : len(wages) + 1] = wages

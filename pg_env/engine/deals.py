@@ -1,0 +1,160 @@
+"""Explicit deals: all the chance of one game, as plain data."""
+
+import numbers
+from collections import Counter
+from collections.abc import Mapping
+from itertools import takewhile
+from typing import Any
+
+from pg_env.components.files import fold
+from pg_env.engine.constants import area_bits
+from pg_env.engine.jit import State
+from pg_env.engine.options import check_areas, check_int, check_list
+from pg_env.engine.setup import Setup
+from pg_env.engine.state import BLOCKED, NO_CARD, PLUG, SOCKET, STEP_3
+
+
+def read_deal(setup: Setup, s: State) -> dict[str, Any]:
+    r, names = setup.rules[0], setup.card_names
+    pile = [names[card] for card in takewhile(bool, s.pile.tolist())]
+    deal = {
+        "order": s.first_order[: setup.players].tolist(),
+        "areas": areas_in_play(setup, s),
+        "market": pile[: r.market_size],
+        "deck": pile[r.market_size : s.dealt],
+        "shuffles": [pile[s.dealt :]] if pile[s.dealt :] else [],
+    }
+    if "blocked" in _keys(setup):
+        deal["blocked"] = cities_where(setup, s.owners == BLOCKED)
+    if setup.labor:
+        deal["link_costs"] = s.link_cost[: len(setup.board.links)].tolist()
+    return deal
+
+
+def areas_in_play(setup: Setup, s: State) -> list[str]:
+    return [area for i, area in enumerate(setup.board.areas) if s.areas >> i & 1]
+
+
+def cities_where(setup: Setup, flags: Any) -> list[str]:
+    return [name for name, flag in zip(setup.city_names, flags, strict=False) if flag]
+
+
+def write_deal(setup: Setup, s: State, deal: object) -> None:
+    """Overwrite the parts of a random deal that `deal` gives. The game must not have started."""
+    if not isinstance(deal, Mapping):
+        raise ValueError(f"deal must be a dict with keys among {', '.join(_keys(setup))}")
+    for key in deal.keys() - set(_keys(setup)):
+        raise ValueError(f"deal: unknown key {key!r}: choose from {', '.join(_keys(setup))}")
+    if ("market" in deal) != ("deck" in deal):
+        raise ValueError("deal: give both market and deck, or neither")
+    writers = {
+        "order": _write_order,
+        "areas": _write_areas,
+        "market": _write_market,
+        "deck": _write_deck,
+        "shuffles": _write_shuffles,
+        "blocked": _write_blocked,
+        "link_costs": _write_link_costs,
+    }
+    for key, write in writers.items():
+        if key in deal:
+            try:
+                write(setup, s, check_list("it", deal[key]))
+            except ValueError as error:
+                raise ValueError(f"deal: {key}: {error}") from None
+
+
+def _keys(setup: Setup) -> list[str]:
+    keys = ["order", "areas", "market", "deck", "shuffles"]
+    if setup.labor:
+        return [*keys, "link_costs"]
+    blocks = any(table.blocked for table in setup.board.players.values())
+    return [*keys, "blocked"] if blocks or setup.board.rule_set.staged_deck else keys
+
+
+def _write_order(setup: Setup, s: State, order: list[Any]) -> None:
+    seats = [check_int("a seat", seat, 0, setup.players - 1) for seat in order]
+    if sorted(seats) != list(range(setup.players)):
+        raise ValueError(f"must hold each seat from 0 to {setup.players - 1} once, not {seats[:12]}")
+    s.first_order[: setup.players] = seats
+
+
+def _write_areas(setup: Setup, s: State, areas: list[Any]) -> None:
+    zone = check_areas(setup.board, setup.players, areas)
+    if setup.options.areas not in (None, zone):
+        raise ValueError(f"{list(zone)} differ from the areas option, {list(setup.options.areas or ())}")
+    s.areas = area_bits(setup.board, zone)
+
+
+def _cards(setup: Setup, names: list[Any]) -> list[int]:
+    cards = []
+    for name in names:
+        is_number = isinstance(name, numbers.Integral) and not isinstance(name, bool)
+        card = setup.card_ids.get(int(name) if is_number else fold(name) if isinstance(name, str) else "")
+        if card is None:
+            choices = ", ".join(map(str, setup.card_ids))
+            raise ValueError(f"this game has no card {name!r:.40}: choose from {choices}")
+        cards.append(card)
+    _check_copies(setup, cards)
+    return cards
+
+
+def _check_copies(setup: Setup, cards: list[int]) -> None:
+    for card, count in Counter(cards).items():
+        if count > (copies := setup.rules[0].copies[card]):
+            raise ValueError(f"card {setup.card_names[card]} is dealt {count} times; the game has {copies}")
+
+
+def _write_market(setup: Setup, s: State, names: list[Any]) -> None:
+    r, cards = setup.rules[0], _cards(setup, names)
+    if len(cards) != r.market_size or any(r.promo[card] or card == STEP_3 for card in cards):
+        raise ValueError(f"must hold {r.market_size} numbered cards, not {names}")
+    s.pile[: r.market_size] = sorted(cards)
+
+
+def _write_deck(setup: Setup, s: State, names: list[Any]) -> None:
+    r = setup.rules[0]
+    pile = s.pile[: r.market_size].tolist() + _cards(setup, names)
+    _check_copies(setup, pile)
+    if r.has_step3_card and pile[-1] != STEP_3:
+        raise ValueError("its last card must be 'step3'")
+    for name in setup.options.promos:
+        if setup.card_ids[name] not in pile:
+            raise ValueError(f"lacks the promo card {name!r}")
+    for back, word in ((PLUG, "plug"), (SOCKET, "socket")):
+        numbered = (r.back == back) & (r.promo == 0)
+        expected, dealt = r.copies[numbered].sum() - r.boxed[back], numbered[pile].sum()
+        if dealt != expected:
+            raise ValueError(
+                f"with the market it must hold {expected} cards with a {word} on the back, not {dealt} "
+                f"(plugs are the numbers up to {setup.board.largest_plug})"
+            )
+    s.pile[: len(pile)] = pile
+
+
+def _write_shuffles(setup: Setup, s: State, shuffles: list[Any]) -> None:
+    orders = [_cards(setup, check_list("each shuffle", names)) for names in shuffles]
+    s.pile[s.dealt :] = NO_CARD
+    if orders:  # no game shuffles twice
+        s.pile[s.dealt : s.dealt + len(orders[0])] = orders[0]
+
+
+def _write_blocked(setup: Setup, s: State, names: list[Any]) -> None:
+    for name in names:
+        if not isinstance(name, str) or fold(name) not in setup.city_ids:
+            raise ValueError(f"unknown space {name!r:.40}: choose from {', '.join(setup.city_names)}")
+    cities = sorted({setup.city_ids[fold(name)] for name in names})
+    expected = +Counter(setup.board.table(setup.players).blocked)
+    if len(cities) != len(names) or Counter(setup.board.cities[c].spaces[0] for c in cities) != expected:
+        wanted = ", ".join(f"{count} of cost {cost}" for cost, count in expected.items()) or "none"
+        raise ValueError(f"{setup.players} players block different spaces, by cost: {wanted}")
+    s.owners[:] = 0
+    s.owners[cities] = BLOCKED
+
+
+def _write_link_costs(setup: Setup, s: State, values: list[Any]) -> None:
+    tiles, links = setup.board.link_cost_tiles, len(setup.board.links)
+    costs = [check_int("a cost", value, 0) for value in values]
+    if len(costs) != links or Counter(costs) - Counter(tiles):
+        raise ValueError(f"must give each of the {links} links one of the tiles {sorted(tiles)}")
+    s.link_cost[:links] = costs

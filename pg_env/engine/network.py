@@ -1,0 +1,83 @@
+"""City spaces and cheapest connections."""
+
+from pg_env.components.limits import MAX_CITIES
+from pg_env.engine.jit import Array, Rules, State, kernel, scratch
+from pg_env.engine.state import BLOCKED, FAR, MARKED, count_bits, has
+
+_OUTSIDE = -FAR  # in `reach`: no path improves on it, so none passes through the city
+
+
+@kernel
+def in_zone(s: State, r: Rules, city: int) -> bool:
+    return has(s.areas, r.area[city])
+
+
+@kernel
+def open_spaces(s: State, r: Rules) -> None:
+    for city in range(r.city_count):
+        price_next_space(s, r, city)
+
+
+@kernel
+def price_next_space(s: State, r: Rules, city: int) -> None:
+    houses = 0 if s.owners[city] & MARKED else count_bits(s.owners[city])
+    is_open = houses < s.step and in_zone(s, r, city) and s.owners[city] != BLOCKED
+    s.space_cost[city] = r.spaces[city, houses] if is_open else FAR
+
+
+@kernel
+def place_house(s: State, r: Rules, seat: int, city: int) -> None:
+    s.owners[city] |= 1 << seat
+    price_next_space(s, r, city)
+
+
+@kernel
+def connection_cost(s: State, seat: int, city: int) -> int:
+    """Nothing for a seat's first piece, because `reach` starts at zero."""
+    return max(s.reach[seat, city], 0)
+
+
+@kernel
+def house_price(s: State, seat: int, city: int) -> int:
+    """FAR or more where the seat cannot build."""
+    return connection_cost(s, seat, city) + s.space_cost[city] + FAR * has(s.owners[city], seat)
+
+
+@kernel
+def budget(s: State, seat: int) -> int:
+    return min(s.money[seat], FAR - 1)
+
+
+@kernel
+def connect(s: State, r: Rules, costs: Array, seat: int, city: int) -> None:
+    """Add a city to a seat's network, and lower its connection costs outward from there."""
+    reach = s.reach[seat]
+    if not has(s.connected, seat):
+        s.connected |= 1 << seat
+        for other in range(r.city_count):
+            reach[other] = FAR if in_zone(s, r, other) else _OUTSIDE
+    # Only the spaces passed through cost transit, so the first step is refunded.
+    reach[city] = -r.transit_cost
+    queue, queued = scratch(), scratch()
+    queue[0] = city
+    head, tail = 0, 1
+    while head < tail:
+        here = queue[head & MAX_CITIES - 1]
+        head += 1
+        queued[here] = False
+        for edge in range(r.first_edge[here], r.first_edge[here + 1]):
+            there = r.edge_to[edge]
+            cost = reach[here] + costs[r.edge_slot[edge]]
+            shorter = cost < reach[there]
+            reach[there] = min(cost, reach[there])
+            queue[tail & MAX_CITIES - 1] = there
+            tail += shorter > queued[there]
+            queued[there] |= shorter
+
+
+@kernel
+def most_cities(s: State, r: Rules) -> int:
+    most = 0
+    for seat in range(r.players):
+        most = max(most, s.cities[seat])
+    return most

@@ -1,0 +1,139 @@
+"""Moves as text, and the reason why a move is not legal."""
+
+from pg_env.components.files import fold
+from pg_env.engine import state as kinds
+from pg_env.engine.classic.state import ANY_FUEL, HYBRID
+from pg_env.engine.costs import cost_of_move
+from pg_env.engine.jit import Array, State
+from pg_env.engine.play import highest_bid
+from pg_env.engine.setup import Setup
+from pg_env.engine.state import BID, BUILD, FAR, PASS
+
+VERBS = (
+    *("pass", "offer", "bid", "scrap", "drop", "buy", "build", "run"),
+    *("trust", "mark", "attach", "plant", "shelter", "moon", "install", "hire"),
+)
+CITY_KINDS = (BUILD, kinds.PLACE_TRUST, kinds.MARK, kinds.PLANT_SITE, kinds.SHELTER_SITE)
+
+
+def move_text(setup: Setup, s: State, move: int) -> str:
+    kind, argument = move & 15, move >> 4
+    if kind == BID:
+        return f"bid {int(s.lowest_bid) + argument}"
+    if kind == kinds.OFFER:
+        return f"offer {setup.card_names[s.market[argument]]}"
+    if kind in (kinds.SCRAP, kinds.ATTACH):
+        return f"{VERBS[kind]} {setup.card_names[s.plants[s.seat, argument]]}"
+    if kind == kinds.RUN:
+        r, card = setup.rules[0], s.plants[s.seat, argument & 3]
+        words = ["run", str(setup.card_names[card])]
+        if r.fuel_of[card] in (HYBRID, ANY_FUEL):
+            for name, count in zip(setup.fuel_names, r.mixes[card, argument >> 2], strict=False):
+                words += [name] * count
+        return " ".join(words)
+    return fixed_move_text(setup, move)
+
+
+def fixed_move_text(setup: Setup, move: int) -> str:
+    """Of a move that means the same in every position."""
+    kind, argument = move & 15, move >> 4
+    if kind in CITY_KINDS:
+        word = setup.city_names[argument] if argument < len(setup.city_names) else "outpost"
+    elif kind in (kinds.BUY, kinds.DROP):
+        word = setup.fuel_names[argument]
+    elif kind == kinds.MOON:
+        word = ("plant", "shelter")[argument]
+    elif kind == kinds.INSTALL:
+        word = str(setup.card_names[argument])
+    else:
+        return VERBS[kind]
+    return f"{VERBS[kind]} {word}"
+
+
+def listed_moves(s: State) -> list[int]:
+    return s.moves[: s.move_count].tolist()
+
+
+def legal_moves(setup: Setup, states: Array) -> list[str]:
+    """With `pass` last."""
+    s = states[0]
+    listed = listed_moves(s)
+    if s.decision == BID:
+        texts = [f"bid {amount}" for amount in range(s.lowest_bid, highest_bid(states, setup.rules) + 1)]
+    else:
+        texts = [move_text(setup, s, move) for move in listed if move != PASS]
+    return [*texts, "pass"] if PASS in listed else texts
+
+
+def parse_move(setup: Setup, states: Array, text: object) -> int:
+    """The legal move that a text names. Case, Unicode form and extra spaces do not matter."""
+    s = states[0]
+    if not isinstance(text, str):
+        raise ValueError(f"a move is text such as 'offer 4', not {text!r:.60}; {_choices(setup, states)}")
+    if s.ending:
+        raise ValueError(f"cannot play {text!r:.80}: the game is over")
+    wanted = fold(text)
+    verb, _, word = wanted.partition(" ")
+    if verb == "bid" and s.decision == BID and word.isascii() and word.isdigit() and len(word) < 10:
+        if s.lowest_bid <= int(word) <= highest_bid(states, setup.rules):
+            return BID | int(word) - int(s.lowest_bid) << 4
+    else:
+        for move in listed_moves(s):
+            if VERBS[move & 15] == verb and fold(move_text(setup, s, move)) == wanted:
+                return move
+    reason = _why_not(setup, states, verb, word)
+    raise ValueError(f"cannot play {text!r:.80}: {reason}; {_choices(setup, states)}")
+
+
+def _choices(setup: Setup, states: Array) -> str:
+    moves = legal_moves(setup, states)
+    if len(bids := [move for move in moves if move.startswith("bid ")]) > 2:
+        moves = [f"{bids[0]} to {bids[-1]}", *moves[len(bids) :]]
+    return f"the legal moves are: {', '.join(moves) or 'none'}"
+
+
+def _why_not(setup: Setup, states: Array, verb: str, word: str) -> str:
+    s = states[0]
+    if verb not in VERBS:
+        return f"no move starts with {verb!r:.40}"
+    kind = VERBS.index(verb)
+    if kind == PASS:
+        return "'pass' stands alone" if word else f"seat {s.seat} may not pass here"
+    is_structure = setup.labor and s.decision == BUILD and kind in (kinds.PLANT_SITE, kinds.SHELTER_SITE)
+    if kind != s.decision and not is_structure:
+        return f"seat {s.seat} is asked for a '{VERBS[s.decision]}' move"
+    if kind == BID:
+        return f"the lowest bid is {s.lowest_bid}, and seat {s.seat} has {s.money[s.seat]} Elektro"
+    if kind in CITY_KINDS:
+        return _why_not_there(setup, states, kind, word)
+    if kind == kinds.OFFER:
+        return f"it must be in the current market, with a minimum bid that seat {s.seat} can pay"
+    if kind == kinds.BUY:
+        return f"the fuel must be for sale, fit on seat {s.seat}'s plants and cost at most {s.money[s.seat]}"
+    if kind == kinds.RUN:
+        return f"seat {s.seat} must own the plant, hold its fuel and not have run it this round"
+    return f"seat {s.seat} has no such choice"
+
+
+def _why_not_there(setup: Setup, states: Array, kind: int, word: str) -> str:
+    s, r, city = states[0], setup.rules[0], setup.city_ids.get(word)
+    if city is None:
+        on_card = setup.labor and word == "outpost"
+        return "it takes an Outpost card with room for it" if on_card else f"there is no city {word!r:.60}"
+    name = setup.city_names[city]
+    if not s.areas >> r.area[city] & 1:
+        return f"{name} is outside the playing zone"
+    if kind in (kinds.PLACE_TRUST, kinds.MARK):
+        return f"the rules do not allow {name} here"
+    if kind == BUILD and s.owners[city] >> s.seat & 1:
+        return f"seat {s.seat} already has a house in {name}"
+    if kind != BUILD and r.site[city] != kind - kinds.PLANT_SITE:
+        return f"{name} has no {VERBS[kind]} site"
+    cost = cost_of_move(states, setup.rules, kind | city << 4)
+    if cost >= FAR:
+        return f"{name} has no space open to seat {s.seat} in Step {s.step}"
+    if cost > s.money[s.seat]:
+        return f"it costs {cost} Elektro, and seat {s.seat} has {s.money[s.seat]}"
+    if s.cities[s.seat] >= r.houses:
+        return f"seat {s.seat} has no house left"
+    return "a first house goes in a marked city, and in Step 1 no other house does"

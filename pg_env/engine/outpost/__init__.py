@@ -1,0 +1,1 @@
+"""The rules of Power Grid: Outpost, where they differ from the classic game."""

@@ -1,0 +1,205 @@
+"""The company board: technologies, the cards placed on it, and the workers who run them."""
+
+from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.outpost.state import (
+    ECOPLANTS,
+    LABORATORIES,
+    MOON_BASE,
+    NODULE,
+    PLANT,
+    ROBOTS,
+    SHELTER,
+)
+from pg_env.engine.state import HIRE, INSTALL, MOON, NO_CARD, PASS, allow, has
+
+ECOPLANTS_SAVING = 3
+MAX_ROBOTS = 9
+
+
+@kernel
+def uses(s: State, r: Rules, seat: int, technology: int) -> bool:
+    """The Trust leaves its technologies unused."""
+    return s.cards[seat, r.technology[technology]] > 0 and seat < r.players
+
+
+@kernel
+def cards_of_kind(s: State, r: Rules, seat: int, kind: int) -> int:
+    total = 0
+    for card in range(1, r.card_count + 1):
+        total += s.cards[seat, card] * (r.kind[card] == kind)
+    return total
+
+
+@kernel
+def list_moon_spaces(s: State) -> None:
+    allow(s, PASS, 0, True)
+    for kind in (PLANT, SHELTER):
+        allow(s, MOON, kind, s.sites[s.seat, kind] > 0)
+
+
+@kernel
+def moon_base_is_on(s: State, r: Rules, seat: int, kind: int) -> bool:
+    return s.moon_space == kind and uses(s, r, seat, MOON_BASE)
+
+
+@kernel
+def free_spaces(s: State, r: Rules, seat: int, kind: int) -> int:
+    """The unlocked spaces that the Moon Base leaves to other cards."""
+    return s.sites[seat, kind] - moon_base_is_on(s, r, seat, kind)
+
+
+@kernel
+def has_placed_moon_base(s: State, r: Rules, seat: int) -> bool:
+    return s.moon_space >= 0 and uses(s, r, seat, MOON_BASE)
+
+
+@kernel
+def beds_in_shelters(s: State, r: Rules, seat: int, spaces: int) -> int:
+    """In the seat's largest shelters, on this many spaces."""
+    beds = 0
+    for i in range(r.shelter_count):
+        card = r.shelters[i]
+        placed = min(s.cards[seat, card], spaces)
+        beds += placed * (r.beds[card] + uses(s, r, seat, NODULE))
+        spaces -= placed
+    return beds
+
+
+@kernel
+def place_shelters(s: State, r: Rules, seat: int) -> None:
+    s.beds[seat] = beds_in_shelters(s, r, seat, free_spaces(s, r, seat, SHELTER))
+    if has_placed_moon_base(s, r, seat):
+        s.beds[seat] += r.beds[r.technology[MOON_BASE]] + uses(s, r, seat, NODULE)
+
+
+@kernel
+def take_back_plants(s: State, seat: int) -> None:
+    s.placed_count[seat] = 0
+    for space in range(s.placed.shape[1]):
+        s.placed[seat, space] = NO_CARD
+
+
+@kernel
+def install(s: State, seat: int, card: int) -> None:
+    s.placed[seat, s.placed_count[seat]] = card
+    s.placed_count[seat] += 1
+
+
+@kernel
+def in_supply(s: State, seat: int, card: int) -> int:
+    """The seat's copies of a card that are not on its company board."""
+    copies = s.cards[seat, card]
+    for space in range(s.placed.shape[1]):
+        copies -= s.placed[seat, space] == card
+    return copies
+
+
+@kernel
+def install_best_plants(s: State, r: Rules, seat: int) -> None:
+    """Fill the free spaces: the most output first, then the fewest workers."""
+    for i in range(r.plant_count):
+        card = r.plants[i]
+        for _ in range(s.cards[seat, card]):
+            if has_empty_plant_space(s, r, seat):
+                install(s, seat, card)
+
+
+@kernel
+def has_empty_plant_space(s: State, r: Rules, seat: int) -> bool:
+    """The Moon Base counts among the placed plants even where it stands on a shelter's space."""
+    return s.placed_count[seat] < s.sites[seat, PLANT] + moon_base_is_on(s, r, seat, SHELTER)
+
+
+@kernel
+def list_installs(s: State, r: Rules) -> None:
+    if has_empty_plant_space(s, r, s.seat):
+        for i in range(r.plant_count):
+            if s.cards[s.seat, r.plants[i]]:
+                allow(s, INSTALL, r.plants[i], in_supply(s, s.seat, r.plants[i]) > 0)
+
+
+@kernel
+def may_make_robot(s: State, r: Rules, seat: int) -> bool:
+    return uses(s, r, seat, ROBOTS) and s.robots[seat] < MAX_ROBOTS
+
+
+@kernel
+def workers_needed(s: State, r: Rules, seat: int) -> int:
+    needed = 0
+    for space in range(s.placed_count[seat]):
+        needed += r.workers[s.placed[seat, space]]
+    return max(needed, may_make_robot(s, r, seat))
+
+
+@kernel
+def seasonal_workers_missing(s: State, r: Rules, seat: int) -> int:
+    return workers_needed(s, r, seat) - s.beds[seat] - s.robots[seat] - s.hired
+
+
+@kernel
+def wage(s: State, r: Rules, seat: int) -> int:
+    return max(r.wages[s.labor_market] - ECOPLANTS_SAVING * uses(s, r, seat, ECOPLANTS), 0)
+
+
+@kernel
+def list_hires(s: State, r: Rules) -> None:
+    seat = s.seat
+    wanted = seasonal_workers_missing(s, r, seat) > 0
+    allow(s, PASS, 0, True)
+    allow(s, HIRE, 0, wanted and s.labor_market > 0 and wage(s, r, seat) <= s.money[seat])
+
+
+@kernel
+def take_workers(s: State, seat: int, count: int) -> None:
+    count = min(count, s.labor_market)
+    s.labor_market -= count
+    s.workers[seat] += count
+
+
+@kernel
+def hire(s: State, r: Rules) -> None:
+    s.money[s.seat] -= wage(s, r, s.seat)
+    s.hired += 1
+    take_workers(s, s.seat, 1)
+
+
+@kernel
+def finish_hiring(s: State, r: Rules, seat: int) -> None:
+    take_workers(s, seat, s.beds[seat] + s.hired - s.workers[seat])
+    s.hired = 0
+    if may_make_robot(s, r, seat) and s.workers[seat] + s.robots[seat] > 0:
+        s.robots[seat] += 1
+        s.making_robot[seat] = True
+
+
+@kernel
+def dismiss_workers_without_beds(s: State, seat: int) -> None:
+    surplus = max(s.workers[seat] - s.beds[seat], 0)
+    s.workers[seat] -= surplus
+    s.labor_market += surplus
+
+
+@kernel
+def output_with(s: State, r: Rules, seat: int, hands: int) -> int:
+    """The most cities that the placed plants can power with this many workers and robots."""
+    best, bonus = 0, uses(s, r, seat, LABORATORIES)
+    for spaces in range(1, 1 << s.placed_count[seat]):
+        needed = output = 0
+        for space in range(s.placed_count[seat]):
+            needed += r.workers[s.placed[seat, space]] * has(spaces, space)
+            output += (r.powers[s.placed[seat, space]] + bonus) * has(spaces, space)
+        best = max(best, output * (needed <= hands))
+    return best
+
+
+@kernel
+def best_output(s: State, r: Rules, seat: int) -> int:
+    return output_with(s, r, seat, s.workers[seat] + s.robots[seat] - s.making_robot[seat])
+
+
+@kernel
+def capacity(s: State, r: Rules, seat: int) -> int:
+    total = s.placed_count[seat] * uses(s, r, seat, LABORATORIES)
+    for space in range(s.placed_count[seat]):
+        total += r.powers[s.placed[seat, space]]
+    return total

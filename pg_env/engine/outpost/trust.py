@@ -1,0 +1,78 @@
+"""The Trust's cards, sites and workers."""
+
+from pg_env.engine.bidding import current_market_size
+from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.outpost import company
+from pg_env.engine.outpost.market import take_top_card
+from pg_env.engine.outpost.state import HOUSE, OUTPOST, PLANT, REFILL, SHELTER, TRUST_EXPANDS
+from pg_env.engine.outpost.structures import has_piece, site_is_free
+from pg_env.engine.state import FAR, PLACE_TRUST, TRUST, allow, ask, has, push
+
+
+@kernel
+def trust_takes_card(s: State, r: Rules) -> None:
+    if s.trust_served:
+        return
+    s.trust_served = True
+    if s.market_size == 0:
+        return
+    card = take_top_card(s, current_market_size(s) - 1)
+    s.cards[TRUST, card] += 1
+    push(s, REFILL)
+    if card != r.technology[OUTPOST]:
+        return
+    if s.trust_houses:
+        s.trust_houses -= 1
+        s.on_outposts[TRUST, HOUSE] += 1
+    for kind in (PLANT, SHELTER):
+        if has_piece(s, r, TRUST, kind):
+            s.sites[TRUST, kind] += 1
+            s.on_outposts[TRUST, kind] += 1
+
+
+@kernel
+def _distance(s: State, r: Rules, city: int) -> int:
+    """Below every link's cost in a city with a Trust house, and FAR unless next to its network."""
+    if has(s.owners[city], TRUST):
+        return -1
+    cheapest = FAR
+    for edge in range(r.first_edge[city], r.first_edge[city + 1]):
+        neighbor = r.edge_to[edge]
+        if has(s.owners[neighbor] | s.site_owner[neighbor], TRUST):
+            cheapest = min(cheapest, s.link_cost[r.edge_slot[edge]])
+    return cheapest
+
+
+@kernel
+def _nearest_site(s: State, r: Rules, kind: int) -> int:
+    """The distance of the site that the Trust would unlock a space with; FAR if it wants or finds none."""
+    nearest = FAR
+    if has_piece(s, r, TRUST, kind) and company.cards_of_kind(s, r, TRUST, kind) > s.sites[TRUST, kind]:
+        for city in range(r.city_count):
+            if r.site[city] == kind and site_is_free(s, r, city):
+                nearest = min(nearest, _distance(s, r, city))
+    return nearest
+
+
+@kernel
+def list_trust_sites(s: State, r: Rules) -> None:
+    nearest = _nearest_site(s, r, s.trust_site)
+    for city in range(r.city_count):
+        if r.site[city] == s.trust_site and site_is_free(s, r, city):
+            allow(s, PLACE_TRUST, city, _distance(s, r, city) == nearest)
+
+
+@kernel
+def trust_expands(s: State, r: Rules) -> None:
+    """Plant spaces first, then shelters; the last player chooses among equal sites."""
+    while s.trust_site <= SHELTER:
+        if _nearest_site(s, r, s.trust_site) < FAR:
+            push(s, TRUST_EXPANDS)
+            ask(s, PLACE_TRUST, s.order[1])
+            return
+        s.trust_site += 1
+    s.trust_site = PLANT
+    company.place_shelters(s, r, TRUST)
+    company.take_back_plants(s, TRUST)
+    company.install_best_plants(s, r, TRUST)
+    company.take_workers(s, TRUST, max(s.beds[TRUST], company.workers_needed(s, r, TRUST)) - s.workers[TRUST])

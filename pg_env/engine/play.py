@@ -1,0 +1,83 @@
+"""The loop that plays a move and runs the game on to its next decision, for either family."""
+
+from pg_env.engine.chance import game_seed, seed_streams
+from pg_env.engine.classic import flow as classic
+from pg_env.engine.deck import redeal_unseen
+from pg_env.engine.jit import Array, Rules, State, by_family, entry, kernel
+from pg_env.engine.outpost import auctions as outpost_auctions
+from pg_env.engine.outpost import flow as outpost
+from pg_env.engine.state import NO_DECISION, PASS
+
+deal = by_family(classic.deal, outpost.deal)
+run_task = by_family(classic.run_task, outpost.run_task)
+list_moves = by_family(classic.list_moves, outpost.list_moves)
+apply_move = by_family(classic.apply_move, outpost.apply_move)
+bid_limit = by_family(classic.bid_limit, outpost_auctions.bid_limit)
+
+
+@kernel
+def play(s: State, r: Rules, move: int) -> None:
+    """Play a legal move, then every forced one. PASS starts a game that has just been dealt.
+
+    This leaves the next decision's moves in `s.moves`, with PASS first where it is legal.
+    """
+    s.decisions += s.decision != NO_DECISION
+    while True:
+        apply_move(s, r, move & 15, move >> 4)
+        s.move_count = 0
+        while s.decision == NO_DECISION:
+            if s.ending:
+                return
+            s.task_count -= 1
+            run_task(s, r, s.tasks[s.task_count])
+        list_moves(s, r)
+        if s.move_count > 1:
+            return
+        move = s.moves[0] if s.move_count else PASS
+
+
+@kernel
+def start(s: State, r: Rules, seed: int) -> None:
+    deal(s, r, seed)
+    play(s, r, PASS)
+
+
+@kernel
+def is_listed(s: State, move: int) -> bool:
+    for i in range(s.move_count):
+        if s.moves[i] == move:
+            return True
+    return False
+
+
+@kernel
+def determinize(s: State, r: Rules, seed: int) -> None:
+    seed_streams(s, seed)
+    redeal_unseen(s, r)
+
+
+@entry
+def seed_of_game(run_seed: int, index: int) -> int:
+    return game_seed(run_seed, index)
+
+
+@entry
+def deal_game(states: Array, rules: Array, seed: int) -> None:
+    deal(states[0], rules[0], seed)
+
+
+@entry
+def play_move(states: Array, rules: Array, move: int) -> int:
+    """Returns the seat to move."""
+    play(states[0], rules[0], move)
+    return states[0].seat
+
+
+@entry
+def determinize_game(states: Array, rules: Array, seed: int) -> None:
+    determinize(states[0], rules[0], seed)
+
+
+@entry
+def highest_bid(states: Array, rules: Array) -> int:
+    return bid_limit(states[0], rules[0], states[0].seat)

@@ -1,0 +1,69 @@
+"""What every edition does between its phases: set-up, the Steps, income and the end."""
+
+from pg_env.engine.chance import below, seed_streams, shuffle
+from pg_env.engine.deck import deal_deck
+from pg_env.engine.jit import Rules, State, clear, kernel
+from pg_env.engine.network import most_cities, open_spaces
+from pg_env.engine.state import DEAL_STREAM, NO_DECISION, NOBODY, RESOLVED, SET_UP, ask, push
+
+
+@kernel
+def deal_shared(s: State, r: Rules, seed: int) -> None:
+    clear(s)
+    seed_streams(s, seed)
+    for seat in range(r.players):
+        s.first_order[seat] = seat
+    shuffle(s, DEAL_STREAM, s.first_order, 0, r.players)
+    s.areas = r.zones[below(s, DEAL_STREAM, r.zone_count)]
+    deal_deck(s, r)
+    push(s, SET_UP)
+
+
+@kernel
+def set_up_shared(s: State, r: Rules) -> None:
+    s.round_number = s.step = 1
+    s.high_bidder = NOBODY
+    s.trust_houses = r.trust_houses
+    for seat in range(r.players):
+        s.order[seat] = s.first_order[seat]
+        s.money[seat] = r.money
+    open_spaces(s, r)
+
+
+@kernel
+def step_2_is_due(s: State, r: Rules) -> bool:
+    return s.step == 1 and most_cities(s, r) >= r.step2_cities
+
+
+@kernel
+def begin_step_2(s: State, r: Rules) -> None:
+    s.step = 2
+    open_spaces(s, r)
+
+
+@kernel
+def step_3_is_due(s: State) -> bool:
+    return s.step3_card == RESOLVED and s.step < 3
+
+
+@kernel
+def begin_step_3(s: State, r: Rules) -> None:
+    s.step, s.market_open = 3, True
+    open_spaces(s, r)
+
+
+@kernel
+def income(s: State, r: Rules, seat: int, output: int) -> int:
+    return r.payments[min(output, s.cities[seat])]
+
+
+@kernel
+def end_game(s: State, ending: int) -> None:
+    s.ending = ending
+    ask(s, NO_DECISION, NOBODY)
+
+
+@kernel
+def standing(s: State, seat: int) -> int:
+    """In a game that is over, the greater standing ranks higher, and equal ones share a rank."""
+    return s.powered[seat] * (1 << 32) + s.money[seat]

@@ -1,0 +1,81 @@
+"""The file format of a game record."""
+
+import json
+import os
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from pg_env.components.board import Part
+from pg_env.components.files import check_format, format_json, read_json, validate, write_text
+from pg_env.components.loader import built_in_board, parse_board, variant_name
+from pg_env.components.rule_sets import VARIANTS
+from pg_env.engine.chance import SEED_BITS
+from pg_env.engine.setup import BoardSource, Setup, setup_from_source
+
+RECORD_FORMAT = 1
+# A correction that changes how a recorded game plays takes the next number, and keeps the old rule
+# behind a field of the rules record, so that older records still replay.
+RULES_REVISION = 1
+MAX_RECORD_BYTES = 16 << 20
+
+Whole = Annotated[int, Field(strict=True, ge=0)]
+
+
+class Record(Part):
+    format: int
+    rules_revision: Annotated[Whole, Field(ge=1)]
+    variant: str | None = None
+    board_revision: Whole | None = None
+    board: dict[str, Any] | None = None
+    players: Whole
+    names: list[Annotated[str, Field(max_length=500)]] | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+    seed: Annotated[Whole, Field(lt=1 << SEED_BITS)] = 0
+    deal: dict[str, Any]
+    moves: list[str]
+    result: dict[str, Any] | None = None
+
+    def setup(self) -> Setup:
+        if self.rules_revision > RULES_REVISION:
+            raise ValueError(
+                f"rules_revision: {self.rules_revision} is newer than this pg_env's ({RULES_REVISION}); "
+                "upgrade it"
+            )
+        return setup_from_source(self._source(), self.players, self.options)
+
+    def _source(self) -> BoardSource:
+        if (self.variant is None) == (self.board is None):
+            raise ValueError("variant: a record has either a variant or a board")
+        if self.board is not None:
+            try:
+                return json.dumps(parse_board(self.board).to_data())
+            except ValueError as error:
+                raise ValueError(f"board: {error}") from None
+        name = variant_name(self.variant or "")
+        if name is None:
+            raise ValueError(f"variant: choose from {', '.join(VARIANTS)} (got {self.variant!r:.60})")
+        if self.board_revision is None:
+            raise ValueError("board_revision: is required with a variant")
+        return name, built_in_board(name, self.board_revision).revision
+
+
+def read_record(path: str | os.PathLike[str]) -> Record:
+    data = read_json(path, MAX_RECORD_BYTES)
+    try:
+        check_format(data, RECORD_FORMAT)
+        return validate(Record, data)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def write_record(path: str | os.PathLike[str], setup: Setup, **fields: Any) -> None:
+    data: dict[str, Any] = {"format": RECORD_FORMAT, "rules_revision": RULES_REVISION}
+    if isinstance(setup.source, str):
+        data["board"] = json.loads(setup.source)
+    else:
+        data["variant"], data["board_revision"] = setup.source
+    data |= {"players": setup.players, "options": setup.changed_options()}
+    data |= {key: value for key, value in fields.items() if value is not None}
+    validate(Record, data)
+    write_text(path, format_json(data))
