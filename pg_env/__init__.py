@@ -1,0 +1,44 @@
+"""Power Grid as a reinforcement-learning environment. Only the names in `__all__` are public."""
+
+import importlib
+from typing import Any
+
+from pg_env._version import __version__
+from pg_env.agents.simulation import simulate
+from pg_env.agents.specs import make_agent
+from pg_env.components.rule_sets import PROMOS, VARIANTS
+from pg_env.envs.multi_agent import PowerGridAEC as env
+from pg_env.envs.multi_agent import PowerGridParallel as parallel_env
+from pg_env.envs.opponents import OpponentPool
+from pg_env.envs.registry import register as _register
+from pg_env.envs.self_play import SelfPlayEnv
+from pg_env.game import Game
+
+__all__ = [
+    "PROMOS",
+    "VARIANTS",
+    "Game",
+    "OpponentPool",
+    "SelfPlayEnv",
+    "__version__",
+    "env",
+    "make_agent",
+    "parallel_env",
+    "simulate",
+]
+
+# Imported on first use, because they are slow to import or need an extra: name -> (module, attribute).
+_LATE: dict[str, tuple[str, str | None]] = {
+    "sb3": ("pg_env.sb3", None),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LATE:
+        raise AttributeError(f"module 'pg_env' has no attribute {name!r}")
+    module, attribute = _LATE[name]
+    found = importlib.import_module(module)
+    return getattr(found, attribute) if attribute else found
+
+
+_register()

@@ -1,0 +1,1 @@
+"""The built-in agents, saved policies, users' agents, and `simulate`."""

@@ -1,0 +1,1 @@
+"""`heuristic` plays like a competent person, with weights tuned by self-play."""

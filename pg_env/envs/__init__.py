@@ -1,0 +1,1 @@
+"""Thin adapters: PettingZoo, Gymnasium, vector and self-play environments."""

@@ -1,0 +1,26 @@
+"""The names under which Gymnasium and PettingZoo make the environments."""
+
+import gymnasium
+import pettingzoo
+
+from pg_env.components.rule_sets import VARIANTS
+from pg_env.encoding.layout import VERSION
+
+
+def env_id(variant: str | None) -> str:
+    name = "USA" if variant == "usa" else (variant or "custom").title().replace("_", "")
+    return f"PowerGrid/{name}-v{VERSION}"
+
+
+def register() -> None:
+    for variant in (*VARIANTS, None):
+        gymnasium.register(
+            env_id(variant),
+            entry_point="pg_env.envs.single_agent:PowerGridEnv",
+            vector_entry_point="pg_env.envs.vector:PowerGridVectorEnv",
+            kwargs={"variant": variant},
+        )
+        if variant and hasattr(pettingzoo, "register"):
+            for form, name in (("aec", "PowerGridAEC"), ("parallel", "PowerGridParallel")):
+                entry_point = f"pg_env.envs.multi_agent:{name}"
+                pettingzoo.register(form, env_id(variant), entry_point, kwargs={"variant": variant})  # type: ignore[call-overload]
