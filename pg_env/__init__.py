@@ -1,4 +1,4 @@
-"""Power Grid as a reinforcement-learning environment. Only the names in `__all__` are public."""
+"""Power Grid as a reinforcement-learning environment. Only the names in `__all__` and `_LATE` are public."""
 
 import importlib
 from typing import Any
@@ -29,7 +29,11 @@ __all__ = [
 
 # Imported on first use, because they are slow to import or need an extra: name -> (module, attribute).
 _LATE: dict[str, tuple[str, str | None]] = {
+    "demonstrations": ("pg_env.training.demonstrations", "demonstrations"),
+    "load_policy": ("pg_env.agents.policy", "load_policy"),
+    "run_tournament": ("pg_env.tournament.run", "run_tournament"),
     "sb3": ("pg_env.sb3", None),
+    "train": ("pg_env.training.run", "train"),
 }
 
 

@@ -1,5 +1,7 @@
-"""The `pg-env` command."""
+"""The `pg-env` command. Each module here that has a function of its own name is a subcommand."""
 
+import importlib
+import pkgutil
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -7,11 +9,12 @@ from typing import Annotated
 import typer
 
 from pg_env._version import __version__
-from pg_env.cli.board import board
 from pg_env.extras import MissingExtraError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(board)
+for _found in pkgutil.iter_modules(__path__):
+    if _command := getattr(importlib.import_module(f"{__name__}.{_found.name}"), _found.name, None):
+        app.command()(_command)
 
 
 @app.callback(invoke_without_command=True)
