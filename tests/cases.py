@@ -1,0 +1,59 @@
+"""The games that generic tests run over, and seeded random play."""
+
+import random
+from typing import NamedTuple
+
+from pg_env import VARIANTS, Game
+
+
+class Case(NamedTuple):
+    variant: str
+    players: int
+    options: dict
+
+    def __str__(self):
+        options = (name if value is True else f"{name}={value}" for name, value in self.options.items())
+        return "-".join([self.variant, str(self.players), *options])
+
+    def game(self, seed=0, **changes):
+        return Game(self.variant, self.players, seed=seed, **self.options | changes)
+
+
+PLAIN_CASES = [Case(variant, players, {}) for variant in VARIANTS for players in range(2, 7)]
+OPTION_CASES = [
+    Case("germany", 2, {"promos": "all", "starting_cities": True}),
+    Case("germany", 4, {"promos": "all"}),
+    Case("germany", 5, {"starting_cities": True}),
+    Case("usa", 3, {"promos": ["flux", "warehouse"], "hidden_money": True}),
+    Case("usa", 6, {"promos": "all", "starting_cities": True}),
+    Case("europe", 3, {"bids": "all"}),
+    Case("north_america", 4, {"max_rounds": 3}),
+    Case("bremen", 2, {"promos": "all", "starting_cities": True}),
+    Case("bremen", 6, {"promos": "all"}),
+    Case("manhattan", 2, {"promos": "all"}),
+    Case("manhattan", 5, {"promos": "all"}),
+    Case("outpost", 3, {"bids": "all", "hidden_money": True}),
+]
+CASES = PLAIN_CASES + OPTION_CASES
+
+
+def random_action(game, rng):
+    """Uniform over the mask. `random()` is the one method whose stream Python promises to keep."""
+    actions = game.action_mask().nonzero()[0]
+    return int(actions[int(rng.random() * len(actions))])
+
+
+def positions(game, seed=0):
+    """Play `game` at random to its end, in place, and yield it before each decision."""
+    rng = random.Random(seed)
+    while game.to_move is not None:
+        yield game
+        game.step(random_action(game, rng))
+
+
+def play_randomly(game, seed=0, decisions=None):
+    """Play `game` at random, in place, for some decisions or to its end. Returns it."""
+    for played, _ in enumerate(positions(game, seed)):
+        if played == decisions:
+            break
+    return game
