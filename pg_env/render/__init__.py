@@ -1,0 +1,17 @@
+"""Text, pictures and the replay page. Nothing here imports a drawing library until it draws pixels."""
+
+from typing import Any
+
+from pg_env.game import Game
+from pg_env.render.text import position_text
+
+
+def render(game: Game, mode: str | None) -> Any:
+    """What an environment's `render()` returns in each of Gymnasium's modes."""
+    if mode == "ansi":
+        return position_text(game)
+    if mode == "human":
+        print(position_text(game), end="\n\n", flush=True)
+    elif mode is not None:
+        raise ValueError(f"unknown render mode {mode!r}: choose from ansi, human, rgb_array")
+    return None

@@ -1,0 +1,95 @@
+"""A position as plain text, for terminals and logs."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from pg_env.game import Game
+from pg_env.render.position import STAND_IN, Company, Position, Slot, counted
+
+WIDTH = 100
+
+
+def position_text(game: Game) -> str:
+    position = Position(game)
+    sections = [_heading(position), _market(position), _companies(position), _map(position)]
+    return "\n\n".join(filter(None, ("\n".join(lines) for lines in sections)))
+
+
+def listing(label: str, entries: Iterable[str], indent: int = 10, separator: str = ", ") -> str:
+    """A label, and entries that wrap beside it but are never split."""
+    glued = separator.join(entry.replace(" ", "\0") for entry in entries) or "-"
+    return textwrap.fill(
+        glued,
+        WIDTH,
+        initial_indent=f"{label} ".ljust(indent),
+        subsequent_indent=" " * indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    ).replace("\0", " ")
+
+
+def _heading(position: Position) -> Iterator[str]:
+    yield f"{position.board.name}. {position.stage}. {position.turn}."
+    if position.board.stand_in:
+        yield STAND_IN
+    yield listing("Order", [f"seat {seat}" for seat in position.table["order"]])
+    if auction := position.table["auction"]:
+        bidders = f"still in: {' '.join(map(str, auction['bidders']))}"
+        yield listing("Auction", [str(position.card(auction["card"])), position.bidding, bidders], 10, "; ")
+
+
+def _slot(slot: Slot) -> str:
+    copies = f" x{slot.copies}" if slot.copies > 1 else ""
+    return f"{slot.card}{copies}" + (f" [{slot.discount}]" if slot.discount else "")
+
+
+def _market(position: Position) -> Iterator[str]:
+    table = position.table
+    yield listing("Market", [_slot(slot) for slot in position.market if slot.current])
+    if future := [_slot(slot) for slot in position.market if not slot.current]:
+        yield listing("Future", future)
+    yield listing("Deck", [position.deck])
+    if position.labor:
+        wage = "" if table["wage"] is None else f", from {table['wage']}"
+        yield listing("Labor", [counted(table["labor_market"], "worker") + wage])
+        return
+    fuels = []
+    for name, tokens, price in zip(table["fuels"], table["fuel_market"], table["fuel_prices"], strict=True):
+        stock = f"{tokens} from {price}" if tokens else "sold out" if price is None else f"stored, at {price}"
+        fuels.append(
+            f"{name} {stock}" + " (phased out)" * (name == "uranium" and table["uranium_phased_out"])
+        )
+    yield listing("Fuel", fuels)
+
+
+def _companies(position: Position) -> Iterator[str]:
+    for company in position.companies:
+        yield from _company(position, company)
+
+
+def _company(position: Position, company: Company) -> Iterator[str]:
+    to_move = company.seat is not None and company.seat == position.table["to_move"]
+    money = "" if company.money is None else f"{company.money} Elektro, "
+    figures = f"{money}{counted(company.cities, 'city', 'cities')}, capacity {company.capacity}"
+    if position.result and company.seat is not None:
+        figures += f", powered {position.result['powered'][company.seat]}"
+    yield f"{company.name}: {figures}" + "  <- to move" * to_move
+    rows = {
+        "cards" if position.labor else "plants": [str(card) for card in company.cards],
+        "spare": [str(card) for card in company.spare],
+        "has": [f"{count} {name}" for name, count in company.fuel.items() if count] + company.notes,
+        "houses": company.houses,
+        "sites": company.sites,
+    }
+    yield from (listing(f"  {label}", entries) for label, entries in rows.items() if entries)
+
+
+def _map(position: Position) -> Iterator[str]:
+    table, cities = position.table, position.board.cities
+    yield listing("Areas", table["areas"])
+    for key in ("marked", "blocked"):
+        if table.get(key):
+            yield listing(key.title(), table[key])
+    if position.labor:  # the only rules whose link costs are dealt, and so are not in the board's file
+        in_play = [link for link in position.links if all(cities[i].area in table["areas"] for i in link[:2])]
+        yield listing("Links", [f"{cities[a].name}-{cities[b].name} {cost}" for a, b, cost in in_play])
