@@ -147,6 +147,18 @@ class Game:
             result=self.result(),
         )
 
+    def picture(self) -> Array:
+        """The position as RGB pixels: height x width x 3, uint8. It needs the plot extra."""
+        from pg_env.render.pictures import position_pixels
+
+        return position_pixels(self)
+
+    def save_picture(self, path: str | os.PathLike[str]) -> None:
+        """Write the position as an .svg file, or with the plot extra as a .png file."""
+        from pg_env.render.pictures import save_picture
+
+        save_picture(self, path)
+
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Game":
         """Replay a game record. Any fault is a ValueError that names the file and the cause."""
@@ -164,6 +176,11 @@ class Game:
         from pg_env.render.text import position_text
 
         return position_text(self)
+
+    def _repr_svg_(self) -> str:
+        from pg_env.render.pictures import position_svg
+
+        return position_svg(self)
 
     def __copy__(self) -> "Game":
         return self.clone()

@@ -10,6 +10,8 @@ def render(game: Game, mode: str | None) -> Any:
     """What an environment's `render()` returns in each of Gymnasium's modes."""
     if mode == "ansi":
         return position_text(game)
+    if mode == "rgb_array":
+        return game.picture()
     if mode == "human":
         print(position_text(game), end="\n\n", flush=True)
     elif mode is not None:

@@ -4,7 +4,6 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
-from pg_env.components.board import Board
 from pg_env.engine.cards import CardName
 from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.constants import FLUX_BURNS, FLUX_POWERS
@@ -27,7 +26,6 @@ _TASKS = {
     "install": "install a plant",
     "hire": "hire workers",
 }
-_OUTPOST_PHASES = {"resources": "labor"}
 
 
 @dataclass(frozen=True)
@@ -44,12 +42,16 @@ class Card:
         return f"{self.name} ({self.effect})" if self.effect else self.title
 
     @property
+    def input(self) -> str:
+        if self.fuels:
+            return f"{self.needs} {'/'.join(self.fuels)}"
+        return {"none": "no fuel", "any": f"{self.needs} any"}.get(self.kind) or counted(self.needs, "worker")
+
+    @property
     def effect(self) -> str:
         parts = [self.title] if self.kind == "technology" else []
         if self.powers:
-            what = {"none": "no fuel", "any": f"{self.needs} of any fuel"}.get(self.kind)
-            what = what or (f"{self.needs} {'/'.join(self.fuels)}" if self.fuels else None)
-            parts.append(f"{what or counted(self.needs, 'worker')} -> {self.powers}")
+            parts.append(f"{self.input} -> {self.powers}")
         return ", ".join([*parts, counted(self.beds, "bed")] if self.beds else parts)
 
 
@@ -77,10 +79,14 @@ class Company:
     houses: list[str]
     sites: list[str]
 
+    @property
+    def holdings(self) -> list[str]:
+        return [f"{count} {name}" for name, count in self.fuel.items() if count] + self.notes
+
 
 class Position:
     def __init__(self, game: Game) -> None:
-        self.board: Board = game._setup.board
+        self.setup, self.board = game._setup, game._setup.board
         self.labor = self.board.rule_set.labor
         self.table, self.result = game.snapshot(), game.result()
         self.names = [printable(name) for name in game.names or [""] * game.players]
@@ -107,8 +113,7 @@ class Position:
 
     @property
     def stage(self) -> str:
-        phase = self.table["phase"]
-        phase = "game over" if self.result else _OUTPOST_PHASES.get(phase, phase) if self.labor else phase
+        phase = "game over" if self.result else self.table["phase"]
         step = "" if self.board.rule_set.staged_deck else f", Step {self.table['step']}"
         return f"Round {self.table['round']}{step}: {phase}"
 
@@ -145,6 +150,18 @@ class Position:
         if auction["high_bid"] is None:
             return f"no bid yet, minimum {auction['lowest_bid']}"
         return f"high bid {auction['high_bid']} by seat {auction['high_bidder']}"
+
+    @property
+    def stocks(self) -> dict[str, str]:
+        """What is for sale of each fuel, or of workers."""
+        table = self.table
+        if self.labor:
+            return {"workers": _stock(table["labor_market"], table["wage"])}
+        return dict(zip(table["fuels"], map(_stock, table["fuel_market"], table["fuel_prices"]), strict=True))
+
+    @property
+    def headline(self) -> str:
+        return f"{printable(self.board.name)}. {self.stage}. {self.turn}."
 
     @property
     def links(self) -> list[tuple[int, int, int | None]]:
@@ -215,6 +232,10 @@ def _outpost_notes(own: dict[str, Any]) -> list[str]:
     if built := [counted(count, kind) for kind, count in own["on_outposts"].items() if count]:
         notes.append(f"{' + '.join(built)} on Outposts")
     return notes
+
+
+def _stock(tokens: int, price: int | None) -> str:
+    return f"{tokens} from {price}" if tokens else "sold out" if price is None else f"stored, at {price}"
 
 
 def _title(name: str) -> str:

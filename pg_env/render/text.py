@@ -29,7 +29,7 @@ def listing(label: str, entries: Iterable[str], indent: int = 10, separator: str
 
 
 def _heading(position: Position) -> Iterator[str]:
-    yield f"{position.board.name}. {position.stage}. {position.turn}."
+    yield position.headline
     if position.board.stand_in:
         yield STAND_IN
     yield listing("Order", [f"seat {seat}" for seat in position.table["order"]])
@@ -44,22 +44,13 @@ def _slot(slot: Slot) -> str:
 
 
 def _market(position: Position) -> Iterator[str]:
-    table = position.table
     yield listing("Market", [_slot(slot) for slot in position.market if slot.current])
     if future := [_slot(slot) for slot in position.market if not slot.current]:
         yield listing("Future", future)
     yield listing("Deck", [position.deck])
-    if position.labor:
-        wage = "" if table["wage"] is None else f", from {table['wage']}"
-        yield listing("Labor", [counted(table["labor_market"], "worker") + wage])
-        return
-    fuels = []
-    for name, tokens, price in zip(table["fuels"], table["fuel_market"], table["fuel_prices"], strict=True):
-        stock = f"{tokens} from {price}" if tokens else "sold out" if price is None else f"stored, at {price}"
-        fuels.append(
-            f"{name} {stock}" + " (phased out)" * (name == "uranium" and table["uranium_phased_out"])
-        )
-    yield listing("Fuel", fuels)
+    stocks = [f"{name} {stock}" for name, stock in position.stocks.items()]
+    phased_out = ["uranium is phased out"] * position.table.get("uranium_phased_out", False)
+    yield listing("Labor" if position.labor else "Fuel", stocks + phased_out)
 
 
 def _companies(position: Position) -> Iterator[str]:
@@ -77,7 +68,7 @@ def _company(position: Position, company: Company) -> Iterator[str]:
     rows = {
         "cards" if position.labor else "plants": [str(card) for card in company.cards],
         "spare": [str(card) for card in company.spare],
-        "has": [f"{count} {name}" for name, count in company.fuel.items() if count] + company.notes,
+        "has": company.holdings,
         "houses": company.houses,
         "sites": company.sites,
     }

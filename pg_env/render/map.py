@@ -1,0 +1,170 @@
+"""The map: areas, links, cities and houses."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from pg_env.components.board import Board, City
+from pg_env.engine.jit import Array
+from pg_env.engine.setup import Setup
+from pg_env.render import palette
+from pg_env.render.palette import FAINT, INK, MUTED, RULE, WHITE, house
+from pg_env.render.placement import BADGE, Placement, place
+from pg_env.render.position import STAND_IN, Position, printable
+from pg_env.render.shapes import Box, Layer, Line, Point, Polygon, Shape, Text, fitted, text_width
+
+LEGEND_HEIGHT = 52
+
+_NAME_SIZE, _WIDEST_NAME = 11.5, 116
+_CELL, _CITY_HEIGHT = 21, 40
+_LAND_REACH = 115  # how far an area spreads from a city
+
+
+class Map:
+    """A map, laid out once for all its games."""
+
+    def __init__(self, board: Board, height: int) -> None:
+        self.board = board
+        self.names = [fitted(printable(city.name), _WIDEST_NAME, _NAME_SIZE) for city in board.cities]
+        widths = [
+            max(text_width(name, _NAME_SIZE) + 8, _row_width(city) + 5)
+            for name, city in zip(self.names, board.cities, strict=True)
+        ]
+        self.boxes = np.array([(2 * round(width / 2), _CITY_HEIGHT) for width in widths], float)
+        self.links = np.array(board.linked_cities(), int).reshape(-1, 2)
+        at = None if board.cities[0].at is None else np.array([city.at for city in board.cities])
+        priced = board.rule_set.labor or any(cost is not None for _, _, cost in board.links)
+        self.placement: Placement = place(at, self.boxes, self.links, priced, height - LEGEND_HEIGHT)
+        self.centres: list[Point] = [(x, y) for x, y in self.placement.cities.tolist()]
+        self.width = round(self.placement.size[0])
+        self.height = round(self.placement.size[1]) + LEGEND_HEIGHT
+
+    def pieces(self, position: Position) -> Iterator[Shape]:
+        """What stands on each space of the cities in play, or else its cost."""
+        table = position.table
+        for i, city in enumerate(self.board.cities):
+            if city.area not in table["areas"]:
+                continue
+            owners = [company.seat for company in position.companies if city.name in company.houses]
+            x, y = self.centres[i][0] - _row_width(city) / 2, self.centres[i][1] + 8
+            for space, cost in enumerate(city.spaces):
+                x += (width := _cell_width(cost)) / 2
+                if space < len(owners):
+                    yield from house(x, y, owners[space])
+                elif city.name in table.get("blocked", ()):
+                    yield from _cross(x, y)
+                elif space == len(owners) and city.name in table.get("marked", ()):
+                    yield _diamond(x, y)
+                else:
+                    is_open = space < table["step"] or self.board.rule_set.staged_deck
+                    yield Box(x - width / 2 + 1, y - 8, width - 2, 17, palette.PANEL if is_open else None, 3)
+                    yield Text(x, y + 0.5, str(cost), 10, INK if is_open else FAINT, "middle")
+                x += width / 2
+            if city.district_cost is not None:
+                yield Text(x + 3, y + 0.5, f"+{city.district_cost}", 10, INK, bold=True)
+            if city.site:
+                builders = [company.seat for company in position.companies if city.name in company.sites]
+                yield from _site(x + 3, y, city.site, builders)
+
+    def ground(self, areas: tuple[str, ...], costs: tuple[int | None, ...]) -> Iterator[Shape]:
+        in_play = [city.area in areas for city in self.board.cities]
+        colors = palette.area_colors(self.board.areas)
+        for i, city in enumerate(self.board.cities):
+            fill = colors[city.area] if in_play[i] else palette.OUT_OF_PLAY
+            yield Polygon(self._land(i), fill, fill)
+        usable = [in_play[a] and in_play[b] for a, b in self.links]
+        for (a, b), used in zip(self.links, usable, strict=True):
+            yield Line(self.centres[a], self.centres[b], palette.LINK if used else RULE, 2 if used else 1)
+        for (x, y), cost, used in zip(self.placement.badges.tolist(), costs, usable, strict=True):
+            if used and cost is not None:
+                width = 19 if cost < 100 else BADGE[0]
+                yield Box(x - width / 2, y - 8, width, 16, MUTED, 8)
+                yield Text(x, y, str(cost), 10 if cost < 100 else 9, WHITE, "middle", True)
+        for (x, y), (width, height), name, used in zip(
+            self.centres, self.boxes.tolist(), self.names, in_play, strict=True
+        ):
+            if used:
+                yield Box(x - width / 2, y - height / 2, width, height, WHITE, 6, MUTED)
+            else:
+                yield Box(x - width / 2, y - 10, width, 20, palette.PAPER, 6, RULE)
+            yield Text(x, y - 11 * used, name, _NAME_SIZE, INK if used else FAINT, "middle")
+
+    def legend(self, position: Position) -> Iterator[Shape]:
+        rules, notes = self.board.rule_set, []
+        if rules.district_costs:
+            notes.append("+N: the cost of entering a district")
+        if rules.transit_cost:
+            notes.append(f"Each link costs {rules.transit_cost}")
+        if rules.labor:
+            notes.append("P: plant site. S: shelter site")
+        if position.table.get("blocked"):
+            notes.append("Crossed out: blocked")
+        if position.table.get("marked"):
+            notes.append("Diamond: a default starting city")
+        areas = printable(f"Areas in play: {', '.join(position.table['areas'])}")
+        lines = [areas * (len(self.board.areas) > 1), ". ".join(notes), STAND_IN * self.board.stand_in]
+        for i, line in enumerate(filter(None, lines)):
+            y, bold = self.height - LEGEND_HEIGHT + 8 + 16 * i, line == STAND_IN
+            yield Text(20, y, fitted(line, self.width - 30, 12, bold), 12, INK if bold else MUTED, bold=bold)
+
+    def _land(self, city: int) -> tuple[Point, ...]:
+        """The points near a city and nearer to it than to any other, less a border between areas."""
+        centres, areas = self.placement.cities, [city.area for city in self.board.cities]
+        angles = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+        outline = centres[city] + _LAND_REACH * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        for other, offset in enumerate(centres - centres[city]):
+            if 0 < (distance := np.hypot(*offset)) < 2 * _LAND_REACH + 8:
+                limit = distance / 2 - 2 * (areas[other] != areas[city])
+                outline = _clipped(outline, (outline - centres[city]) @ offset / distance - limit)
+        for axis in (0, 1):
+            outline = _clipped(outline, 8 - outline[:, axis])
+            outline = _clipped(outline, outline[:, axis] - self.placement.size[axis] + 8)
+        return tuple((x, y) for x, y in outline.round(1).tolist())
+
+
+@lru_cache(maxsize=16)
+def map_of(setup: Setup, height: int) -> Map:
+    return Map(setup.board, height)
+
+
+@lru_cache(maxsize=16)
+def ground_of(sheet: Map, areas: tuple[str, ...], costs: tuple[int | None, ...]) -> Layer:
+    return tuple(sheet.ground(areas, costs))
+
+
+def _clipped(outline: Array, excess: Array) -> Array:
+    """The part of a convex polygon where a linear function, given at its corners, is not positive."""
+    kept = []
+    for i in range(len(outline)):
+        if (excess[i - 1] > 0) != (excess[i] > 0):
+            kept.append(outline[i] + (outline[i - 1] - outline[i]) * excess[i] / (excess[i] - excess[i - 1]))
+        if excess[i] <= 0:
+            kept.append(outline[i])
+    return np.array(kept).reshape(-1, 2)
+
+
+def _cell_width(cost: int) -> int:
+    return _CELL if cost < 100 else _CELL + 4
+
+
+def _row_width(city: City) -> float:
+    district = 0 if city.district_cost is None else text_width(f"+{city.district_cost}", 10, True) + 5
+    return sum(map(_cell_width, city.spaces)) + district + (_CELL + 8) * (city.site is not None)
+
+
+def _cross(x: float, y: float) -> Iterator[Shape]:
+    yield Line((x - 6, y - 6), (x + 6, y + 6), FAINT, 2)
+    yield Line((x - 6, y + 6), (x + 6, y - 6), FAINT, 2)
+
+
+def _diamond(x: float, y: float) -> Shape:
+    return Polygon(((x - 8, y), (x, y - 9), (x + 8, y), (x, y + 9)), palette.KINDS["plant"], INK)
+
+
+def _site(x: float, y: float, kind: str, builders: list[int | None]) -> Iterator[Shape]:
+    fill, words = WHITE, kind[0].upper()
+    for seat in builders:
+        fill, words = palette.seat_color(seat), words + ("T" if seat is None else str(seat))
+    yield Box(x, y - 8, _CELL + 3, 17, fill, 1 if kind == "plant" else 8, INK if builders else MUTED)
+    yield Text(x + 12, y + 0.5, words, 10, palette.ink_on(fill), "middle", bool(builders))

@@ -1,0 +1,213 @@
+"""The panel beside the map: the markets, the auction and the players."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from pg_env.engine.setup import Setup
+from pg_env.render import palette
+from pg_env.render.palette import FAINT, INK, KINDS, MUTED, RULE, WHITE, house
+from pg_env.render.position import Card, Company, Position, Slot, counted, printable
+from pg_env.render.shapes import Box, Layer, Shape, Text, fitted, text_width
+
+WIDTH = 576
+
+_PAD = 18
+_INNER = WIDTH - 2 * _PAD
+_CARD_WIDTH, _CARD_HEIGHT, _CARDS_IN_A_ROW = 85, 66, 6
+_HEADING, _MARKET, _AUCTION, _TRACK, _TITLE, _CHIP = 84, 174, 42, 38, 26, 23
+
+
+def panel_height(setup: Setup) -> int:
+    companies = setup.players + (setup.players == 2)
+    return _companies_top(setup.labor, len(setup.fuel_names)) + companies * _company_height(setup.labor) + 12
+
+
+def panel(position: Position, left: float) -> Iterator[Layer]:
+    x = left + _PAD
+    yield tuple(_heading(position, x))
+    yield tuple(_market(position, x, _HEADING))
+    yield tuple(_auction(position, x, _HEADING + _MARKET))
+    yield tuple((_labor if position.labor else _fuels)(position, x, _HEADING + _MARKET + _AUCTION))
+    top = _companies_top(position.labor, len(position.board.fuels))
+    yield tuple(_order(position, x, top - _TITLE))
+    for i, company in enumerate(position.companies):
+        yield tuple(_company(position, company, x, top + i * _company_height(position.labor)))
+
+
+def _companies_top(labor: bool, fuels: int) -> int:
+    return _HEADING + _MARKET + _AUCTION + _TITLE + _TRACK * (1 if labor else fuels) + _TITLE + 4
+
+
+def _company_height(labor: bool) -> int:
+    return 79 + (_CHIP + 15) * labor
+
+
+def _title(x: float, y: float, words: str, note: str = "") -> Iterator[Shape]:
+    yield Text(x, y + 11, words, 13, INK, bold=True)
+    if note:
+        yield Text(x + _INNER, y + 11, note, 12, MUTED, "end")
+
+
+def _heading(position: Position, x: float) -> Iterator[Shape]:
+    room = _INNER - text_width(position.stage, 14) - 12
+    yield Text(x, 30, fitted(printable(position.board.name), room, 22, True), 22, INK, bold=True)
+    yield Text(x + _INNER, 32, position.stage, 14, MUTED, "end")
+    yield Text(x, 60, fitted(position.turn, _INNER, 15), 15, INK)
+
+
+def _market(position: Position, x: float, y: float) -> Iterator[Shape]:
+    yield from _title(x, y, "Market", f"Deck: {position.deck}")
+    split = min(position.table["current_market"], _CARDS_IN_A_ROW)
+    lot = (position.table["auction"] or {}).get("card")
+    sold = next((slot for slot in position.market if slot.current and slot.card.name == lot), None)
+    for row, slots in enumerate((position.market[:split], position.market[split:])):
+        top = y + _TITLE + row * (_CARD_HEIGHT + 6)
+        for column, slot in enumerate(slots):
+            yield from _card(slot, x + column * (_CARD_WIDTH + 6), top, slot is sold)
+        if 0 < len(slots) < _CARDS_IN_A_ROW:
+            words = "current" if slots[-1].current else "future"
+            yield Text(x + len(slots) * (_CARD_WIDTH + 6) + 4, top + _CARD_HEIGHT / 2, words, 12, MUTED)
+
+
+def _stripes(card: Card, x: float, y: float, width: float, height: float) -> Iterator[Shape]:
+    kinds = card.fuels or (card.kind,)
+    for i, kind in enumerate(kinds):
+        yield Box(x, y + i * height / len(kinds), width, height / len(kinds), KINDS[kind])
+
+
+def _card(slot: Slot, x: float, y: float, in_auction: bool) -> Iterator[Shape]:
+    card, ink = slot.card, INK if slot.current else MUTED
+    fill = palette.HIGHLIGHT if in_auction else WHITE if slot.current else palette.PANEL
+    yield Box(x, y, _CARD_WIDTH, _CARD_HEIGHT, fill, 5, INK if in_auction else FAINT, 1 + in_auction)
+    yield from _stripes(card, x + 4, y + 5, 5, _CARD_HEIGHT - 10)
+    tags = [tag for tag in (slot.discount, f"x{slot.copies}" * (slot.copies > 1)) if tag]
+    size = 17 if len(str(card.name)) < 3 else 12
+    yield Text(x + 13, y + 15, str(card.name), size, ink, bold=True)
+    for i, tag in enumerate(tags):
+        yield Text(
+            x + _CARD_WIDTH - 4, y + 10 + 11 * i, fitted(tag, 40, 10, True), 10, palette.TAG, "end", True
+        )
+    for i, words in enumerate(_card_lines(card)):
+        yield Text(x + 13, y + 37 + 16 * i, fitted(words, _CARD_WIDTH - 14, 11), 11, ink)
+
+
+def _card_lines(card: Card) -> list[str]:
+    if card.kind == "technology":
+        return [
+            card.title.replace("Laboratories", "Labs"),
+            f"{card.needs}w → {card.powers}" * bool(card.powers),
+        ]
+    if card.kind == "shelter":
+        return ["shelter", counted(card.beds, "bed")]
+    return [card.input, f"→ {counted(card.powers, 'city', 'cities')}"]
+
+
+def _auction(position: Position, x: float, y: float) -> Iterator[Shape]:
+    if not (auction := position.table["auction"]):
+        return
+    card = position.card(auction["card"])
+    right = x + _INNER - 22 * len(auction["bidders"])
+    yield Box(x, y, _INNER, _AUCTION - 10, palette.HIGHLIGHT, 5, INK)
+    words = f"Auction of {card.title if card.kind == 'promo' else card.name}: {position.bidding}"
+    yield Text(x + 10, y + 16, fitted(words, right - x - 20, 12), 12, INK)
+    for i, seat in enumerate(auction["bidders"]):
+        yield from house(right + 4 + 22 * i, y + 16, seat)
+
+
+def _fuels(position: Position, x: float, y: float) -> Iterator[Shape]:
+    table = position.table
+    yield from _title(x, y, "Fuel", "Uranium is phased out" * table["uranium_phased_out"])
+    for i, name in enumerate(position.board.fuel_names):
+        prices, tokens = position.board.fuels[name].prices, table["fuel_market"][i]
+        yield from _track(name, prices, tokens, position.stocks[name], x, y + _TITLE + i * _TRACK)
+
+
+def _labor(position: Position, x: float, y: float) -> Iterator[Shape]:
+    each = position.board.table(len(position.names)).workers_per_wage or 0
+    wages = [wage for wage in position.board.wages for _ in range(each)]
+    yield from _title(x, y, "Labor")
+    yield from _track(
+        "workers", wages, position.table["labor_market"], position.stocks["workers"], x, y + _TITLE
+    )
+
+
+def _track(name: str, prices: Sequence[int], tokens: int, stock: str, x: float, y: float) -> Iterator[Shape]:
+    """A market's spaces, cheapest first, with the tokens on the dearest."""
+    yield Text(x, y + 7, name, 12, INK)
+    yield Text(x, y + 23, stock, 11, MUTED)
+    groups = [(price, len(list(same))) for price, same in groupby(prices)]
+    x, gap = x + 88, min(6, 100 / len(groups))
+    step = (_INNER - 88 - gap * (len(groups) - 1)) / len(prices)
+    empty, labelled_to = len(prices) - tokens, 0.0
+    for cost, count in groups:
+        middle, half = x + step * count / 2, text_width(str(cost), 10) / 2
+        if middle - half > labelled_to:
+            yield Text(middle, y + 24, str(cost), 10, MUTED, "middle")
+            labelled_to = middle + half + 3
+        for _ in range(count):
+            yield Box(x, y, step - min(2, step / 4), 15, RULE if empty > 0 else KINDS[name], min(3, step / 4))
+            x, empty = x + step, empty - 1
+        x += gap
+
+
+def _order(position: Position, x: float, y: float) -> Iterator[Shape]:
+    order = position.table["order"]
+    left = x + _INNER - 22 * len(order)
+    yield from _title(x, y, "Players")
+    yield Text(left - 4, y + 11, "Order", 12, MUTED, "end")
+    for i, seat in enumerate(order):
+        yield from house(left + 13 + 22 * i, y + 10, seat)
+
+
+def _company(position: Position, company: Company, x: float, y: float) -> Iterator[Shape]:
+    result, seat = position.result, company.seat
+    active = seat is not None and seat in (result["winners"] if result else [position.table["to_move"]])
+    height = _company_height(position.labor) - 6
+    yield Box(x, y, _INNER, height, WHITE, 6, INK if active else RULE, 1 + active)
+    yield from house(x + 19, y + 16, seat)
+    figures = [counted(company.cities, "city", "cities"), f"capacity {company.capacity}"]
+    if seat is not None:
+        figures.insert(0, f"{company.money} Elektro")
+        if result:
+            figures[-1] = f"{result['powered'][seat]} powered"
+    words = "  ·  ".join(figures)
+    yield Text(x + _INNER - 10, y + 17, words, 13, INK, "end")
+    name = fitted(company.name, _INNER - 52 - text_width(words, 13), 13, True)
+    yield Text(x + 35, y + 17, name, 13, INK, bold=True)
+    rows = 1 + position.labor
+    yield from _chips(company, x + 10, y + 30, rows)
+    held = ", ".join(company.holdings)
+    for i, line in enumerate(textwrap.wrap(held, 84, max_lines=rows, placeholder="…")):
+        yield Text(x + 10, y + 39 + _CHIP * rows + 14 * i, fitted(line, _INNER - 20, 11), 11, MUTED)
+
+
+def _chips(company: Company, left: float, y: float, rows: int) -> Iterator[Shape]:
+    """The cards owned, in brief. Those that find no room are counted."""
+    chips = [(*entry, True) for entry in Counter(company.cards).items()]
+    chips += [(*entry, False) for entry in Counter(company.spare).items()]
+    x, right = left, left + _INNER - 20
+    for i, (card, copies, in_use) in enumerate(chips):
+        number, words = str(card.name), _chip_words(card) + f" x{copies}" * (copies > 1)
+        offset = 12 + text_width(number, 11, True)
+        width = offset + text_width(words, 11) + 4
+        if x + width > right - 26 * (rows == 1 and i < len(chips) - 1):
+            if rows == 1:
+                yield Text(x, y + 10, f"+{sum(count for _, count, _ in chips[i:])}", 11, MUTED)
+                return
+            x, y, rows = left, y + _CHIP, rows - 1
+        ink = INK if in_use else FAINT
+        yield Box(x, y, width, 20, palette.PANEL if in_use else WHITE, 2, None if in_use else RULE)
+        yield from _stripes(card, x, y, 4, 20)
+        yield Text(x + 7, y + 10, number, 11, ink, bold=True)
+        yield Text(x + offset, y + 10, words, 11, ink)
+        x += width + 4
+
+
+def _chip_words(card: Card) -> str:
+    if card.kind == "plant":
+        return f"{card.needs}w→{card.powers}"
+    if card.kind in ("shelter", "technology"):
+        return card.title or counted(card.beds, "bed")
+    return f"{card.input} → {card.powers}"
