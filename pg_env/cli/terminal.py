@@ -1,0 +1,140 @@
+"""One person's game at a terminal."""
+
+from pathlib import Path
+
+from pg_env.agents.base import Agent
+from pg_env.cli.typed_moves import meant_move
+from pg_env.components.files import fold
+from pg_env.game import Game
+from pg_env.render.position import Position, sentence
+from pg_env.render.text import listing
+
+HELP = """\
+Type a move as it is listed, or just its name or number. Also:
+  hint       what an agent would play
+  undo       take back your last move
+  show       the whole position again
+  save FILE  keep the record in another file from now on
+  quit       save and leave"""
+
+
+class Sitting:
+    def __init__(
+        self,
+        game: Game,
+        seat: int,
+        agents: dict[int, Agent],
+        adviser: Agent,
+        record: Path,
+        picture: Path | None,
+    ) -> None:
+        self.game, self.seat, self.agents, self.adviser = game, seat, agents, adviser
+        self.record, self.picture = record, picture
+        self._earlier = [before.clone() for before, _ in game._replay() if before.to_move == seat]
+        self._last_shown: tuple[int, str] | None = None
+
+    def run(self) -> None:
+        """Whatever ends the sitting, the game is saved."""
+        self._save()
+        print(f"You are seat {self.seat}. {HELP}")
+        try:
+            while True:
+                self._let_agents_move()
+                self._show()
+                if self.game.to_move is None or not self._take_turn():
+                    break
+        finally:
+            self.game.save(self.record)
+            command = "replay" if self.game.to_move is None else "play --resume"
+            print(f"\nSaved. Next: pg-env {command} {self.record}")
+
+    def _save(self) -> None:
+        if self.picture:
+            self.game.save_picture(self.picture)
+        self.game.save(self.record)
+
+    def _let_agents_move(self) -> None:
+        """A seat's run of moves is printed as one line."""
+        while (seat := self.game.to_move) not in (None, self.seat):
+            assert seat is not None
+            moves = []
+            while self.game.to_move == seat:
+                moves.append(self.agents[seat].choose(self.game))
+                self.game.play(moves[-1])
+            print(listing(f"{sentence(Position(self.game).who(seat))}:", moves, 4))
+
+    def _show(self) -> None:
+        """The whole position in a new phase or before an auction; otherwise what bears on this move."""
+        position = Position(self.game)
+        table, own = position.table, position.companies[self.seat]
+        if self._last_shown != (table["round"], table["phase"]) or table["decision"] == "offer":
+            print(f"\n{self.game}")
+        self._last_shown = table["round"], table["phase"]
+        try:
+            self._save()
+        except OSError as error:
+            print(f"Not saved: {error}. Type save FILE to keep the game elsewhere.")
+        if self.game.to_move is not None:
+            print("\n" + listing("You have", [f"{own.money} Elektro", *own.holdings]))
+            if auction := table["auction"]:
+                print(listing("Auction", [str(position.card(auction["card"])), position.bidding]))
+            print(listing("Moves", self._priced_moves()))
+
+    def _priced_moves(self) -> list[str]:
+        moves = self.game.legal_moves()
+        if len(bids := [move for move in moves if move.startswith("bid ")]) > 1:
+            return [f"{bids[0]} to {bids[-1]}", *moves[len(bids) :]]
+        costs = {move: self.game.cost(move) for move in moves}
+        return [
+            f"{move} ({'from ' * move.startswith('offer ')}{cost})" if cost and move not in bids else move
+            for move, cost in sorted(costs.items(), key=lambda entry: (entry[0] == "pass", entry[1]))
+        ]
+
+    def _take_turn(self) -> bool:
+        """Read lines until one changes the position. False if the person leaves."""
+        while True:
+            try:
+                typed = input("> ").strip()
+            except EOFError:
+                return False
+            if fold(typed) in ("quit", "exit", "q"):
+                return False
+            try:
+                if typed and self._obey(typed):
+                    return True
+            except (ValueError, OSError) as error:
+                print(error)
+
+    def _obey(self, typed: str) -> bool:
+        """Whether there is a position to show."""
+        word, _, rest = typed.partition(" ")
+        if fold(typed) in ("help", "?"):
+            print(HELP)
+        elif fold(typed) == "hint":
+            print(f"{self.adviser.name} would play: {self.adviser.choose(self.game)}")
+        elif fold(word) == "save":
+            self._save_as(Path(rest.strip()).expanduser() if rest else self.record)
+        elif fold(typed) in ("show", "undo"):
+            if fold(typed) == "undo":
+                self._undo()
+            self._last_shown = None
+            return True
+        else:
+            move = meant_move(self.game, typed)
+            self._earlier.append(self.game.clone())
+            self.game.play(move)
+            return True
+        return False
+
+    def _undo(self) -> None:
+        if not self._earlier:
+            raise ValueError("There is no move of yours to take back.")
+        names, self.game = self.game.names, self._earlier.pop()
+        self.game.names = names
+
+    def _save_as(self, path: Path) -> None:
+        if path != self.record and path.exists():
+            raise ValueError(f"{path} exists: choose another name.")
+        self.game.save(path)
+        self.record = path
+        print(f"Saved to {path}.")
