@@ -1,0 +1,81 @@
+import json
+import os
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pg_env.cli import options as flags
+from pg_env.components.rule_sets import VARIANTS
+
+AGENTS_HELP = (
+    "Built-in names, saved policies, module:Class or file.py:Class. A repeated one fills several seats."
+)
+VARIANTS_HELP = f"{flags.VARIANT_HELP} Repeat it, separate with commas, or say all.  [default: germany]"
+
+
+def tournament(
+    agents: Annotated[list[str], typer.Argument(help=AGENTS_HELP)],
+    variant: Annotated[list[str] | None, typer.Option(help=VARIANTS_HELP)] = None,
+    players: flags.PlayersFlag = 4,
+    games: Annotated[int, typer.Option(help="For each variant; rounds up to whole seat rotations.")] = 400,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
+    workers: Annotated[int | None, typer.Option(help="By default, one for each core.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder for the results. The same command carries on from it.")
+    ] = None,
+    records: Annotated[bool, typer.Option("--records", help="Write each game's record to --out.")] = False,
+    time_limit: Annotated[
+        float | None, typer.Option(help="Seconds for each move of a user's agent, or it forfeits the game.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Play on this Ray cluster; local starts one.")
+    ] = None,
+    areas: flags.AreasFlag = None,
+    promos: flags.PromosFlag = None,
+    starting_cities: flags.StartingCitiesFlag = False,
+    max_rounds: flags.MaxRoundsFlag = 100,
+    bids: Annotated[str, typer.Option(help="The bids that actions offer: ladder or all.")] = "ladder",
+    hidden_money: Annotated[
+        bool, typer.Option("--hidden-money", help="Hide opponents' money from observations.")
+    ] = False,
+    as_json: flags.JsonFlag = False,
+) -> None:
+    """Play agents against each other, with the seats rotated on each deal."""
+    from pg_env.tournament.report import print_report
+    from pg_env.tournament.run import run_tournament
+
+    try:
+        with redirect_stdout(sys.stderr):  # Ray prints there
+            summary = run_tournament(
+                agents,
+                [one for words in variant or ["germany"] for one in _variants(words)],
+                players,
+                games=games,
+                seed=seed,
+                workers=workers,
+                out=out,
+                records=records,
+                time_limit=time_limit,
+                ray=ray,
+                progress=True,
+                bids=bids,
+                hidden_money=hidden_money,
+                **flags.game_options(areas, promos, starting_cities, max_rounds),
+            )
+    except KeyboardInterrupt:
+        if out is not None:
+            print(f"Stopped. The same command carries on from {out}.", file=sys.stderr)
+        raise
+    if as_json:
+        print(json.dumps(summary, indent=2))
+    else:
+        print_report(summary)
+
+
+def _variants(words: str) -> list[str]:
+    if words.casefold() == "all":
+        return list(VARIANTS)
+    return [words] if os.path.isfile(words) else flags.split(words)

@@ -1,0 +1,50 @@
+"""A Ray that binds to 127.0.0.1 and contacts nothing else, which Ray's defaults do not give."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest import mock
+
+from pg_env.extras import require
+
+_ENVIRONMENT = {
+    # Despite its name, this keeps Ray on the loopback address on Linux too. Otherwise even "127.0.0.1"
+    # is replaced by the address that routes to a public name server.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+}
+
+
+@contextmanager
+def on_loopback() -> Iterator[None]:
+    """While this lasts, Ray takes this machine's address to be 127.0.0.1."""
+    require("ray", "ray")
+    from ray._private import ray_constants
+
+    with (
+        mock.patch.dict(os.environ, _ENVIRONMENT),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+    ):
+        yield
+
+
+@contextmanager
+def local_ray(cpus: int, **arguments: Any) -> Iterator[str]:
+    """Start Ray on this machine, give its address, and stop it afterwards. `arguments` go to `ray.init`."""
+    arguments.setdefault("num_gpus", 0)
+    arguments["resources"] = {"TPU": 0} | arguments.get("resources", {})
+    with on_loopback():
+        import ray
+        from ray._private.node import Node
+
+        try:
+            # Even with the dashboard and usage statistics off, the API server asks three clouds' metadata
+            # services where it runs. Tasks and actors do not need it. Looking for TPUs asks Google's.
+            with mock.patch.object(Node, "start_api_server"):
+                ray.init(
+                    "local", num_cpus=cpus, include_dashboard=False, _node_ip_address="127.0.0.1", **arguments
+                )
+            yield ray.get_runtime_context().gcs_address
+        finally:
+            ray.shutdown()

@@ -1,0 +1,76 @@
+"""A summary as one picture of four plots."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from pg_env.components.files import replacing
+from pg_env.tournament.report import Summary, headline, printable, ranked
+
+BLUE, GREY = "#0072b2", "#777777"
+MAX_LABEL = 32
+MAX_ANNOTATED = 10
+
+
+def save_plots(summary: Summary, path: Path) -> None:
+    agents, chance = ranked(summary), 1 / summary["players"]
+    labels = [_label(agent["name"]) for agent in agents]
+    figure = Figure(figsize=(12, min(6 + 0.4 * len(agents), 60)), layout="constrained")
+    figure.suptitle(headline(summary), parse_math=False)
+    (wins, ratings), (meetings, order) = figure.subplots(2, 2)
+    _win_rates(wins, "Win rate, with 95% interval", labels, agents, chance)
+    _ratings(ratings, labels, agents)
+    _head_to_head(meetings, labels, [agent["name"] for agent in agents], summary["head_to_head"])
+    places = summary["first_order"]
+    _win_rates(order, "Win rate by first player order", [str(p["place"]) for p in places], places, chance)
+    with replacing(path) as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+        figure.savefig(file, format="png", dpi=100)
+
+
+def _label(name: str) -> str:
+    name = printable(name)
+    return name if len(name) <= MAX_LABEL else "…" + name[1 - MAX_LABEL :]
+
+
+def _name_rows(axes: Any, title: str, labels: list[str]) -> None:
+    axes.set_title(title)
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+
+
+def _win_rates(
+    axes: Any, title: str, labels: list[str], entries: list[dict[str, Any]], chance: float
+) -> None:
+    for row, entry in enumerate(entries):
+        if entry["interval"]:
+            rate, (low, high) = entry["win_rate"], entry["interval"]
+            axes.errorbar(rate, row, xerr=[[rate - low], [high - rate]], fmt="o", color=BLUE, capsize=4)
+    axes.axvline(chance, color=GREY, linestyle=":", label="chance")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False)
+    _name_rows(axes, title, labels)
+
+
+def _ratings(axes: Any, labels: list[str], agents: list[dict[str, Any]]) -> None:
+    for row, agent in enumerate(agents):
+        if agent["rating"] is not None:
+            axes.errorbar(agent["rating"], row, xerr=agent["rating_sigma"], fmt="o", color=BLUE, capsize=4)
+    _name_rows(axes, "Rating, with one sigma", labels)
+
+
+def _head_to_head(axes: Any, labels: list[str], names: list[str], pairs: list[dict[str, Any]]) -> None:
+    ahead = np.full((len(names), len(names)), np.nan)
+    for pair in pairs:
+        row, column, rate = names.index(pair["agent"]), names.index(pair["opponent"]), pair["ahead"]
+        ahead[row, column] = rate
+        if len(names) <= MAX_ANNOTATED:
+            color = "white" if abs(rate - 0.5) > 0.3 else "black"
+            axes.text(column, row, f"{rate:.0%}", ha="center", va="center", color=color)
+    axes.imshow(ahead, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
+    axes.set_xticks(range(len(labels)), labels, rotation=30, ha="right", parse_math=False)
+    _name_rows(axes, "How often the row finishes ahead of the column", labels)

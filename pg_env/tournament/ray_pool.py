@@ -1,0 +1,96 @@
+"""Playing the same shards on a Ray cluster."""
+
+import logging
+import time
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import ray
+
+from pg_env._version import __version__
+from pg_env.tournament.local_ray import local_ray, on_loopback
+from pg_env.tournament.plan import Plan
+from pg_env.tournament.pools import Advance
+from pg_env.tournament.referee import Referee
+from pg_env.tournament.results import Results
+from pg_env.tournament.supervisor import Supervisor
+
+MAX_RETRIES = 10  # of a shard whose Ray worker or machine was lost
+
+_players: dict[str, Referee | Supervisor] = {}  # in a Ray worker, for the latest tournament
+
+
+def _play_shard(run: str, job: tuple[Plan, list[str], str], shard: range) -> Results:
+    plan, digests, version = job
+    if version != __version__:
+        raise ValueError(f"a Ray node has pg_env {__version__}, and this machine {version}")
+    if run not in _players:
+        for old in _players.values():
+            if isinstance(old, Supervisor):
+                old.close()
+        _players.clear()
+        compiled = all(entrant.bot for entrant in plan.entrants)
+        _players[run] = Referee(plan) if compiled else Supervisor(plan, digests)
+    player = _players[run]
+    if isinstance(player, Referee):
+        return Results.join(list(player.play(shard)))
+    try:
+        return player.play(shard)
+    except BaseException:
+        player.close()
+        raise
+
+
+class RayPool:
+    def __init__(self, plan: Plan, digests: list[str]) -> None:
+        self._run, self._job = uuid.uuid4().hex, ray.put((plan, digests, __version__))
+        self._task = ray.remote(num_cpus=1, max_retries=MAX_RETRIES)(_play_shard)
+        self._running: set[Any] = set()
+        self._size, self._sized_at = 1, -float("inf")
+
+    def size(self) -> int:
+        if time.monotonic() > self._sized_at + 5:  # a cluster can grow
+            self._size, self._sized_at = max(int(ray.cluster_resources().get("CPU", 0)), 1), time.monotonic()
+        return self._size
+
+    def submit(self, shard: range, advance: Advance) -> Future[Results]:
+        reference = self._task.remote(self._run, self._job, shard)
+        self._running.add(reference)
+
+        def finish(done: Future[Results]) -> None:
+            self._running.discard(reference)
+            if done.exception() is None:
+                advance(len(shard))
+
+        future = reference.future()
+        future.add_done_callback(finish)
+        return future
+
+    def close(self) -> None:
+        for reference in list(self._running):
+            ray.cancel(reference, force=True)
+
+
+@contextmanager
+def ray_pool(address: str, workers: int, plan: Plan, digests: list[str]) -> Iterator[RayPool]:
+    """A connection that the caller has already made is used, and left open."""
+    quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.WARNING}
+    with ExitStack() as stack:
+        if not ray.is_initialized() and address == "local":
+            stack.enter_context(local_ray(workers, **quiet))
+        elif not ray.is_initialized():
+            if address.rpartition(":")[0] in ("127.0.0.1", "localhost"):
+                stack.enter_context(on_loopback())
+            stack.callback(ray.shutdown)
+            ray.init(address, **quiet)
+        pool = RayPool(plan, digests)
+        stack.callback(pool.close)
+        try:
+            yield pool
+        except ray.exceptions.RayError as error:
+            raise ChildProcessError(
+                f"Ray could not play a shard: {getattr(error, 'cause', error)}"
+            ) from error

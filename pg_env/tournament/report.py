@@ -1,0 +1,91 @@
+"""A summary as tables for a terminal."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+Summary = dict[str, Any]
+
+
+def ranked(summary: Summary) -> list[dict[str, Any]]:
+    return sorted(summary["agents"], key=lambda a: (-(a["win_rate"] or 0), a["mean_rank"] or 0))
+
+
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def headline(summary: Summary) -> str:
+    variants = ", ".join(printable(part["variant"]) for part in summary["variants"])
+    return f"{summary['games']:,} games of {variants}, {summary['players']} players, seed {summary['seed']}"
+
+
+def print_report(summary: Summary) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 10_000  # a log keeps each row on one line
+    agents = ranked(summary)
+    console.print(f"{headline(summary)}. Chance is {1 / summary['players']:.1%}.")
+    header = ["agent", "win rate", "95% interval", "rating", "mean rank", "powered", "seats"]
+    tables = [_table(header, map(_standing, agents))]
+    if len(summary["variants"]) > 1:
+        names = [agent["name"] for agent in agents]
+        rates = [{a["name"]: a["win_rate"] for a in part["agents"]} for part in summary["variants"]]
+        rows = ([name, *(_percent(rate[name]) for rate in rates)] for name in names)
+        tables.append(_table(["win rate", *(part["variant"] for part in summary["variants"])], rows))
+    if summary["head_to_head"]:
+        tables.append(_head_to_head(summary, [agent["name"] for agent in agents]))
+    places = [str(place + 1) for place in range(summary["players"])]
+    by_place = [
+        [label, *(_percent(entry["win_rate"]) for entry in summary[key])]
+        for label, key in (("seat", "seats"), ("first player order", "first_order"))
+    ]
+    tables.append(_table(["win rate by", *places], by_place))
+    for table in tables:
+        console.line()
+        console.print(table)
+    console.print(f"\nTruncated, and left out of these figures: {summary['truncated']:,} games.")
+    for forfeit in summary["forfeits"]:
+        line = (
+            "{agent} forfeited {count:,} time(s) by {cause}, first in game {first_game}: {first_detail}"
+        ).format_map(forfeit)
+        console.print(printable(line))
+
+
+def _standing(agent: dict[str, Any]) -> list[str]:
+    played, rated = agent["seats"] > 0, agent["rating"] is not None
+    return [
+        agent["name"],
+        _percent(agent["win_rate"]),
+        " to ".join(map(_percent, agent["interval"])) if played else "-",
+        f"{agent['rating']:.1f} ± {agent['rating_sigma']:.1f}" if rated else "-",
+        f"{agent['mean_rank']:.2f}" if played else "-",
+        f"{agent['mean_powered']:.1f}" if played else "-",
+        f"{agent['seats']:,}",
+    ]
+
+
+def _head_to_head(summary: Summary, names: list[str]) -> Table:
+    ahead = {(pair["agent"], pair["opponent"]): pair["ahead"] for pair in summary["head_to_head"]}
+    rows = (
+        [f"{number}. {name}", *(_percent(ahead.get((name, other))) for other in names)]
+        for number, name in enumerate(names, 1)
+    )
+    return _table(["finishes ahead of", *(f"{number + 1}." for number in range(len(names)))], rows)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for column, title in enumerate(header):
+        table.add_column(Text(printable(title)), justify="right" if column else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
+
+
+def _percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.1%}"
