@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.base import ONLY_GAME, Agent, AgentError, draws
+from pg_env.agents.policy import SB3Policy
 from pg_env.encoding.batches import observe_batch, resolve_batch
 from pg_env.encoding.layout import layout_of
 from pg_env.engine.jit import Array
@@ -38,19 +39,18 @@ class Actor(Agent):
 
     def _check(self, setup: Setup) -> None:
         layout = layout_of(setup)
+        if isinstance(self._policy, SB3Policy) and (fault := self._policy._misfit(layout)):
+            raise ValueError(f"policy {self.name} {fault}")
         if getattr(self._policy, "layout_hash", None) not in (None, layout.hash):
             raise ValueError(
                 f"policy {self.name} was trained on {getattr(self._policy, 'trained_on', 'another game')} "
                 f"(layout {self._policy.layout_hash}), and cannot play {setup} (layout {layout.hash})"
             )
 
-    def _act(self, observations: Array, masks: Array, states: Array, games: Array) -> Any:
-        return self._policy.act(observations, masks)
-
     def _moves(self, setup: Setup, states: Array, games: Array) -> Array:
         layout = layout_of(setup)
         observations, masks = observe_batch(layout, states, games)
-        chosen = self._act(observations, masks, states, games)
+        chosen = self._policy.act(observations, masks)
         try:
             moves, _ = resolve_batch(layout, states, games, chosen, strict=True)
         except ValueError as error:

@@ -12,11 +12,12 @@ from typing import Any
 from pg_env.agents.adapters import Actor, Chooser
 from pg_env.agents.base import Agent, Bot
 from pg_env.agents.bots import GREEDY, HEURISTIC, RANDOM
+from pg_env.agents.policy import load_policy
 from pg_env.agents.search import Search
 from pg_env.components.files import fold
 
 BOTS = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC}
-BUILT_IN = (*BOTS, "search")
+BUILT_IN = (*BOTS, "search", "ppo")
 
 _CHOICES = (
     f"choose from {', '.join(BUILT_IN)}, search:playouts=N, a saved policy's path, "
@@ -36,6 +37,10 @@ def make_agent(agent: Any) -> Agent:
     name = os.fspath(agent)
     if fold(name) in BOTS:
         return Bot(fold(name), BOTS[fold(name)])
+    if fold(name) == "ppo":
+        return Actor("ppo", load_policy("ppo"))
+    if name.lower().endswith((".npz", ".zip")):
+        return Actor(name, load_policy(name))
     head, _, tail = name.rpartition(":")
     if fold(name) == "search":
         return Search("search")

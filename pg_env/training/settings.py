@@ -1,0 +1,107 @@
+"""What a run is asked to do, and what it has done. Stored as `run.json`."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from pg_env.components.board import Part
+from pg_env.components.files import validate
+
+RUN_FORMAT = 1
+
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=100)]
+Widths = Annotated[
+    tuple[Annotated[int, Field(ge=1, le=4096)], ...],
+    Field(min_length=1, max_length=8),
+    BeforeValidator(lambda widths: widths.split(",") if isinstance(widths, str) else widths),
+]
+
+
+class Hyperparameters(Part):
+    """The learning rates and the entropy's weight fall linearly to zero over the budget."""
+
+    hidden: Widths = (256, 256)
+    envs: Count = 1024
+    rollout_steps: Annotated[int, Field(ge=2)] = 32
+    batch_size: Annotated[int, Field(ge=2)] = 4096
+    epochs: Count = 1
+    learning_rate: Positive = 4e-3
+    reward: str = "shaped"
+    gamma: Positive = 0.999
+    gae_lambda: Share = 0.9
+    clip_range: Positive = 0.2
+    entropy: Weight = 0.01
+    value_weight: Weight = 0.5
+    clone_share: Positive = 0.15
+    clone_learning_rate: Positive = 4e-3
+    league_share: Share = 0.5
+    league_size: Count = 20
+    checkpoint_steps: Count = 500_000
+
+
+def check_hyperparameters(given: object) -> Hyperparameters:
+    if not isinstance(given, dict):
+        raise ValueError(f"hyperparameters must be a dict, not {given!r:.60}")
+    for name in given.keys() - Hyperparameters.model_fields.keys():
+        raise ValueError(
+            f"unknown hyperparameter {name!r}: choose from {', '.join(Hyperparameters.model_fields)}"
+        )
+    return validate(Hyperparameters, given)
+
+
+class Recipe(Part):
+    """All that a resumed run must share with its start. Agents are given by name."""
+
+    game: str
+    layout_hash: str
+    opponents: str
+    evaluate_against: str
+    clone: str | None
+    seed: int
+    hyperparameters: Hyperparameters
+
+    def differences(self, other: "Recipe") -> list[str]:
+        ours, theirs = (
+            recipe.model_dump(exclude={"hyperparameters"}) | recipe.hyperparameters.model_dump()
+            for recipe in (self, other)
+        )
+        return [f"{name} {ours[name]!r}, not {theirs[name]!r}" for name in ours if ours[name] != theirs[name]]
+
+
+class Evaluation(Part):
+    """Held-out games. `low` and `high` bound the win rate with 95% confidence."""
+
+    steps: int
+    seconds: float
+    games: int
+    win_rate: float
+    low: float
+    high: float
+    truncated: int
+
+    def __str__(self) -> str:
+        return f"{self.win_rate:.1%} wins ({self.low:.1%} to {self.high:.1%}) in {self.games:,} games"
+
+
+class RunRecord(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: int = RUN_FORMAT
+    recipe: Recipe
+    budget: dict[str, Any]
+    versions: dict[str, str]
+    steps: int = 0
+    seconds: float = 0
+    cpu_seconds: float = 0
+    cloning: bool = False
+    result: Evaluation | None = None
+    curve: list[Evaluation] = []
+
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        if "steps" in self.budget:
+            return self.steps / self.budget["steps"]
+        return self.seconds / 60 / self.budget["minutes"]
