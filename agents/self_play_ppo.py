@@ -78,14 +78,18 @@ def collect(network, envs, batch, settings):
     samples, following, advantages = [], look(batch)[3], 0
     for decision, seats, values, rewards, discount in reversed(steps):
         advantages = rewards + discount * (following + settings.gae_lambda * advantages) - values
-        samples.append((*decision, advantages.gather(1, seats[:, :1]), (values + advantages).gather(1, seats)))
+        samples.append(
+            (*decision, advantages.gather(1, seats[:, :1]), (values + advantages).gather(1, seats))
+        )
         following = values
     return batch, [torch.cat(column) for column in zip(*samples, strict=True)]
 
 
 def update(network, optimizer, samples, settings):
     for rows in torch.randperm(len(samples[0])).split(settings.batch_size):
-        observations, masks, actions, old_log_probs, advantages, returns = (column[rows] for column in samples)
+        observations, masks, actions, old_log_probs, advantages, returns = (
+            column[rows] for column in samples
+        )
         log_probs, values = network(observations, masks)
         ratio = (log_probs.gather(1, actions) - old_log_probs).exp()
         clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)

@@ -28,7 +28,7 @@ class _Header(Part):
     format: int
     layout_hash: str
     trained_on: str
-    board: tuple[str, int] | str
+    board: tuple[str, int] | dict[str, Any]  # a built-in one and its revision, or a whole board
     players: int
     options: dict[str, Any]
     about: dict[str, Any]
@@ -84,7 +84,7 @@ class Policy:
             format=POLICY_FORMAT,
             layout_hash=self.layout_hash,
             trained_on=self.trained_on,
-            board=setup.source,
+            board=json.loads(setup.source) if isinstance(setup.source, str) else setup.source,
             players=setup.players,
             options=setup.changed_options(),
             about=self.about,
@@ -146,7 +146,8 @@ def _load_arrays(file: Path) -> Policy:
             (np.asarray(arrays[f"weight_{i}"], np.float32), np.asarray(arrays[f"bias_{i}"], np.float32))
             for i in range(len(arrays.files) // 2)
         ]
-    layout = layout_of(setup_from_source(header.board, header.players, header.options))
+    source = json.dumps(header.board) if isinstance(header.board, dict) else header.board
+    layout = layout_of(setup_from_source(source, header.players, header.options))
     if layout.hash != header.layout_hash:
         raise ValueError(
             f"was trained on {header.trained_on} with layout {header.layout_hash}, "
