@@ -1,0 +1,187 @@
+"""The seven promo cards."""
+
+import pytest
+from rules.arranging import DECK, buy, idle_until, play, position, see, win_auction
+
+from pg_env import PROMOS, Game
+
+AUCTIONED = ["transformer", "warehouse", "theme_park", "supply_contract"]
+
+
+def drawn(card, variant="germany", players=3, **given):
+    """Seat 0 buys plant 13 for 13, and the card is drawn in its place."""
+    return buy(position(variant, players, promos="all", deck=[card, *DECK], **given), 13)
+
+
+def drawn_in_phase_5(card, variant="germany", players=3, **given):
+    return position(variant, players, "bureaucracy", promos="all", deck=[card, *DECK], **given)
+
+
+@pytest.mark.parametrize("variant", ["germany", "usa", "bremen", "manhattan"])
+def test_they_lie_below_the_top_card_and_above_the_step_3_card(variant):
+    for seed in range(30):
+        deck = Game(variant, seed=seed, promos="all").deal()["deck"]
+        assert set(PROMOS) <= set(deck[1:] if variant == "manhattan" else deck[1:-1])
+
+
+@pytest.mark.parametrize("card", PROMOS)
+def test_their_backs_show_a_socket(card):
+    assert see(position(promos="all", deck=[card]), "deck")["top_back"] == "socket"
+
+
+@pytest.mark.parametrize("card", AUCTIONED)
+def test_an_auction_is_open_to_all_and_is_not_the_rounds_purchase(card):
+    game = drawn(card, plants=[[], [4], [5]])
+    assert (game.to_move, game.legal_moves()[0], game.legal_moves()[-1]) == (0, "bid 10", "pass")
+    play(game, "bid 10, bid 12, pass, pass")
+    assert see(game, "promos", "money", "may_buy") == ([[], [card], []], [37, 38, 50], [1, 2])
+    assert see(game, "market")[-1] == 24
+
+
+@pytest.mark.parametrize("card", AUCTIONED)
+def test_a_card_that_nobody_bids_on_leaves(card):
+    game = drawn_in_phase_5(card, plants=[[3], [4], [5]], order=[1, 0, 2])
+    for seat in (1, 2, 0):
+        assert see(game, "phase", "to_move") == ("bureaucracy", seat)
+        game.play("pass")
+    assert see(game, "promos", "round") == ([[], [], []], 7)
+
+
+def test_flux_removes_the_smallest_plant_and_its_discount():
+    assert see(drawn("flux"), "market", "discounted") == ([14, 15, 16, 18, 19, 21, 24, "flux"], None)
+
+
+def test_flux_ranks_above_33_and_costs_33():
+    game = position(promos="flux", phase="bureaucracy", step=3, market=[3, 4, 12, 33, 34], deck=["flux", 40])
+    assert (see(game, "market"), game.cost("offer flux")) == ([12, 33, "flux", 34, 40], 33)
+
+
+def test_flux_removes_itself_when_it_is_the_smallest():
+    game = position(promos="flux", phase="bureaucracy", step=3, market=[3, 34, 35], deck=["flux", 40])
+    assert see(game, "market") == [34, 35, 40]
+
+
+def test_flux_drawn_below_the_discount_does_not_act():
+    game = buy(position(promos="flux", step=3, market=[34, 35, 36], deck=["flux", 40]), 35)
+    assert see(game, "market", "discounted") == ([34, 36, 40], None)
+
+
+def test_flux_acts_again_when_it_returns():
+    market = [12, 13, 14, 15, 16, 18, 19, "flux"]
+    game = position(promos="flux", phase="bureaucracy", market=market, deck=["step3"])
+    assert see(game, "market") == [15, 16, 18, 19, "flux"]  # Step 2, the Flux-Generator, Step 3
+
+
+def test_flux_stores_six_of_any_fuel_and_burns_three_for_six_cities():
+    game = position(promos="flux", phase="resources", plants=[["flux"]], money=[100], cities=[6])
+    play(game, "buy coal, buy coal, buy coal, buy oil, buy garbage, buy uranium")
+    money = see(game, "money", "phase")[0][0]
+    assert len(idle_until(game, phase="bureaucracy").legal_moves()) == 8 + 1
+    assert see(play(game, "run flux oil garbage uranium"), "money")[0] == money + 73
+
+
+def test_only_the_owner_of_a_plant_bids_on_the_transformer():
+    assert see(drawn("transformer", plants=[[], [], [4]]), "auction")["bidders"] == [0, 2]
+    assert see(drawn_in_phase_5("transformer"), "auction", "round") == (None, 7)
+
+
+def test_the_transformer_adds_a_city_to_its_plant():
+    game = win_auction(drawn("transformer", plants=[[22]], cities=[6]))
+    assert game.legal_moves() == ["attach 13", "attach 22"]
+    idle_until(play(game, "attach 22"), phase="bureaucracy")
+    assert see(play(game.clone(), "run 13, pass"), "money")[0] == 27 + 22
+    assert see(play(game, "run 22, pass"), "money")[0] == 27 + 44
+
+
+def test_the_transformer_is_scrapped_with_its_plant():
+    game = play(win_auction(drawn("transformer", plants=[[4, 5]], cities=[1])), "attach 4")
+    idle_until(game, round=7)
+    play(buy(game, see(game, "discounted")), "scrap 4")
+    assert see(game, "transformer_on", "promos") == (None, [[], [], []])
+
+
+def test_the_warehouse_holds_three_more_tokens_of_any_fuel():
+    game = idle_until(win_auction(drawn("warehouse", plants=[[9]], money=[100])), phase="resources")
+    play(game, "buy uranium, buy garbage, buy coal")
+    assert game.legal_moves() == ["buy oil", "pass"]
+    assert see(play(game, "buy oil, buy oil"), "phase") == "building"
+
+
+def test_the_warehouse_takes_the_fuel_of_a_scrapped_plant():
+    game = position(promos="warehouse", warehouse=1, plants=[[4, 6, 9]], fuel=[[4, 0, 0, 0]])
+    assert see(play(buy(game, 13), "scrap 4"), "fuel")[0] == [3, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("card", "before", "after"),
+    [
+        ("shortage", [24, 18, 9, 2], [21, 18, 9, 2]),
+        ("shortage", [9, 18, 18, 2], [9, 15, 18, 2]),
+        ("shortage", [3, 3, 3, 12], [3, 3, 3, 11]),
+        ("shortage", [0, 2, 0, 1], [0, 0, 0, 1]),
+        ("shortage", [0, 0, 0, 1], [0, 0, 0, 0]),
+        ("shortage", [0, 0, 0, 0], [0, 0, 0, 0]),
+        ("surplus", [24, 18, 9, 2], [24, 18, 9, 3]),
+        ("surplus", [9, 3, 0, 12], [9, 6, 0, 12]),
+        ("surplus", [0, 0, 0, 0], [0, 0, 0, 1]),
+        ("surplus", [23, 24, 24, 12], [24, 24, 24, 12]),
+    ],
+)
+def test_shortage_and_surplus(card, before, after):
+    game = drawn(card, fuel_market=before)
+    assert see(game, "fuel_market") == after
+    assert [a + b for a, b in zip(after, see(game, "fuel_supply"), strict=True)] == [24, 24, 24, 12]
+    assert see(game, "market")[-1] == 24
+
+
+def test_surplus_adds_only_what_the_supply_has():
+    game = drawn("surplus", fuel=[[0], [23]], fuel_market=[0, 18, 9, 12])
+    assert see(game, "fuel_market") == [1, 18, 9, 12]
+
+
+def test_surplus_adds_uranium_after_the_phase_out_but_never_in_bremen():
+    assert see(drawn("surplus", phased_out=1), "fuel_market")[3] == 3
+    assert see(drawn("surplus", "bremen"), "fuel_market") == [22, 19, 16]
+
+
+def test_the_theme_park_is_a_city_that_is_not_on_the_map():
+    game = idle_until(win_auction(drawn("theme_park")), phase="building", to_move=0)
+    assert see(game, "cities", "houses") == ([1, 0, 0], [[], [], []])
+    assert {game.cost(move) for move in game.legal_moves()[:-1]} == {10}
+    assert see(play(game, "pass, run 13"), "money")[0] == 27 + 22
+
+
+def test_the_theme_park_counts_for_step_2_and_the_end():
+    assert see(idle_until(win_auction(drawn("theme_park", cities=[6])), round=7), "step") == 2
+    assert idle_until(win_auction(drawn("theme_park", cities=[16])), phase="over").result()["rounds"] == 6
+
+
+def test_the_supply_contract_moves_its_owner_back_at_once_and_in_every_round():
+    game = win_auction(drawn("supply_contract", cities=[3, 2, 1]))
+    assert see(game, "order") == [1, 0, 2]
+    assert see(idle_until(game, round=8), "order") == [1, 0, 2]
+
+
+def test_the_supply_contract_leaves_the_last_player_last():
+    assert see(play(drawn("supply_contract"), "pass, pass, bid 10"), "order") == [0, 1, 2]
+
+
+def test_the_supply_contract_applies_to_round_1s_new_order():
+    game = play(drawn("supply_contract", round=1), "pass, pass, bid 10")
+    assert see(buy(buy(game, 14), 15), "order") == [1, 2, 0]
+
+
+def test_the_supply_contract_goes_behind_the_trust_and_the_other_player():
+    game = drawn("supply_contract", players=2)
+    assert see(game, "trust")["plants"] == []  # it waits for the replacement
+    assert (see(win_auction(game), "order"), see(game, "trust")["plants"]) == ([1, 0], [16])
+
+
+def test_an_auction_as_step_2_starts_comes_before_the_income():
+    game = win_auction(drawn_in_phase_5("theme_park", cities=[7], plants=[[44, 50]]))
+    assert see(play(game, "run 44, run 50"), "money")[0] == 40 + 90
+
+
+def test_a_promo_card_that_depletes_manhattans_deck_is_replaced_from_the_discards():
+    game = buy(position("manhattan", promos="all", deck=["shortage"], under=[40]), 13)
+    assert see(game, "market")[-1] == 40
