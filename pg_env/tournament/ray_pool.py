@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 import ray
@@ -78,19 +78,15 @@ class RayPool:
 def ray_pool(address: str, workers: int, plan: Plan, digests: list[str]) -> Iterator[RayPool]:
     """A connection that the caller has already made is used, and left open."""
     quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.WARNING}
-    with ExitStack() as stack:
-        if not ray.is_initialized() and address == "local":
-            stack.enter_context(local_ray(workers, **quiet))
-        elif not ray.is_initialized():
-            if address.rpartition(":")[0] in ("127.0.0.1", "localhost"):
-                stack.enter_context(on_loopback())
-            stack.callback(ray.shutdown)
-            ray.init(address, **quiet)
-        pool = RayPool(plan, digests)
-        stack.callback(pool.close)
-        try:
-            yield pool
-        except ray.exceptions.RayError as error:
-            raise ChildProcessError(
-                f"Ray could not play a shard: {getattr(error, 'cause', error)}"
-            ) from error
+    try:
+        with ExitStack() as stack:
+            if not ray.is_initialized() and address == "local":
+                stack.enter_context(local_ray(workers, **quiet))
+            elif not ray.is_initialized():
+                if address.rpartition(":")[0] in ("127.0.0.1", "localhost"):
+                    stack.enter_context(on_loopback())
+                stack.callback(ray.shutdown)
+                ray.init(address, **quiet)
+            yield stack.enter_context(closing(RayPool(plan, digests)))
+    except ray.exceptions.RayError as error:
+        raise ChildProcessError(f"Ray at {address}: {getattr(error, 'cause', error)}") from error

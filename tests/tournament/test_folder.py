@@ -1,0 +1,193 @@
+"""`--out`: carrying on, refusing, and the files."""
+
+import csv
+import json
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from filelock import FileLock, Timeout
+
+import pg_env
+from pg_env.tournament.entrants import enter
+
+AGENTS = ["greedy", "random"]
+SAMPLE = Path(__file__).parent / "folder_format_1"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix not in (".png", "")}
+
+
+def is_held(lock):
+    try:
+        with FileLock(lock, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_tournament_carries_on(agent_file, start, wait_for, tmp_path, no_plots, stop):
+    hold, held, out = tmp_path / "hold", tmp_path / "held", tmp_path / "out"
+    file = agent_file(f"""
+        from filelock import FileLock
+        class Waits:
+            def choose(self, game):
+                if os.path.exists({str(hold)!r}):
+                    pg_env.calls = getattr(pg_env, "calls", 0) + 1
+                    if pg_env.calls > 100:
+                        with FileLock({str(held)!r}):
+                            time.sleep(600)
+                return random.choice(game.legal_moves())
+    """)
+    agents, settings = [f"{file}:Waits", "greedy"], {"players": 2, "games": 40, "max_rounds": 3}
+    hold.touch()
+    process = start(*agents, "--players=2", "--games=40", "--max-rounds=3", "--workers=1", "--out", out)
+    wait_for(lambda: is_held(held) and (out / "games.jsonl").stat().st_size)
+    process.send_signal(stop)
+    process.wait()
+    wait_for(lambda: not is_held(held))  # no worker outlives the tournament
+    if stop == signal.SIGINT:
+        assert (process.returncode, "Traceback" in process.stderr.read()) == (130, False)
+    assert 0 < (out / "games.jsonl").read_text().count("\n") < 40
+    hold.unlink()
+    for folder in (out, tmp_path / "whole"):
+        pg_env.run_tournament(agents, out=folder, workers=1, **settings)
+    assert contents(out) == contents(tmp_path / "whole")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: b"",
+        lambda text: text[:-1],
+        lambda text: text[: len(text) * 2 // 3],
+        lambda text: text[: len(text) // 2] + bytes(5000),
+        lambda text: text + text,
+        lambda text: text.replace(b'{"game": 700,', b'{"game": 699,'),
+        lambda text: text.replace(b'"order": [0', b'"order": [9'),
+    ],
+)
+def test_damage_is_played_again(tmp_path, no_plots, damage):
+    summary = pg_env.run_tournament(AGENTS, players=2, games=1100, max_rounds=2, out=tmp_path)
+    whole = contents(tmp_path)
+    (tmp_path / "games.jsonl").write_bytes(damage(whole["games.jsonl"]))
+    (tmp_path / "games.csv").write_text("game,vari")
+    assert pg_env.run_tournament(AGENTS, players=2, games=1100, max_rounds=2, out=tmp_path) == summary
+    assert contents(tmp_path) == whole
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 1}, "seed was 0, and is now 1"),
+        ({"games": 12}, "games was 8"),
+        ({"players": 2}, "players was 4"),
+        ({"variant": "usa"}, "variants was"),
+        ({"agents": ["greedy", "greedy", "random"]}, "agents was"),
+        ({"agents": {"greedy": "heuristic", "random": "random"}}, "the agent greedy has changed"),
+        ({"max_rounds": 50}, "options was"),
+        ({"time_limit": 1}, "time_limit was null"),
+        ({"records": True}, "records was false"),
+    ],
+)
+def test_different_settings_are_refused(tmp_path, no_plots, change, message):
+    settings = {"agents": AGENTS, "games": 8, "out": tmp_path}
+    pg_env.run_tournament(**settings)
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match=message):
+        pg_env.run_tournament(**settings | change)
+    assert contents(tmp_path) == before
+
+
+def test_a_changed_board_is_refused(tmp_path, no_plots):
+    board = tmp_path / "board.json"
+    data = pg_env.Game("germany").board()
+    board.write_text(json.dumps(data))
+    pg_env.run_tournament(AGENTS, board, games=4, out=tmp_path / "out")
+    board.write_text(json.dumps(data | {"links": data["links"][1:]}))
+    with pytest.raises(ValueError, match=r"the board .*board\.json has changed"):
+        pg_env.run_tournament(AGENTS, board, games=4, out=tmp_path / "out")
+
+
+def test_a_changed_agent_file_or_helper_is_refused(agent_file, tmp_path, no_plots):
+    helper = agent_file("def choose(self, game): return GREEDY.choose(game)", "helper.py")
+    file = agent_file("import helper\nclass Mine:\n    choose = helper.choose")
+    settings = {"agents": [f"{file}:Mine", "greedy"], "games": 4, "max_rounds": 1, "out": tmp_path / "out"}
+    pg_env.run_tournament(**settings)
+    for changed in (file, helper):
+        original = changed.read_text()
+        changed.write_text(original + "\nLEVEL = 2")
+        with pytest.raises(ValueError, match="Mine has changed"):
+            pg_env.run_tournament(**settings)
+        changed.write_text(original)
+
+
+def test_an_objects_state_is_part_of_the_settings():
+    class Weighted:
+        def __init__(self, weight):
+            self.weight, self.kinds = weight, {"coal", "oil"}
+
+    first, same, other = (entrant.digest for entrant in enter([Weighted(1), Weighted(1), Weighted(2)])[0])
+    assert first == same != other
+
+
+def test_a_folder_in_use_is_refused(tmp_path):
+    with FileLock(tmp_path / ".lock"), pytest.raises(ValueError, match="in use by another tournament"):
+        pg_env.run_tournament(AGENTS, games=4, out=tmp_path)
+    assert contents(tmp_path) == {}
+
+
+def test_somebody_elses_files_are_left_alone(tmp_path):
+    (tmp_path / "games.csv").write_text("mine")
+    for out, message in ((tmp_path, "but no settings"), (tmp_path / "games.csv", "is a file")):
+        with pytest.raises(ValueError, match=message):
+            pg_env.run_tournament(AGENTS, games=4, out=out)
+    assert contents(tmp_path) == {"games.csv": b"mine"}
+
+
+def test_names_stay_text(tmp_path, games_in):
+    pytest.importorskip("matplotlib")
+    cells = {"=1+1": "'=1+1", "007": "'007", "@$\\x$": "'@$\\x$", 'Zoë, "%s"\n龍': 'Zoë, "%s"\n龍'}
+    summary = pg_env.run_tournament(dict.fromkeys(cells, "greedy"), games=8, out=tmp_path)
+    with open(tmp_path / "games.csv", newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, strict=True))
+    for row, game in zip(rows, games_in(tmp_path), strict=True):
+        assert [row[f"agent_{seat}"] for seat in range(4)] == [cells[name] for name in game["agents"]]
+        assert [int(row[f"money_{seat}"]) for seat in range(4)] == game["money"]
+        assert (int(row["rounds"]), row["forfeit_3"]) == (game["rounds"], "")
+    assert json.loads((tmp_path / "summary.json").read_text()) == summary
+    assert (tmp_path / "summary.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_without_matplotlib_only_the_plots_are_missing(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    pg_env.run_tournament(AGENTS, games=4, out=tmp_path)
+    assert "Plots were skipped" in capsys.readouterr().err
+    assert set(contents(tmp_path)) == {"settings.json", "games.jsonl", "games.csv", "summary.json"}
+
+
+def test_records_replay_the_same_games(tmp_path, games_in, no_plots):
+    plain = pg_env.run_tournament(AGENTS, games=4)
+    assert pg_env.run_tournament(AGENTS, games=4, out=tmp_path, records=True) == plain
+    for row in games_in(tmp_path):
+        game = pg_env.Game.load(tmp_path / "records" / f"{row['game']}.json")
+        assert (list(game.names), game.result()["money"]) == (row["agents"], row["money"])
+
+
+def test_a_folder_of_format_1_is_read_and_a_newer_one_refused(tmp_path, no_plots):
+    old = shutil.copytree(SAMPLE, tmp_path / "old")
+    pg_env.run_tournament(AGENTS, games=8, out=tmp_path / "new")
+    stored, current = (json.loads((f / "settings.json").read_text()) for f in (old, tmp_path / "new"))
+    # These rightly differ between releases.
+    stored |= {key: current[key] for key in ("version", "agent_contents", "board_contents")}
+    (old / "settings.json").write_text(json.dumps(stored))
+    summary = pg_env.run_tournament(AGENTS, games=8, out=old)
+    assert (old / "games.jsonl").read_bytes() == (SAMPLE / "games.jsonl").read_bytes()
+    assert [forfeit["first_detail"] for forfeit in summary["forfeits"]] == ["only in the sample"]
+    (old / "settings.json").write_text(json.dumps(stored | {"format": 99}))
+    with pytest.raises(ValueError, match="version 99 is newer"):
+        pg_env.run_tournament(AGENTS, games=8, out=old)

@@ -1,0 +1,69 @@
+"""On a real Ray, which binds to and contacts only 127.0.0.1."""
+
+import json
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+
+import pg_env
+from pg_env.tournament.local_ray import local_ray
+
+pytest.importorskip("ray")
+psutil = pytest.importorskip("psutil")
+
+
+@pytest.fixture(scope="module")
+def address():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray writes one to the home folder
+        with local_ray(2, object_store_memory=100 << 20, log_to_driver=False) as address:
+            yield address
+
+
+def test_the_command_gives_the_same_results_on_a_cluster(address, start):
+    printed, error = start("greedy", "random", "--games=2100", "--json", "--ray", address).communicate()
+    assert printed, error
+    assert json.loads(printed) == pg_env.run_tournament(["greedy", "random"], games=2100)
+
+
+def test_killing_a_worker_mid_run_changes_nothing(address, agent_file, wait_for, tmp_path, no_plots):
+    victim = tmp_path / "victim"
+    file = agent_file(f"""
+        class Mine:
+            def choose(self, game):
+                if game.to_move == 1 and game.snapshot()["round"] == 2 and random.random() < 0.2:
+                    raise RuntimeError("a forfeit travels too")
+                try:
+                    os.symlink(str(os.getppid()), {str(victim)!r})
+                    time.sleep(600)
+                except FileExistsError:
+                    return random.choice(game.legal_moves())
+    """)
+    settings = {"agents": [f"{file}:Mine", "greedy"], "players": 2, "games": 16, "max_rounds": 4}
+
+    def kill_the_worker():
+        wait_for(victim.is_symlink)
+        worker = psutil.Process(int(str(victim.readlink())))
+        assert worker in psutil.Process().children(recursive=True)
+        worker.kill()
+
+    with ThreadPoolExecutor() as threads:
+        killing = threads.submit(kill_the_worker)
+        on_ray = pg_env.run_tournament(**settings, ray=address, out=tmp_path / "ray")
+        killing.result()
+    assert on_ray == pg_env.run_tournament(**settings, workers=1, out=tmp_path / "local")
+    assert on_ray["forfeits"]
+    assert (tmp_path / "ray/games.jsonl").read_text() == (tmp_path / "local/games.jsonl").read_text()
+
+
+def test_ray_stays_on_the_loopback_address(address):
+    hosts, commands = set(), []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            commands += process.cmdline()
+            hosts |= {end.ip for link in process.net_connections() for end in (link.laddr, link.raddr) if end}
+    assert address.startswith("127.0.0.1:")
+    assert {host.removeprefix("::ffff:") for host in hosts} == {"127.0.0.1"}
+    assert not any(word.endswith("dashboard.py") for word in commands)

@@ -1,0 +1,129 @@
+"""Who plays what, and the command's input and output."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import pg_env
+from pg_env.cli import main
+
+pytestmark = pytest.mark.usefixtures("no_plots")
+
+
+def test_json_has_a_row_for_each_distinct_agent(capsys):
+    command = (
+        "tournament greedy random Random random --variant germany --players 4 --games 41 --seed 1 --json"
+    )
+    assert main(command.split()) == 0
+    summary = json.loads(capsys.readouterr().out)
+    assert summary == pg_env.run_tournament(["greedy", *["random"] * 3], games=41, seed=1)
+    assert summary["games"] == 44
+    greedy, random = summary["agents"]
+    assert (greedy["name"], random["name"], random["seats"]) == ("greedy", "random", 3 * greedy["seats"])
+    assert greedy["win_rate"] + 3 * random["win_rate"] == pytest.approx(1)
+    assert greedy["rating"] > random["rating"]
+
+
+def test_the_games_are_those_of_simulate(tmp_path, games_in):
+    pg_env.run_tournament(["greedy", "random", "heuristic"], "usa", 3, games=12, seed=5, out=tmp_path)
+    for game in games_in(tmp_path):
+        same = pg_env.simulate("usa", game["agents"], games=game["deal"] + 1, seed=5)
+        assert (game["money"], game["ranks"]) == (same.money[-1].tolist(), same.ranks[-1].tolist())
+
+
+@pytest.mark.parametrize(("count", "players"), [(1, 4), (2, 4), (3, 4), (4, 4), (7, 4), (6, 2), (5, 6)])
+def test_any_number_of_entrants_sit_equally_often_in_each_seat(tmp_path, games_in, count, players):
+    agents = {f"agent {number}": "greedy" for number in range(count)}
+    pg_env.run_tournament(agents, players=players, games=30 * count * players, out=tmp_path)
+    games = games_in(tmp_path)
+    for seat in range(players):
+        assert Counter(game["agents"][seat] for game in games) == dict.fromkeys(agents, 30 * players)
+    assert {len(set(game["agents"])) for game in games} == {min(count, players)}
+    assert len({(a, b) for game in games for a in game["agents"] for b in game["agents"]}) == count**2
+    for first in games[::players]:
+        for turn, game in enumerate(games[first["game"] :][:players]):
+            assert game["agents"][turn:] + game["agents"][:turn] == first["agents"]
+            assert (game["deal"], game["order"]) == (first["deal"], first["order"])
+
+
+def test_every_entrant_plays_however_few_the_games():
+    summary = pg_env.run_tournament({str(number): "greedy" for number in range(9)}, games=1)
+    assert summary["games"] == 12
+    assert all(agent["seats"] for agent in summary["agents"])
+
+
+def test_workers_change_nothing_and_the_seed_does():
+    one, three, other = (
+        pg_env.run_tournament(["greedy", "random"], players=2, games=1200, seed=seed, workers=workers)
+        for seed, workers in ((3, 1), (3, 3), (4, 1))
+    )
+    assert one == three
+    assert one["agents"] != other["agents"]
+
+
+def test_search_plays_the_games_that_it_plays_in_simulate(tmp_path, games_in):
+    pg_env.run_tournament(["search:playouts=4", "greedy"], players=2, games=2, max_rounds=3, out=tmp_path)
+    for game in games_in(tmp_path):
+        assert (
+            game["money"] == pg_env.simulate("germany", game["agents"], 1, 0, max_rounds=3).money[0].tolist()
+        )
+
+
+def test_several_variants_are_reported_together_and_apart(capsys):
+    command = [
+        "tournament",
+        "greedy",
+        "random",
+        "--variant",
+        "usa,bremen",
+        "--variant",
+        "Europe",
+        "--games=8",
+    ]
+    assert main([*command, "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    parts = summary["variants"]
+    assert [(part["variant"], part["games"]) for part in parts] == [("usa", 8), ("bremen", 8), ("europe", 8)]
+    assert summary["games"] == 24
+    assert summary["agents"][0]["wins"] == sum(part["agents"][0]["wins"] for part in parts)
+    assert main(command) == 0
+    table = capsys.readouterr().out
+    assert f"{summary['agents'][0]['win_rate']:.1%}" in table
+    assert all(word in table for word in ("bremen", "finishes ahead of", "first player order"))
+
+
+def test_the_example_agent_plays_by_the_rules():
+    example = f"{Path(__file__).parents[2]}/agents/example_agent.py:Thrifty"
+    summary = pg_env.run_tournament([example, "random"], games=4)
+    assert summary["forfeits"] == []
+    assert summary["agents"][0]["win_rate"] > summary["agents"][1]["win_rate"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("greedy gredy", "unknown agent 'gredy': choose from random"),
+        ("greedy --games 0", "games must be a whole number"),
+        ("greedy --players 7", "players must be a whole number from 2 to 6"),
+        ("greedy --workers 0", "workers must be"),
+        ("greedy --seed -1", "seed must be"),
+        ("greedy --time-limit 0", "time_limit must be more than 0"),
+        ("greedy --time-limit nan", "time_limit must be more than 0"),
+        ("greedy --variant atlantis", "unknown variant"),
+        ("greedy --variant ,", "at least one variant"),
+        ("greedy --records", "records need a folder"),
+    ],
+)
+def test_bad_input_gets_one_line(capsys, arguments, message):
+    assert main(["tournament", *arguments.split()]) == 2
+    out, error = capsys.readouterr()
+    assert not out
+    assert message in error
+
+
+@pytest.mark.parametrize("agents", ["greedy", [], {1: "greedy"}, [(x for x in "a")]])
+def test_bad_agents_from_python(agents):
+    with pytest.raises(ValueError, match="agent"):
+        pg_env.run_tournament(agents)

@@ -1,0 +1,211 @@
+"""Users' agents: repeatable whatever they remember, and harmless whatever they do."""
+
+import json
+import random
+
+import pytest
+
+import pg_env
+from pg_env.cli import main
+from pg_env.engine.play import seed_of_game
+
+pytestmark = pytest.mark.usefixtures("no_plots")
+
+FAULTY = """
+class Faulty:
+    moves = 0
+
+    def choose(self, game):
+        self.moves += 1
+        return self.fault() if self.moves == 3 and game.to_move == 0 else GREEDY.choose(game)
+
+class Raises(Faulty):
+    def fault(self):
+        return 1 / 0
+
+class Cheats(Faulty):
+    def fault(self):
+        return "build Atlantis"
+
+class Silent(Faulty):
+    def fault(self):
+        print("{ not json")
+        os.write(1, b"nor this")
+
+class Asks(Faulty):
+    def fault(self):
+        return input()
+
+class Exits(Faulty):
+    def fault(self):
+        sys.exit(0)
+
+class Dies(Faulty):
+    def fault(self):
+        os._exit(0)
+
+class Kills(Faulty):
+    def fault(self):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+class Loops(Faulty):
+    def fault(self):
+        while True:
+            try:
+                time.sleep(1)
+            except Exception:
+                pass
+
+class Sticks(Faulty):
+    def fault(self):
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        return sum(range(10**15))  # holds the interpreter's lock
+
+print("imported")
+"""
+
+CAUSES = {
+    "Raises": "error",
+    "Cheats": "illegal move",
+    "Silent": "illegal move",
+    "Asks": "error",
+    "Exits": "error",
+    "Dies": "crash",
+    "Kills": "crash",
+    "Loops": "time limit",
+    "Sticks": "time limit",
+}
+
+
+def test_every_fault_forfeits_its_game_and_nothing_more(agent_file, start, tmp_path, games_in):
+    file, out = agent_file(FAULTY), tmp_path / "out"
+    agents = [f"{file}:{name}" for name in CAUSES]
+    process = start(
+        *agents, "--players=3", "--games=9", "--time-limit=1", "--json", "--out", out, "--records"
+    )
+    printed, error = process.communicate()
+    assert process.returncode == 0, error
+    assert "nor this" in error
+    forfeits = {forfeit["agent"].rpartition(":")[2]: forfeit for forfeit in json.loads(printed)["forfeits"]}
+    assert {name: (f["cause"], f["count"]) for name, f in forfeits.items()} == {
+        name: (cause, 1) for name, cause in CAUSES.items()
+    }
+    assert "mine.py, line 17: ZeroDivisionError" in forfeits["Raises"]["first_detail"]
+    for row in games_in(out):
+        standings = list(zip(row["powered"], row["money"], strict=True))
+        assert row["ranks"] == [3, 1 + (standings[2] > standings[1]), 1 + (standings[1] > standings[2])]
+        record = pg_env.Game.load(out / "records" / f"{row['game']}.json")
+        assert record.result()["money"] == row["money"]
+        game = pg_env.Game._new(record._setup, seed_of_game(0, row["deal"]))
+        for decision, (seat, move) in enumerate(record.history()):
+            if seat == 0 and decision >= row["forfeits"][0]["decision"]:
+                assert move == pg_env.make_agent("greedy").choose(game)
+            game.play(move)
+
+
+def test_nobody_wins_a_game_that_all_forfeit(agent_file, capsys):
+    file = agent_file("class Broken:\n    def choose(self, game): raise KeyError('[red]x\\x1b')")
+    assert main(["tournament", f"{file}:Broken", "--games=4"]) == 0
+    printed = capsys.readouterr().out
+    assert printed.splitlines()[4].split()[1] == "0.0%"
+    assert "forfeited 16 time(s) by error, first in game 0" in printed
+    assert "[red]x" in printed
+
+
+STATEFUL = """
+shared = random.Random(1)
+
+class Moody:
+    calls = 0
+
+    def __init__(self):
+        self.mine = 0
+
+    def choose(self, game):
+        Moody.calls += 1
+        self.mine += 1
+        mood = Moody.calls + self.mine + shared.randrange(9) + random.randrange(9) + np.random.randint(9)
+        moves = game.legal_moves()
+        return moves[(mood + hash("text")) % len(moves)]
+
+class Noisy:
+    def act(self, observations, masks):
+        return (masks * (np.random.random(masks.shape) + shared.random())).argmax(axis=1)
+"""
+
+
+@pytest.mark.parametrize("agents", [["mine.py:Moody", "mine:Moody"], ["mine.py:Noisy", "random"]])
+def test_stateful_agents_repeat_for_any_number_of_workers(agent_file, tmp_path, monkeypatch, agents):
+    agent_file(STATEFUL)
+    monkeypatch.chdir(tmp_path)
+    for workers in (1, 2):
+        summary = pg_env.run_tournament(
+            agents, players=2, games=48, max_rounds=5, workers=workers, out=f"out{workers}"
+        )
+        assert summary["forfeits"] == []
+    assert (tmp_path / "out1/games.jsonl").read_text() == (tmp_path / "out2/games.jsonl").read_text()
+
+
+def test_objects_and_classes_play_as_copies():
+    class Dice:
+        def __init__(self, seed=0):
+            self.random, self.moves = random.Random(seed), 0
+
+        def choose(self, game):
+            self.moves += 1
+            return self.random.choice(game.legal_moves())
+
+    one, other = Dice(1), Dice(2)
+    summary = pg_env.run_tournament([one, other, one, Dice], games=4, max_rounds=3)
+    assert [(a["name"], a["truncated"]) for a in summary["agents"]] == [
+        ("Dice", 8),
+        ("Dice #2", 4),
+        ("Dice #3", 4),
+    ]
+    assert (summary["forfeits"], one.moves) == ([], 0)
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("return -1", "illegal move"), ("os._exit(3)", "crash")])
+def test_a_fault_in_a_batch_falls_on_its_own_game(agent_file, tmp_path, games_in, fault, cause):
+    opening = pg_env.Game("germany", 2, seed=0, max_rounds=3)
+    file = agent_file(f"""
+        class Policy:
+            def act(self, observations, masks):
+                return np.array([self.one(*row) for row in zip(observations, masks)])
+
+            def one(self, observation, mask):
+                if observation.tolist() == {opening.observe().tolist()}:
+                    {fault}
+                return np.flatnonzero(mask)[-1]
+    """)
+    out = tmp_path / "out"
+    pg_env.run_tournament([f"{file}:Policy", "greedy"], players=2, games=8, max_rounds=3, out=out)
+    forfeits = [(game["deal"], f["seat"], f["cause"]) for game in games_in(out) for f in game["forfeits"]]
+    assert forfeits == [(0, opening.to_move, cause)]
+
+
+def test_a_worker_killed_from_outside_is_not_the_agents_fault(agent_file, tmp_path):
+    file = agent_file(f"""
+        class Unlucky:
+            def choose(self, game):
+                if game.to_move == 1 and not os.path.exists({str(tmp_path / "once")!r}):
+                    open({str(tmp_path / "once")!r}, "w").close()
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return GREEDY.choose(game)
+    """)
+    agents = [f"{file}:Unlucky", "heuristic"]
+    killed, calm = (pg_env.run_tournament(agents, players=2, games=2, workers=1) for _ in range(2))
+    assert (tmp_path / "once").exists()
+    assert killed == calm
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [("sys.exit(0)", "SystemExit"), ("os._exit(0)", "ended the process"), ("", "has no Mine")],
+)
+def test_an_agent_that_cannot_load_is_refused_before_anything_is_written(
+    agent_file, tmp_path, source, message
+):
+    with pytest.raises(ValueError, match=f"mine.py:Mine.*{message}"):
+        pg_env.run_tournament([f"{agent_file(source)}:Mine", "greedy"], out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
