@@ -16,6 +16,7 @@ from typing import Any
 import cloudpickle
 
 from pg_env.agents.base import Agent, Bot
+from pg_env.agents.policy import SHIPPED
 from pg_env.agents.specs import BOTS, BUILT_IN, make_agent
 from pg_env.components.files import fold
 from pg_env.engine.options import check_list
@@ -84,11 +85,13 @@ def _from_spec(spec: str) -> Entrant:
         return _from_object(make_agent(spec))
     source = spec.rpartition(":")[0]
     path = source if source.endswith(".py") else spec
+    if spec == "ppo" and SHIPPED.is_file():
+        return Entrant(spec, digest_of(SHIPPED.read_bytes()), spec=spec)
     if spec in BUILT_IN or not os.path.isfile(path):
         return Entrant(spec, digest_of(spec.encode(errors="replace")), spec=spec)
     content = Path(path).read_bytes()
     digest = digest_of(content, spec.removeprefix(path).encode(errors="replace"))
-    return Entrant(spec, digest, spec=spec, path=os.path.realpath(path), content=content)
+    return Entrant(spec, digest, spec=spec, path=os.path.abspath(path), content=content)
 
 
 def _from_object(agent: Any) -> Entrant:

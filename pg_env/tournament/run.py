@@ -77,8 +77,10 @@ def run_tournament(
         folder = None
         if out is not None:
             folder = stack.enter_context(open_folder(out, plan, local.digests, local.shard_deals))
-            for results in folder.resume():
-                count(results)
+            with showing_progress(0, plan.games, progress) as advance:
+                for results in folder.resume():
+                    count(results)
+                    advance(len(results.rows))
             if progress and (done or folder.dropped):
                 again = f"; {folder.dropped:,} cut off or damaged are played again" if folder.dropped else ""
                 print(f"{out} has {done:,} of {plan.games:,} games{again}.", file=sys.stderr)

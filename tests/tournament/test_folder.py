@@ -191,3 +191,20 @@ def test_a_folder_of_format_1_is_read_and_a_newer_one_refused(tmp_path, no_plots
     (old / "settings.json").write_text(json.dumps(stored | {"format": 99}))
     with pytest.raises(ValueError, match="version 99 is newer"):
         pg_env.run_tournament(AGENTS, games=8, out=old)
+
+
+def test_a_saved_policy_plays_as_in_simulate_until_it_changes(tmp_path, games_in, no_plots):
+    file = shutil.copy(SAMPLE.parents[1] / "training/files/run-1/policy.npz", tmp_path)
+    policy = pg_env.load_policy(file)
+    setup = policy._layout._setup
+    agents, options = {"file": file, "object": policy, "greedy": "greedy"}, setup.changed_options()
+    settings = {"variant": setup.source[0], "players": setup.players, "games": 6, "out": tmp_path / "out"}
+    assert pg_env.run_tournament(agents, **settings, **options)["forfeits"] == []
+    first = games_in(tmp_path / "out")[0]
+    same = pg_env.simulate(setup.source[0], [agents[name] for name in first["agents"]], 1, 0, **options)
+    assert first["money"] == same.money[0].tolist()
+    changed = pg_env.load_policy(file)
+    changed._layers[0][1][0] += 1
+    changed.save(file)
+    with pytest.raises(ValueError, match="the agent file has changed"):
+        pg_env.run_tournament(agents, **settings, **options)
