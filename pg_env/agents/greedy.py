@@ -89,7 +89,7 @@ def _outpost_gain(s: State, r: Rules, card: int) -> int:
     output, workers = workable_plants(s, r, seat, NO_CARD, FAR)
     if r.kind[card] == PLANT and output <= s.cities[seat] + 1:
         return 2 * (workable_plants(s, r, seat, card, FAR)[0] - output)
-    if r.kind[card] == SHELTER and company.cards_of_kind(s, r, seat, SHELTER) < COMPANY_SPACES:
+    if r.kind[card] == SHELTER and s.card_counts[seat, SHELTER] < COMPANY_SPACES:
         return min(r.beds[card], workers - company.beds_in_shelters(s, r, seat, COMPANY_SPACES) - 2)
     return 0
 
@@ -151,7 +151,7 @@ def strongest_install(s: State) -> int:
 def _structure(s: State, r: Rules) -> int:
     seat = s.seat
     for kind in (PLANT, SHELTER):
-        if company.cards_of_kind(s, r, seat, kind) > s.sites[seat, kind]:
+        if s.card_counts[seat, kind] > s.sites[seat, kind]:
             move, _ = cheapest_move(s, r, PLANT_SITE + kind)
             if move != PASS:
                 return move

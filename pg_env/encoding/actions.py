@@ -6,8 +6,6 @@ from pg_env.engine.notation import VERBS, fixed_move_text
 from pg_env.engine.outpost.state import PLANT, SHELTER
 from pg_env.engine.setup import Setup
 
-PASS_ACTION = 0
-
 
 def action_table(setup: Setup) -> list[int]:
     """The move of each action."""

@@ -8,7 +8,8 @@ from pg_env.engine.classic.market import minimum_bid
 from pg_env.engine.classic.plants import plant_output, tokens_missing
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS
 from pg_env.engine.classic.trust import trust_cost_range
-from pg_env.engine.jit import Array, Rules, State, kernel, scratch
+from pg_env.engine.intrinsics import scratch
+from pg_env.engine.jit import Array, Rules, State, kernel
 from pg_env.engine.state import (
     BLOCKED,
     FAR,

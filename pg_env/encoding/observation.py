@@ -1,9 +1,9 @@
 """A seat's observation and action mask, and the move that an action plays."""
 
-from pg_env.encoding.actions import PASS_ACTION
 from pg_env.encoding.classic_blocks import write_classic
 from pg_env.encoding.outpost_blocks import write_outpost
 from pg_env.encoding.shared_blocks import Codec, write_deck, write_map, write_progress
+from pg_env.encoding.state import PASS_ACTION
 from pg_env.engine.jit import Array, Rules, State, by_family, entry, kernel
 from pg_env.engine.play import is_listed
 from pg_env.engine.state import PASS

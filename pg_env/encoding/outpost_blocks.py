@@ -27,7 +27,7 @@ def _write_company(s: State, r: Rules, at: Codec, out: Array, row: int, seat: in
     board[3] = company.workers_needed(s, r, seat) * WORKERS
     for kind in (PLANT, SHELTER):
         board[4 + kind] = s.sites[seat, kind] * TOKENS
-        board[6 + kind] = company.cards_of_kind(s, r, seat, kind) * TOKENS
+        board[6 + kind] = s.card_counts[seat, kind] * TOKENS
     for kind in (PLANT, SHELTER, HOUSE):
         board[8 + kind] = s.on_outposts[seat, kind]
     board[11] = company.has_placed_moon_base(s, r, seat) * (1 + s.moon_space)

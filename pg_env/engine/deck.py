@@ -8,7 +8,8 @@ the deck are public, and queue in `under`.
 
 from pg_env.components.limits import PLUGS_ON_TOP
 from pg_env.engine.chance import shuffle
-from pg_env.engine.jit import Rules, State, kernel, scratch
+from pg_env.engine.intrinsics import scratch
+from pg_env.engine.jit import Rules, State, kernel
 from pg_env.engine.state import (
     CARD_IDS,
     DEAL_STREAM,

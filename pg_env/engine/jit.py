@@ -1,6 +1,7 @@
-"""How kernels are compiled and cached. Every use of Numba's internals is in this module."""
+"""How kernels are compiled and cached. With intrinsics.py, this holds every use of Numba's internals."""
 
 import hashlib
+import re
 import sys
 import zlib
 from collections.abc import Callable
@@ -11,10 +12,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import config, types
-from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.registry import CPUDispatcher
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,8 +23,7 @@ State = Any
 Rules = Any
 Array = np.ndarray[Any, Any]
 
-SCRATCH_SIZE = 128
-
+_KERNEL_MARK = re.compile(rb"^@(kernel|entry|intrinsic)", re.MULTILINE)
 _LAYERS = ("components", "engine", "encoding", "agents", "envs", "training", "bench")
 # Without the runtime there is no reference counting, and a kernel that allocates does not compile.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "nogil": True}
@@ -35,7 +34,9 @@ def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
     if config.DISABLE_JIT:
         return function
-    return cast(Function, _Kernel(function, targetoptions=_INNER_OPTIONS | {"nopython": True}))
+    # A call passes an array as seven arguments, which costs more than most such kernels do.
+    options = {"nopython": True, "forceinline": Array in function.__annotations__.values()}
+    return cast(Function, _Kernel(function, targetoptions=_INNER_OPTIONS | options))
 
 
 def entry(function: Function) -> Function:
@@ -119,43 +120,6 @@ def _sources_digest(layer: str) -> str:
     for folder in _LAYERS[: _LAYERS.index(layer) + 1]:
         for path in sorted((Path(__file__).parents[1] / folder).rglob("*.py")):
             source = path.read_bytes()
-            if b"@kernel" in source or b"@entry" in source or path.stem in ("limits", "state", "jit"):
+            if _KERNEL_MARK.search(source) or path.stem in ("limits", "state", "jit"):
                 digest.update(source)
     return digest.hexdigest()
-
-
-@intrinsic
-def _clear(typing_context: Any, record: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cgutils.memset(builder, args[0], context.get_constant(types.intp, record.size), 0)
-
-    return types.none(record), generate
-
-
-@intrinsic
-def _scratch(typing_context: Any) -> Any:
-    array_type = types.Array(types.int16, 1, "C")
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = cgutils.alloca_once(builder, context.get_data_type(types.int16), size=SCRATCH_SIZE)
-        size, stride = (context.get_constant(types.intp, n) for n in (SCRATCH_SIZE, 2))
-        cgutils.memset(builder, data, builder.mul(size, stride), 0)
-        array = context.make_array(array_type)(context, builder)
-        context.populate_array(
-            array, data=data, shape=[size], strides=[stride], itemsize=stride, meminfo=None
-        )
-        return array._getvalue()
-
-    return array_type(), generate
-
-
-def _clear_in_python(s: State) -> None:
-    for field in s.dtype.names:
-        s[field] = 0
-
-
-# clear(s) zeroes a record. scratch() is 128 int16 zeros on the stack, valid until its caller returns.
-clear: Callable[[State], None] = _clear_in_python if config.DISABLE_JIT else cast(Any, _clear)
-scratch: Callable[[], Array] = (
-    (lambda: np.zeros(SCRATCH_SIZE, np.int16)) if config.DISABLE_JIT else cast(Any, _scratch)
-)

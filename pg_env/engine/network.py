@@ -1,9 +1,11 @@
 """City spaces and cheapest connections."""
 
 from pg_env.components.limits import MAX_CITIES
-from pg_env.engine.jit import Array, Rules, State, kernel, scratch
-from pg_env.engine.state import BLOCKED, FAR, MARKED, count_bits, has
+from pg_env.engine.intrinsics import lowest_bit, scratch
+from pg_env.engine.jit import Array, Rules, State, kernel
+from pg_env.engine.state import BLOCKED, BUILD, FAR, MARKED, allow, count_bits, has
 
+WORD = 64  # cities are tested a word of bits at a time, in loops of fixed length that vectorize
 _OUTSIDE = -FAR  # in `reach`: no path improves on it, so none passes through the city
 
 
@@ -14,6 +16,8 @@ def in_zone(s: State, r: Rules, city: int) -> bool:
 
 @kernel
 def open_spaces(s: State, r: Rules) -> None:
+    for city in range(r.city_count, MAX_CITIES):
+        s.space_cost[city] = FAR
     for city in range(r.city_count):
         price_next_space(s, r, city)
 
@@ -46,6 +50,25 @@ def house_price(s: State, seat: int, city: int) -> int:
 @kernel
 def budget(s: State, seat: int) -> int:
     return min(s.money[seat], FAR - 1)
+
+
+@kernel
+def allow_cities(s: State, kind: int, first: int, cities: int) -> None:
+    """List a move for each bit of a word of cities."""
+    while cities:
+        allow(s, kind, first + lowest_bit(cities), True)
+        cities &= cities - 1
+
+
+@kernel
+def list_houses(s: State, r: Rules) -> None:
+    seat, funds = s.seat, budget(s, s.seat)
+    for first in range(0, MAX_CITIES, WORD):
+        if first < r.city_count:
+            affordable = 0
+            for i in range(WORD):
+                affordable |= (house_price(s, seat, first + i) <= funds) << i
+            allow_cities(s, BUILD, first, affordable)
 
 
 @kernel

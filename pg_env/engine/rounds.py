@@ -2,7 +2,8 @@
 
 from pg_env.engine.chance import below, seed_streams, shuffle
 from pg_env.engine.deck import deal_deck
-from pg_env.engine.jit import Rules, State, clear, kernel
+from pg_env.engine.intrinsics import clear
+from pg_env.engine.jit import Rules, State, kernel
 from pg_env.engine.network import most_cities, open_spaces
 from pg_env.engine.state import DEAL_STREAM, NO_DECISION, NOBODY, RESOLVED, SET_UP, ask, push
 

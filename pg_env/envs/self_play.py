@@ -11,6 +11,7 @@ from pg_env.encoding.batches import check_actions, observe_batch, resolve_batch
 from pg_env.encoding.observation import move_of_action, observe, write_mask
 from pg_env.encoding.rewards import write_rewards
 from pg_env.engine.chance import game_seed
+from pg_env.engine.intrinsics import prefetch
 from pg_env.engine.jit import Array, entry
 from pg_env.engine.options import check_flag, check_int, check_seed
 from pg_env.engine.play import deal, play
@@ -184,6 +185,7 @@ def _step_games(
     for i in range(len(games)):
         game, action = games[i], actions[i]
         s, move = states[game], PASS
+        prefetch(states[games[min(i + 1, len(games) - 1)]])
         if action == _RESTART:
             deal(s, r, game_seed(run_seed, indexes[game]))
             indexes[game] += len(states)

@@ -7,7 +7,8 @@ from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic import plants
 from pg_env.engine.classic.fuel import burns_fuel, fuel_price
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID
-from pg_env.engine.jit import Array, Rules, State, kernel, scratch
+from pg_env.engine.intrinsics import scratch
+from pg_env.engine.jit import Array, Rules, State, kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.rounds import income
 from pg_env.engine.state import (

@@ -41,7 +41,7 @@ def card_worth(s: State, r: Rules, w: Weights, card: int) -> float:
         _, new_workers = workable_plants(s, r, seat, card, wanted)
         extra_wages = wage * (max(new_workers - permanent, 0) - max(workers - permanent, 0))
         worth = worth_of_output(s, r, w, output, workable_plants(s, r, seat, card, FAR)[0])
-        worth -= blend(w.replacing, progress) * company.cards_of_kind(s, r, seat, PLANT) / COMPANY_SPACES
+        worth -= blend(w.replacing, progress) * s.card_counts[seat, PLANT] / COMPANY_SPACES
         return worth + worth_of_card(s, r, w, card, extra_wages)
     if r.kind[card] == SHELTER:
         beds = max(_permanent(s, r, COMPANY_SPACES - 1) + r.beds[card] - permanent, 0)
@@ -91,7 +91,7 @@ def _structure(s: State, r: Rules, w: Weights) -> int:
     _, wages = _plan(s, r, cities + 1, money)
     weight = blend(w.neighbors, progress) if has(s.connected, seat) else w.first_neighbors
     for kind in (PLANT, SHELTER):
-        cards = company.cards_of_kind(s, r, seat, kind) + kind * company.uses(s, r, seat, MOON_BASE)
+        cards = s.card_counts[seat, kind] + kind * company.uses(s, r, seat, MOON_BASE)
         move, price = best_site(s, r, weight, PLANT_SITE + kind)
         if price == 0:
             return move

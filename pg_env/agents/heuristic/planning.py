@@ -4,7 +4,8 @@ from typing import Any
 
 from pg_env.engine.classic import plants
 from pg_env.engine.costs import move_cost
-from pg_env.engine.jit import Array, Rules, State, by_family, kernel, scratch
+from pg_env.engine.intrinsics import scratch
+from pg_env.engine.jit import Array, Rules, State, by_family, kernel
 from pg_env.engine.network import connection_cost, house_price, most_cities
 from pg_env.engine.outpost import company
 from pg_env.engine.state import BUILD, BUILDING, FAR, PASS, has

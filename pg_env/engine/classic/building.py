@@ -3,10 +3,9 @@
 from pg_env.engine.classic.market import is_too_small, replace_lowest
 from pg_env.engine.classic.state import KEEP_BUILDING, MARK_CITIES
 from pg_env.engine.jit import Rules, State, kernel
-from pg_env.engine.network import budget, connect, house_price, in_zone, place_house
+from pg_env.engine.network import connect, house_price, in_zone, list_houses, place_house
 from pg_env.engine.state import (
     BUILD,
-    FAR,
     MARK,
     MARKED,
     NO_DECISION,
@@ -26,22 +25,22 @@ def is_marked(s: State, city: int) -> bool:
 
 
 @kernel
-def building_price(s: State, seat: int, city: int) -> int:
-    """FAR or more where the seat cannot build."""
-    if s.mark_count:
-        starting, marked = not has(s.connected, seat), is_marked(s, city)
-        if (starting and not marked) or (marked and not starting and s.step == 1):
-            return FAR
-    return house_price(s, seat, city)
+def _marks_allow(s: State, city: int) -> bool:
+    """While any are left, first houses go in marked cities, and in Step 1 no others do."""
+    if has(s.connected, s.seat):
+        return s.step > 1 or not is_marked(s, city)
+    return is_marked(s, city)
 
 
 @kernel
 def list_builds(s: State, r: Rules) -> None:
-    seat, funds = s.seat, budget(s, s.seat)
     allow(s, PASS, 0, True)
-    if s.cities[seat] < r.houses:
-        for city in range(r.city_count):
-            allow(s, BUILD, city, building_price(s, seat, city) <= funds)
+    if s.cities[s.seat] < r.houses:
+        list_houses(s, r)
+    if s.mark_count:
+        listed, s.move_count = s.move_count, 1
+        for i in range(1, listed):
+            allow(s, BUILD, s.moves[i] >> 4, _marks_allow(s, s.moves[i] >> 4))
 
 
 @kernel

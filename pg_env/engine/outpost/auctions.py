@@ -2,7 +2,7 @@
 
 from pg_env.engine.bidding import close_auction, current_market_size, leave_phase
 from pg_env.engine.jit import Rules, State, kernel
-from pg_env.engine.outpost.company import uses
+from pg_env.engine.outpost.company import gain_card, uses
 from pg_env.engine.outpost.market import minimum_bid, take_top_card
 from pg_env.engine.outpost.state import DATA_LIBRARY, REFILL, TRUST_TAKES_CARD
 from pg_env.engine.state import OFFER, PASS, allow, push
@@ -56,7 +56,7 @@ def opt_out(s: State) -> None:
 def sell_card(s: State, r: Rules) -> None:
     seat = s.high_bidder
     s.money[seat] -= max(s.high_bid - saving(s, r, seat), 0)
-    s.cards[seat, take_top_card(s, s.lot_slot)] += 1
+    gain_card(s, r, seat, take_top_card(s, s.lot_slot))
     leave_phase(s, seat)
     close_auction(s)
     push(s, TRUST_TAKES_CARD)

@@ -23,11 +23,9 @@ def uses(s: State, r: Rules, seat: int, technology: int) -> bool:
 
 
 @kernel
-def cards_of_kind(s: State, r: Rules, seat: int, kind: int) -> int:
-    total = 0
-    for card in range(1, r.card_count + 1):
-        total += s.cards[seat, card] * (r.kind[card] == kind)
-    return total
+def gain_card(s: State, r: Rules, seat: int, card: int) -> None:
+    s.cards[seat, card] += 1
+    s.card_counts[seat, r.kind[card]] += 1
 
 
 @kernel
@@ -114,8 +112,10 @@ def has_empty_plant_space(s: State, r: Rules, seat: int) -> bool:
 def list_installs(s: State, r: Rules) -> None:
     if has_empty_plant_space(s, r, s.seat):
         for i in range(r.plant_count):
-            if s.cards[s.seat, r.plants[i]]:
-                allow(s, INSTALL, r.plants[i], in_supply(s, s.seat, r.plants[i]) > 0)
+            allow(s, INSTALL, r.plants[i], s.cards[s.seat, r.plants[i]] > 0)
+        owned, s.move_count = s.move_count, 0
+        for i in range(owned):
+            allow(s, INSTALL, s.moves[i] >> 4, in_supply(s, s.seat, s.moves[i] >> 4) > 0)
 
 
 @kernel
@@ -183,7 +183,9 @@ def dismiss_workers_without_beds(s: State, seat: int) -> None:
 def output_with(s: State, r: Rules, seat: int, hands: int) -> int:
     """The most cities that the placed plants can power with this many workers and robots."""
     best, bonus = 0, uses(s, r, seat, LABORATORIES)
-    for spaces in range(1, 1 << s.placed_count[seat]):
+    if workers_needed(s, r, seat) <= hands:
+        return capacity(s, r, seat)
+    for spaces in range(1, (1 << s.placed_count[seat]) - 1):
         needed = output = 0
         for space in range(s.placed_count[seat]):
             needed += r.workers[s.placed[seat, space]] * has(spaces, space)

@@ -49,6 +49,7 @@ def deal(s: State, r: Rules, seed: int) -> None:
 @kernel
 def _set_up(s: State, r: Rules) -> None:
     rounds.set_up_shared(s, r)
+    structures.close_sites_outside_zone(s, r)
     s.market_spaces, s.labor_market, s.moon_space = r.market_size, r.worker_count, NOT_PLACED
     push(s, task.START_AUCTIONS)
     push(s, SET_UP_TRUST)
@@ -101,7 +102,7 @@ def _place_cards(s: State, r: Rules) -> None:
     if company.has_placed_moon_base(s, r, seat):
         company.install(s, seat, r.technology[MOON_BASE])
     push(s, task.EMPLOY)
-    if company.cards_of_kind(s, r, seat, PLANT) <= company.free_spaces(s, r, seat, PLANT):
+    if s.card_counts[seat, PLANT] <= company.free_spaces(s, r, seat, PLANT):
         company.install_best_plants(s, r, seat)
     else:
         s.decision = INSTALL

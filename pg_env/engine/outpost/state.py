@@ -58,12 +58,13 @@ STATE = record(
         ("moon_space", "i2"),  # PLANT, SHELTER or NOT_PLACED
         ("trust_site", "i2"),  # the kind that the Trust is unlocking
         ("sites", "i1", (MAX_PLAYERS, 2)),  # the unlocked spaces of the company board
+        ("card_counts", "i1", (MAX_PLAYERS, 3)),  # by kind
         ("on_outposts", "i1", (MAX_PLAYERS, 3)),
         ("placed", "i1", (MAX_PLAYERS, COMPANY_SPACES + 1)),  # plant cards, and the Moon Base
         ("placed_count", "i1", PER_SEAT),
         *STATE_FIELDS,
         ("cards", "i1", (MAX_PLAYERS, MAX_CARD_NUMBERS + 1)),
-        ("site_owner", "i1", PER_CITY),  # a set of at most one seat
+        ("site_owner", "i1", PER_CITY),  # a set of at most one seat; BLOCKED outside the zone
         ("link_cost", "u1", (MAX_LINKS,)),
     ]
 )

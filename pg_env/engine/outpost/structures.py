@@ -3,10 +3,21 @@
 In a move, the Outpost card is the city after the board's last.
 """
 
+from pg_env.components.limits import MAX_CITIES
 from pg_env.engine.jit import Rules, State, kernel
-from pg_env.engine.network import budget, connect, connection_cost, house_price, in_zone, place_house
+from pg_env.engine.network import (
+    WORD,
+    allow_cities,
+    budget,
+    connect,
+    connection_cost,
+    house_price,
+    in_zone,
+    list_houses,
+    place_house,
+)
 from pg_env.engine.outpost.state import COMPANY_SPACES, HOUSE, OUTPOST, PLANT, SHELTER, SITE_COST
-from pg_env.engine.state import BUILD, FAR, PASS, PLANT_SITE, allow
+from pg_env.engine.state import BLOCKED, BUILD, FAR, PASS, PLANT_SITE, SHELTER_SITE, allow
 from pg_env.engine.trust import block_second_space
 
 
@@ -21,28 +32,47 @@ def has_room_on_outpost(s: State, r: Rules, seat: int, kind: int) -> bool:
 
 
 @kernel
-def site_is_free(s: State, r: Rules, city: int) -> bool:
-    return (s.site_owner[city] == 0) & in_zone(s, r, city)
+def close_sites_outside_zone(s: State, r: Rules) -> None:
+    for city in range(MAX_CITIES):
+        if city >= r.city_count or not in_zone(s, r, city):
+            s.site_owner[city] = BLOCKED
+
+
+@kernel
+def site_is_free(s: State, city: int) -> bool:
+    return s.site_owner[city] == 0
 
 
 @kernel
 def site_price(s: State, r: Rules, seat: int, city: int) -> int:
     """FAR or more where the seat cannot build."""
-    available = site_is_free(s, r, city) & (s.sites[seat, r.site[city]] < COMPANY_SPACES)
+    has_plant, has_shelter = has_piece(s, r, seat, PLANT), has_piece(s, r, seat, SHELTER)
+    available = site_is_free(s, city) & (has_plant if r.site[city] == PLANT else has_shelter)
     return connection_cost(s, seat, city) + (SITE_COST if available else FAR)
 
 
 @kernel
-def list_structures(s: State, r: Rules) -> None:
+def _list_sites(s: State, r: Rules) -> None:
     seat, funds = s.seat, budget(s, s.seat)
+    for first in range(0, MAX_CITIES, WORD):
+        if first < r.city_count:
+            affordable = shelters = 0
+            for i in range(WORD):
+                affordable |= (site_price(s, r, seat, first + i) <= funds) << i
+                shelters |= (r.site[first + i] == SHELTER) << i
+            allow_cities(s, PLANT_SITE, first, affordable & ~shelters)
+            allow_cities(s, SHELTER_SITE, first, affordable & shelters)
+
+
+@kernel
+def list_structures(s: State, r: Rules) -> None:
+    seat = s.seat
     allow(s, PASS, 0, True)
     if has_piece(s, r, seat, HOUSE):
-        for city in range(r.city_count):
-            allow(s, BUILD, city, house_price(s, seat, city) <= funds)
+        list_houses(s, r)
         allow(s, BUILD, r.city_count, has_room_on_outpost(s, r, seat, HOUSE))
-    if funds >= SITE_COST and (has_piece(s, r, seat, PLANT) or has_piece(s, r, seat, SHELTER)):
-        for city in range(r.city_count):
-            allow(s, PLANT_SITE + r.site[city], city, site_price(s, r, seat, city) <= funds)
+    if has_piece(s, r, seat, PLANT) or has_piece(s, r, seat, SHELTER):
+        _list_sites(s, r)
     for kind in (PLANT, SHELTER):
         legal = has_piece(s, r, seat, kind) and has_room_on_outpost(s, r, seat, kind)
         allow(s, PLANT_SITE + kind, r.city_count, legal)

@@ -17,7 +17,7 @@ def trust_takes_card(s: State, r: Rules) -> None:
     if s.market_size == 0:
         return
     card = take_top_card(s, current_market_size(s) - 1)
-    s.cards[TRUST, card] += 1
+    company.gain_card(s, r, TRUST, card)
     push(s, REFILL)
     if card != r.technology[OUTPOST]:
         return
@@ -47,9 +47,9 @@ def _distance(s: State, r: Rules, city: int) -> int:
 def _nearest_site(s: State, r: Rules, kind: int) -> int:
     """The distance of the site that the Trust would unlock a space with; FAR if it wants or finds none."""
     nearest = FAR
-    if has_piece(s, r, TRUST, kind) and company.cards_of_kind(s, r, TRUST, kind) > s.sites[TRUST, kind]:
+    if has_piece(s, r, TRUST, kind) and s.card_counts[TRUST, kind] > s.sites[TRUST, kind]:
         for city in range(r.city_count):
-            if r.site[city] == kind and site_is_free(s, r, city):
+            if r.site[city] == kind and site_is_free(s, city):
                 nearest = min(nearest, _distance(s, r, city))
     return nearest
 
@@ -58,7 +58,7 @@ def _nearest_site(s: State, r: Rules, kind: int) -> int:
 def list_trust_sites(s: State, r: Rules) -> None:
     nearest = _nearest_site(s, r, s.trust_site)
     for city in range(r.city_count):
-        if r.site[city] == s.trust_site and site_is_free(s, r, city):
+        if r.site[city] == s.trust_site and site_is_free(s, city):
             allow(s, PLACE_TRUST, city, _distance(s, r, city) == nearest)
 
 

@@ -1,0 +1,81 @@
+"""What kernels need from the processor that Numba does not offer, each with a plain Python twin."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from pg_env.engine.jit import Array, State
+
+SCRATCH_SIZE = 128
+_CACHE_LINE = 64
+
+
+@intrinsic
+def _clear(typing_context: Any, record: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.memset(builder, args[0], context.get_constant(types.intp, record.size), 0)
+
+    return types.none(record), generate
+
+
+@intrinsic
+def _scratch(typing_context: Any) -> Any:
+    array_type = types.Array(types.int16, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = cgutils.alloca_once(builder, context.get_data_type(types.int16), size=SCRATCH_SIZE)
+        size, stride = (context.get_constant(types.intp, n) for n in (SCRATCH_SIZE, 2))
+        cgutils.memset(builder, data, builder.mul(size, stride), 0)
+        array = context.make_array(array_type)(context, builder)
+        context.populate_array(
+            array, data=data, shape=[size], strides=[stride], itemsize=stride, meminfo=None
+        )
+        return array._getvalue()
+
+    return array_type(), generate
+
+
+@intrinsic
+def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def _prefetch(typing_context: Any, record: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start, int32 = builder.bitcast(args[0], cgutils.voidptr_t), cgutils.int32_t
+        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        for offset in range(0, record.size, _CACHE_LINE):
+            builder.call(hint, [builder.gep(start, [int32(offset)]), int32(0), int32(2), int32(1)])
+
+    return types.none(record), generate
+
+
+def _clear_in_python(s: State) -> None:
+    for field in s.dtype.names:
+        s[field] = 0
+
+
+def _either(compiled: Any, plain: Any) -> Any:
+    return plain if config.DISABLE_JIT else compiled
+
+
+# Zero a record.
+clear: Callable[[State], None] = _either(_clear, _clear_in_python)
+# 128 int16 zeros on the stack, valid until the caller returns.
+scratch: Callable[[], Array] = _either(_scratch, lambda: np.zeros(SCRATCH_SIZE, np.int16))
+# The index of the lowest bit that is set.
+lowest_bit: Callable[[int], int] = _either(
+    _lowest_bit, lambda bits: (int(bits) & -int(bits)).bit_length() - 1
+)
+# Start loading a record into the processor's cache.
+prefetch: Callable[[State], None] = _either(_prefetch, lambda s: None)
