@@ -71,9 +71,12 @@ def bot_record(kind: int, weights: dict[str, Any] | None = None) -> Array:
     return bot
 
 
+def weights_path(labor: bool) -> Path:
+    return Path(__file__).parent / "heuristic" / ("outpost.json" if labor else "classic.json")
+
+
 def heuristic_weights(labor: bool) -> dict[str, Any]:
-    text = (Path(__file__).parent / "heuristic" / "weights.json").read_text(encoding="utf-8")
-    return json.loads(text)["outpost" if labor else "classic"]
+    return json.loads(weights_path(labor).read_text(encoding="utf-8"))
 
 
 @cache

@@ -79,7 +79,7 @@ RULES = record(
         ("plants", "i2", PER_CARD),  # the most output first, then the fewest workers
         ("shelter_count", "i2"),
         ("shelters", "i2", PER_CARD),  # the most beds first
-        ("site", "i1", PER_CITY),
+        ("site", "i2", PER_CITY),
         ("worker_count", "i2"),
         ("tile_count", "i2"),
         *RULES_FIELDS,
