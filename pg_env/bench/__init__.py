@@ -1,0 +1,1 @@
+"""The benchmark harness behind `pg-env bench`."""

@@ -1,0 +1,39 @@
+"""Memory for each game, and the time to the first one."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from time import perf_counter
+
+from pg_env.envs.self_play import SelfPlayEnv
+
+_FIRST_GAME = "import sys, pg_env; pg_env.simulate(sys.argv[1], ['random'] * int(sys.argv[2]), 1)"
+
+
+def batch_bytes_per_game(variant: str, players: int, games: int) -> float:
+    """The peak while a SelfPlayEnv is made and stepped, its outputs included."""
+
+    def use(count: int) -> None:
+        env = SelfPlayEnv(variant, players, count)
+        batch = env.reset(seed=0)
+        env.step(batch.action_mask.argmax(axis=1))
+
+    use(1)
+    tracemalloc.start()
+    try:
+        use(games)
+        return tracemalloc.get_traced_memory()[1] / games
+    finally:
+        tracemalloc.stop()
+
+
+def seconds_to_first_game(variant: str, players: int, cold: bool) -> float:
+    """In a new process, from its start. A cold one has an empty compile cache."""
+    with tempfile.TemporaryDirectory() as empty:
+        environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {})
+        start = perf_counter()
+        command = [sys.executable, "-c", _FIRST_GAME, variant, str(players)]
+        subprocess.run(command, env=environment, check=True, capture_output=True)
+        return perf_counter() - start

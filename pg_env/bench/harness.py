@@ -1,0 +1,132 @@
+"""Choosing the measurements, and taking them."""
+
+import os
+import platform
+import statistics
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from time import perf_counter
+
+from pg_env._version import __version__
+from pg_env.bench import footprint, kernels, workloads
+from pg_env.bench.results import BENCH_FORMAT, Result, Run
+from pg_env.bench.workloads import Work
+from pg_env.encoding.layout import layout_of
+from pg_env.engine.setup import make_setup
+
+RATES: dict[str, tuple[str, Callable[[str, int], Work]]] = {
+    "simulate": ("decisions/s", workloads.whole_games),
+    "simulate_greedy": ("decisions/s", partial(workloads.whole_games, agent="greedy")),
+    "simulate_heuristic": ("decisions/s", partial(workloads.whole_games, agent="heuristic")),
+    "self_play": ("steps/s", workloads.self_play),
+    "self_play_no_copy": ("steps/s", partial(workloads.self_play, copy=False)),
+    "copy_limit": ("steps/s", workloads.copy_limit),
+    "vector_env": ("steps/s", workloads.vector_env),
+    "single_env": ("steps/s", workloads.single_env),
+    "aec": ("steps/s", workloads.aec),
+    "clone": ("calls/s", workloads.clone),
+    "legal_moves": ("calls/s", partial(workloads.hot_path, path=kernels.LEGAL_MOVES)),
+    "connections": ("calls/s", partial(workloads.hot_path, path=kernels.CONNECTIONS)),
+    "refill": ("calls/s", partial(workloads.hot_path, path=kernels.REFILL)),
+}
+MEASURES = (*RATES, "batch_sizes", "threads", "memory", "warm_start", "cold_start")
+DEFAULT_MEASURES = MEASURES[:-1]
+
+Plan = Mapping[tuple[str, int], Sequence[str]]  # the measures for each variant and number of players
+
+BATCH_SIZES = (1, 16, 256, 1024, 4096)
+MEMORY_SIZES = (1000, 10_000, 100_000)
+
+
+@dataclass
+class Timing:
+    """A workload, and the result that its samples fill in."""
+
+    result: Result
+    work: Work
+
+
+def timing(name: str, variant: str, players: int, unit: str, work: Work, size: int | None = None) -> Timing:
+    return Timing(Result(name=name, variant=variant, players=players, size=size, unit=unit), work)
+
+
+def run_bench(plan: Plan, seconds: float, repeats: int, others: Sequence[Timing] = ()) -> Run:
+    for variant, players in plan:
+        make_setup(variant, players, {})
+    timings = [*others, *(each for table, measures in plan.items() for each in _timings(*table, measures))]
+    # The repeats are interleaved, so that a noisy spell of the machine falls on every workload alike.
+    for repeat in range(repeats + 1):
+        for each in timings:
+            rate = _sample(each.work, seconds)
+            if repeat:  # the first pass warms up
+                each.result.samples.append(rate)
+    results = [each.result for each in timings]
+    results += [
+        result for table, measures in plan.items() for result in _footprints(*table, measures, repeats)
+    ]
+    for result in results:
+        result.median = statistics.median(result.samples)
+    return Run(format=BENCH_FORMAT, machine=_machine(), seconds=seconds, repeats=repeats, results=results)
+
+
+def _sample(work: Work, seconds: float) -> float:
+    done, spent, deadline = 0, 0.0, perf_counter() + seconds
+    while not spent or perf_counter() < deadline:
+        count, took = work()
+        done, spent = done + count, spent + took
+    return done / spent
+
+
+def _timings(variant: str, players: int, measures: Sequence[str]) -> Iterator[Timing]:
+    for name, (unit, prepare) in RATES.items():
+        if name in measures:
+            yield timing(name, variant, players, unit, prepare(variant, players))
+    if "batch_sizes" in measures:
+        for size in BATCH_SIZES:
+            work = workloads.self_play(variant, players, size)
+            yield timing("self_play_by_batch", variant, players, "steps/s", work, size)
+    if "threads" in measures:
+        for threads in (count for count in (1, 2, 4, 8, 16, 32) if count <= max(_cores(), 2)):
+            work = workloads.whole_games(variant, players, threads=threads)
+            yield timing("simulate_by_threads", variant, players, "decisions/s", work, threads)
+            work = workloads.self_play(variant, players, BATCH_SIZES[-1], threads)
+            yield timing("self_play_by_threads", variant, players, "steps/s", work, threads)
+
+
+def _footprints(variant: str, players: int, measures: Sequence[str], repeats: int) -> Iterator[Result]:
+    def result(name: str, unit: str, samples: list[float], size: int | None = None) -> Result:
+        return Result(name=name, variant=variant, players=players, size=size, unit=unit, samples=samples)
+
+    setup = make_setup(variant, players, {})
+    if {"self_play", "memory"} & set(measures):
+        yield result("observation_width", "floats", [layout_of(setup).observation_size])
+    if "memory" in measures:
+        yield result("state", "bytes/game", [setup.dtype.itemsize])
+        for size in MEMORY_SIZES:
+            yield result(
+                "batch_memory", "bytes/game", [footprint.batch_bytes_per_game(variant, players, size)], size
+            )
+    if "warm_start" in measures:
+        starts = [
+            footprint.seconds_to_first_game(variant, players, False) for _ in range(min(repeats, 3) + 1)
+        ]
+        yield result("warm_start", "s", starts[1:])
+    if "cold_start" in measures:
+        yield result("cold_start", "s", [footprint.seconds_to_first_game(variant, players, True)])
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _machine() -> dict[str, str]:
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, IndexError):
+        processor = Path("/proc/cpuinfo").read_text().split("model name")[1].split("\n")[0].strip(" \t:")
+    machine = {"processor": processor, "cores": str(_cores()), "system": platform.system()}
+    machine |= {"python": platform.python_version(), "pg_env": __version__}
+    return machine | {name: version(name) for name in ("numba", "numpy", "gymnasium", "pettingzoo")}

@@ -1,0 +1,127 @@
+"""A benchmark run as a file, and as tables."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel, Field
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from pg_env.components.files import check_format, read_json, validate
+
+BENCH_FORMAT = 1
+
+
+class Result(BaseModel):
+    name: str
+    variant: str
+    players: int
+    size: int | None = None  # the games in the batch, or the threads
+    unit: str
+    median: float = 0
+    samples: list[float] = Field(default_factory=list)
+
+    @property
+    def key(self) -> tuple[str, str, int, int | None]:
+        return self.name, self.variant, self.players, self.size
+
+    @property
+    def label(self) -> str:
+        return self.name if self.size is None else f"{self.name} {self.size:,}"
+
+    @property
+    def table(self) -> str:
+        return f"{self.variant}, {self.players}"
+
+
+class Run(BaseModel):
+    format: int
+    machine: dict[str, str]
+    seconds: float
+    repeats: int
+    results: list[Result]
+
+    def find(self, name: str, variant: str, players: int, size: int | None = None) -> Result | None:
+        return next((result for result in self.results if result.key == (name, variant, players, size)), None)
+
+
+def read_run(path: str | os.PathLike[str]) -> Run:
+    data = read_json(path, 1 << 24)
+    try:
+        check_format(data, BENCH_FORMAT)
+        return validate(Run, data)
+    except ValueError as error:
+        raise ValueError(f"{path} is not a saved benchmark: {error}") from None
+
+
+def figure(value: float) -> str:
+    """Three significant digits."""
+    return f"{value / 1e6:.3g} M" if value >= 1e6 else f"{float(f'{value:.3g}'):,g}" if value else "0"
+
+
+def _spread(result: Result) -> str:
+    return (
+        f"{figure(min(result.samples))} to {figure(max(result.samples))}" if len(result.samples) > 1 else ""
+    )
+
+
+def _table(columns: list[str], rows: Iterator[list[str]], caption: str) -> Table:
+    table = Table(
+        *columns, box=box.SIMPLE_HEAD, caption=Text(caption), caption_justify="left", pad_edge=False
+    )
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return table
+
+
+def _hardware(run: Run) -> str:
+    return ", ".join(f"{name} {value}" for name, value in run.machine.items())
+
+
+def run_table(run: Run) -> Table:
+    def rows() -> Iterator[list[str]]:
+        for result in run.results:
+            exact = result.unit in ("floats", "bytes/game")
+            value = f"{result.median:,.0f}" if exact else figure(result.median)
+            yield [result.table, result.label, f"{value} {result.unit}", _spread(result)]
+            stepping = run.find("self_play", result.variant, result.players)
+            if result.name == "copy_limit" and stepping:
+                yield [result.table, "share of the limit", f"{stepping.median / result.median:.0%}", ""]
+
+    method = f"Medians of {run.repeats} interleaved samples of {run.seconds:g} s, after a warm-up."
+    return _table(["Game", "Measure", "Median", "Range"], rows(), f"{method} {_hardware(run)}")
+
+
+def comparison(before: Run, after: Run) -> list[dict[str, Any]]:
+    """A change is `clear` when the ranges of the two runs' samples do not overlap."""
+    pairs = [(old, new) for old in before.results if (new := after.find(*old.key)) and old.median]
+    if not pairs:
+        raise ValueError("the two runs have no measurement in common")
+    return [
+        {
+            "game": old.table,
+            "measure": old.label,
+            "unit": old.unit,
+            "before": old.median,
+            "after": new.median,
+            "ratio": new.median / old.median,
+            "clear": max(old.samples, default=0) < min(new.samples, default=0)
+            or max(new.samples, default=0) < min(old.samples, default=0),
+        }
+        for old, new in pairs
+    ]
+
+
+def comparison_table(before: Run, after: Run) -> Table:
+    def rows() -> Iterator[list[str]]:
+        for row in comparison(before, after):
+            old, new = (figure(row[key]) for key in ("before", "after"))
+            ratio = f"{row['ratio']:.2f}{'' if row['clear'] else ' ~'}"
+            yield [row["game"], row["measure"], old, f"{new} {row['unit']}", ratio]
+
+    caption = "~ marks a change within the spread of the samples."
+    if before.machine != after.machine:
+        caption += f" Before: {_hardware(before)}. After: {_hardware(after)}."
+    return _table(["Game", "Measure", "Before", "After", "Ratio"], rows(), caption)
