@@ -49,7 +49,7 @@ def build(s: State, r: Rules, city: int) -> None:
     s.money[seat] -= house_price(s, seat, city)
     s.cities[seat] += 1
     s.mark_count -= is_marked(s, city)
-    s.owners[city] &= ~MARKED
+    s.owners[city] &= MARKED - 1
     place_house(s, r, seat, city)
     connect(s, r, r.edge_cost, seat, city)
     s.decision = NO_DECISION
