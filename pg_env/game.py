@@ -1,6 +1,7 @@
 """One game: move text in, plain data out."""
 
 import os
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -17,7 +18,7 @@ from pg_env.engine.options import check_int, check_list, check_seed
 from pg_env.engine.play import deal_game, determinize_game, play_move, seed_of_game
 from pg_env.engine.setup import Setup, make_setup
 from pg_env.engine.state import BID, NOBODY, PASS
-from pg_env.records import Record, read_record, write_record
+from pg_env.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
 
 
 class Game:
@@ -31,7 +32,8 @@ class Game:
         **options: `areas`, `promos`, `starting_cities`, `max_rounds`, `bids` and `hidden_money`.
     """
 
-    __slots__ = ("_bytes", "_layout", "_moves", "_seat", "_setup", "_states", "names")
+    __slots__ = ("_bytes", "_layout", "_moves", "_names", "_seat", "_setup", "_states")
+    _names: tuple[str, ...] | None
 
     def __init__(
         self,
@@ -57,6 +59,15 @@ class Game:
     def layout(self) -> Layout:
         """The names of this game's observation blocks and actions."""
         return self._layout
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        """Who plays each seat, for records and pictures."""
+        return self._names
+
+    @names.setter
+    def names(self, names: Sequence[str] | None) -> None:
+        self._names = None if names is None else self._check_names(names)
 
     def legal_moves(self) -> list[str]:
         return notation.legal_moves(self._setup, self._states)
@@ -92,15 +103,10 @@ class Game:
 
     def clone(self) -> "Game":
         other = Game.__new__(Game)
-        other._setup, other._layout, other._seat, other.names = (
-            self._setup,
-            self._layout,
-            self._seat,
-            self.names,
-        )
+        other._setup, other._layout, other._seat = self._setup, self._layout, self._seat
         other._bytes = self._bytes.copy()
         other._states = np.frombuffer(other._bytes, self._setup.dtype)
-        other._moves = self._moves
+        other._moves, other._names = self._moves, self._names
         return other
 
     def determinize(self, seed: int | None = None) -> "Game":
@@ -145,6 +151,7 @@ class Game:
             deal=self.deal(),
             moves=[move for _, move in self.history()],
             result=self.result(),
+            reached=None if self.to_move is None else self._summary(),
         )
 
     def picture(self) -> Array:
@@ -213,23 +220,28 @@ class Game:
         game = cls._new(record.setup(), record.seed, record.deal)
         for key in game.deal().keys() - record.deal.keys():
             raise ValueError(f"deal: {key}: is required in a record")
-        game.names = None if record.names is None else game._check_names(record.names)
+        game.names, shuffles = record.names, game.deal()["shuffles"]
         for number, move in enumerate(record.moves, 1):
             try:
                 game.play(move)
             except ValueError as error:
                 raise ValueError(f"move {number}: {error}") from None
-        if record.result is not None:
-            result = game.result()
-            if result is None or any(result.get(key) != value for key, value in record.result.items()):
-                raise ValueError(f"result: the moves lead to {result or 'no result'}, not the recorded one")
+        if game.deal()["shuffles"] != shuffles:
+            raise ValueError("deal: shuffles: the moves lead to a shuffle of other cards than the recorded")
+        check_outcome("result", record.result, game.result())
+        check_outcome("reached", record.reached, game._summary())
         return game
+
+    def _summary(self) -> dict[str, Any]:
+        """Enough of a position to notice that a record's moves were cut short or changed."""
+        snapshot = self.snapshot()
+        return {key: snapshot[key] for key in ("round", "phase", "to_move", "money", "cities")}
 
     def _attach(self, setup: Setup, state: bytearray) -> None:
         self._setup, self._layout, self._bytes = setup, layout_of(setup), state
         self._states: Array = np.frombuffer(state, setup.dtype)
         self._moves: Any = None  # (the last move, the moves before), so that clones share it
-        self.names: tuple[str, ...] | None = None
+        self._names = None
 
     def _start(self, setup: Setup, game_seed: int, deal: Mapping[str, Any] | None) -> None:
         self._attach(setup, bytearray(setup.dtype.itemsize))
@@ -281,7 +293,9 @@ class Game:
         checked = check_list("names", names)
         if len(checked) != self.players or not all(isinstance(name, str) for name in checked):
             raise ValueError(f"names: must be {self.players} texts, one for each seat")
-        return tuple(name.encode(errors="replace").decode() for name in checked)
+        if max(map(len, checked)) > MAX_NAME_LENGTH:
+            raise ValueError(f"names: each may have at most {MAX_NAME_LENGTH} characters")
+        return tuple(unicodedata.normalize("NFC", name).encode(errors="replace").decode() for name in checked)
 
     def _move_list(self) -> list[int]:
         moves, link = [], self._moves
@@ -296,6 +310,7 @@ class Game:
         if len(moves) != s.decisions:
             raise ValueError("this game was taken from a batch, which keeps no history of its moves")
         game = Game._new(self._setup, int(s.seed), self.deal())
+        game._names = self._names
         for move in moves:
             yield game, move
             game._play(move)

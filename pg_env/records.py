@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from pg_env.components.board import Part
-from pg_env.components.files import check_format, format_json, read_json, validate, write_text
+from pg_env.components.files import check_format, fold, format_json, read_json, validate, write_text
 from pg_env.components.loader import built_in_board, parse_board, variant_name
 from pg_env.components.rule_sets import VARIANTS
 from pg_env.engine.chance import SEED_BITS
@@ -18,6 +18,7 @@ RECORD_FORMAT = 1
 # behind a field of the rules record, so that older records still replay.
 RULES_REVISION = 1
 MAX_RECORD_BYTES = 16 << 20
+MAX_NAME_LENGTH = 500
 
 Whole = Annotated[int, Field(strict=True, ge=0)]
 
@@ -29,12 +30,13 @@ class Record(Part):
     board_revision: Whole | None = None
     board: dict[str, Any] | None = None
     players: Whole
-    names: list[Annotated[str, Field(max_length=500)]] | None = None
+    names: list[str] | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     seed: Annotated[Whole, Field(lt=1 << SEED_BITS)] = 0
     deal: dict[str, Any]
     moves: list[str]
     result: dict[str, Any] | None = None
+    reached: dict[str, Any] | None = None
 
     def setup(self) -> Setup:
         if self.rules_revision > RULES_REVISION:
@@ -67,6 +69,16 @@ def read_record(path: str | os.PathLike[str]) -> Record:
         return validate(Record, data)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def check_outcome(field: str, recorded: dict[str, Any] | None, replayed: dict[str, Any] | None) -> None:
+    advice = f"If the moves were changed on purpose, delete {field!r}"
+    if recorded is not None and replayed is None:
+        raise ValueError(f"{field}: the moves stop before the game is over. {advice}")
+    for key, value in (recorded or {}).items():
+        found = (replayed or {}).get(key)
+        if found != (fold(value) if isinstance(value, str) else value):
+            raise ValueError(f"{field}: the moves lead to {key!r:.40} {found!r}, not {value!r:.80}. {advice}")
 
 
 def write_record(path: str | os.PathLike[str], setup: Setup, **fields: Any) -> None:

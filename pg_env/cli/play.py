@@ -60,7 +60,7 @@ def play(
     for agent in (*agents.values(), adviser):
         agent._check(game._setup)
     record = _record_path(save, resume, YOU in recorded)
-    game.names = game._check_names(agents[i].name if i in agents else YOU for i in range(game.players))
+    game.names = [agents[i].name if i in agents else YOU for i in range(game.players)]
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing)
     Sitting(game, seat, agents, adviser, record, picture).run()

@@ -129,8 +129,7 @@ class Sitting:
     def _undo(self) -> None:
         if not self._earlier:
             raise ValueError("There is no move of yours to take back.")
-        names, self.game = self.game.names, self._earlier.pop()
-        self.game.names = names
+        self.game = self._earlier.pop()
 
     def _save_as(self, path: Path) -> None:
         if path != self.record and path.exists():

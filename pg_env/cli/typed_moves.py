@@ -36,22 +36,25 @@ def _loose(words: str) -> str:
 
 
 def _refusal(game: Game, typed: str, legal: list[str]) -> str:
-    verbs = {move.split()[0] for move in legal} | {game.snapshot()["decision"]}
-    named = {}  # moves that name a real city, legal or not
-    for verb in (VERBS[kind] for kind in CITY_KINDS if VERBS[kind] in verbs):
-        for city in game._setup.city_names:
-            named[_loose(f"{verb} {city}")] = f"{verb} {city}"
-            named.setdefault(_loose(city), f"{verb} {city}")
-    known = named.get(_loose(typed))
-    if known is None and typed.isdigit():
-        known = f"{game.snapshot()['decision']} {typed}"
+    asked = game.snapshot()["decision"]
+    verbs = sorted({move.split()[0] for move in legal} & {VERBS[kind] for kind in CITY_KINDS} - {asked})
+    verbs += [asked] * (VERBS.index(asked) in CITY_KINDS)
+    cities = game._setup.city_names
+    at_cities = {_loose(f"{verb} {city}"): f"{verb} {city}" for verb in verbs for city in cities}
+    if (len(typed.split()) == 1 and fold(typed) not in VERBS) or _loose(f"{asked} {typed}") in at_cities:
+        in_full = f"{asked} {typed}"
+    else:
+        in_full = typed
+    known = at_cities.get(_loose(in_full))
     reason = "Not a legal move."
     try:
-        game.cost(known or typed)
+        game.cost(known or in_full)
     except ValueError as error:
         reason = f"C{str(error)[1:].rpartition('; the legal moves are')[0]}."
-    if known is None and not any(letter.isdigit() for letter in typed.partition(" ")[2][:1]):
-        choices = named | {_loose(move): move for move in legal}
-        for near in difflib.get_close_matches(_loose(typed), choices, 1, 0.7):
-            reason += f" Did you mean {choices[near]!r}?"
+    if known or (in_full.split()[-1].lstrip("-").isdigit() and in_full.split()[0] in VERBS):
+        return reason
+    choices = at_cities | {_loose(move): move for move in legal}
+    for words in (typed, in_full):
+        for near in difflib.get_close_matches(_loose(words), choices, 1, 0.7):
+            return f"{reason} Did you mean {choices[near]!r}?"
     return reason

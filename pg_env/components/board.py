@@ -10,6 +10,7 @@ from pg_env.components.files import fold
 from pg_env.components.rule_sets import RULE_SETS, VARIANTS, RuleSet
 
 BOARD_FORMAT = 1
+MAX_NAME_LENGTH = 60
 
 FuelName = Literal["coal", "gas", "oil", "garbage", "uranium"]
 Technology = Literal["data_library", "ecoplants", "robots", "nodule", "outpost", "laboratories", "moon_base"]
@@ -19,7 +20,10 @@ TECHNOLOGIES: tuple[Technology, ...] = get_args(Technology)
 
 def _tidy(name: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", name).split())
-    if not name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+    if len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"a name has at most {MAX_NAME_LENGTH} characters")
+    kinds = set(map(unicodedata.category, name))
+    if kinds <= {"Cf", "Zs"} or kinds & {"Cc", "Cs"}:
         raise ValueError("a name needs a visible character, and no control characters")
     return name
 
@@ -35,8 +39,9 @@ def _between(low: int, high: int) -> Any:
 
 
 AnyCase = BeforeValidator(lambda word: fold(word) if isinstance(word, str) else word)
-Name = Annotated[str, Field(max_length=60), AfterValidator(_tidy)]
-AreaName = Annotated[Name, AfterValidator(fold)]
+ByKey = AfterValidator(lambda table: dict(sorted(table.items())))
+Name = Annotated[str, AfterValidator(_tidy)]
+AreaName = Annotated[Name, AnyCase]
 PlayerCount = Literal["2", "3", "4", "5", "6"]
 Elektro = Annotated[int, _between(0, 999)]
 Number = Annotated[int, _between(1, 999)]
@@ -59,7 +64,7 @@ class Table(Part):
     boxed_plugs: Count = 0
     boxed_sockets: Count = 0
     without: list[Number] = []
-    blocked: dict[Annotated[int, Field(ge=0, le=999)], Count] = {}
+    blocked: Annotated[dict[Annotated[int, Field(ge=0, le=999)], Count], ByKey] = {}
     workers_per_wage: Annotated[int, _between(1, 20)] | None = None
 
 
@@ -74,7 +79,7 @@ class Fuel(Part):
     tokens: Count
     start: Count
     prices: Annotated[list[Elektro], Field(min_length=1, max_length=limits.MAX_TOKENS)]
-    refill: dict[PlayerCount, tuple[Count, Count, Count]]
+    refill: Annotated[dict[PlayerCount, tuple[Count, Count, Count]], ByKey]
 
 
 class Card(Part):
@@ -115,7 +120,7 @@ class Board(Part):
     money: Elektro
     payments: Annotated[list[Elektro], Field(min_length=1, max_length=21)]
     largest_plug: Number
-    players: Annotated[dict[PlayerCount, Table], Field(min_length=1)]
+    players: Annotated[dict[PlayerCount, Table], Field(min_length=1), ByKey]
     required_areas: list[AreaName] = []
     plants: Annotated[list[Plant], Field(max_length=limits.MAX_CARD_NUMBERS)] = []
     fuels: Annotated[dict[FuelName, Fuel], Field(max_length=limits.MAX_FUELS)] = {}
@@ -160,5 +165,10 @@ class Board(Part):
             row["spaces"] = city.spaces
             if city.at:
                 row["at"] = [int(x) if x == int(x) else x for x in row.pop("at")]
-        data["links"] = [[end for end in link if end is not None] for link in self.links]
+        if self.fuels:
+            data["fuels"] = {name: data["fuels"][name] for name in self.fuel_names}
+        data["links"] = [
+            [self.cities[a].name, self.cities[b].name] + [cost] * (cost is not None)
+            for (a, b), (_, _, cost) in zip(self.linked_cities(), self.links, strict=True)
+        ]
         return data

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from itertools import combinations
 
 from pg_env.components import limits
@@ -110,11 +111,14 @@ def _check_cities(board: Board) -> None:
 def _check_links(board: Board) -> None:
     rules = board.rule_set
     priced = not (rules.labor or rules.district_costs or rules.transit_cost)
-    names, seen = {fold(city.name) for city in board.cities}, set()
+    names, seen = {fold(city.name): city.name for city in board.cities}, set()
     for i, (a, b, cost) in enumerate(board.links):
         for name in (a, b):
             if fold(name) not in names:
-                raise ValueError(f"links[{i}]: unknown city {name!r}")
+                near = "".join(
+                    f"; did you mean {names[n]!r}?" for n in get_close_matches(fold(name), names, 1)
+                )
+                raise ValueError(f"links[{i}]: unknown city {name!r}{near}")
         ends = frozenset((fold(a), fold(b)))
         if len(ends) == 1:
             raise ValueError(f"links[{i}]: joins {a!r} to itself")

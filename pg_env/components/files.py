@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import unicodedata
 import uuid
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import IO, Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 MAX_DEPTH = 12
+_MAX_DIGITS = 100
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -21,13 +23,13 @@ _STRINGS = re.compile(r'"(?:[^"\\]|\\.?)*+(?:"|$)', re.DOTALL)
 
 def fold(name: str) -> str:
     """The form in which names are compared: without case, Unicode form or extra spaces."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold()).split())
 
 
 def read_json(path: str | os.PathLike[str], max_bytes: int) -> dict[str, Any]:
     """Read a JSON object, with its keys folded. Any fault is a ValueError that names the file."""
     try:
-        with open(path, "rb") as file:
+        with open(_checked_path(path), "rb") as file:
             raw = file.read(max_bytes + 1)
     except OSError as error:
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
@@ -38,6 +40,12 @@ def read_json(path: str | os.PathLike[str], max_bytes: int) -> dict[str, Any]:
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return data
+
+
+def _checked_path(path: object) -> str:
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise ValueError(f"a file's path is needed, not {path!r:.60}")
+    return os.fspath(path)
 
 
 def _parse(raw: bytes) -> dict[str, Any]:
@@ -51,7 +59,7 @@ def _parse(raw: bytes) -> dict[str, Any]:
         if depth > MAX_DEPTH:
             raise ValueError(f"is nested deeper than the limit of {MAX_DEPTH} levels")
     try:
-        data = json.loads(text, object_pairs_hook=_folded_object)
+        data = json.loads(text, object_pairs_hook=_folded_object, parse_float=_number, parse_int=_whole)
     except json.JSONDecodeError as error:
         raise ValueError(
             f"is not valid JSON, or is cut off: {error.msg} (line {error.lineno}, column {error.colno})"
@@ -61,11 +69,23 @@ def _parse(raw: bytes) -> dict[str, Any]:
     return data
 
 
+def _number(text: str) -> float:
+    """Spreadsheets and data frames write 10 as 10.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+
+
+def _whole(text: str) -> int:
+    if len(text) > _MAX_DIGITS:
+        raise ValueError(f"has a number of {len(text):,} digits, starting {text[:12]}")
+    return int(text)
+
+
 def _folded_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     folded: dict[str, Any] = {}
     for key, value in pairs:
         if fold(key) in folded:
-            raise ValueError(f"has the key {key!r} twice")
+            raise ValueError(f"has the key {key!r:.60} twice")
         folded[fold(key)] = value
     return folded
 
@@ -73,7 +93,7 @@ def _folded_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def check_format(data: dict[str, Any], newest: int) -> None:
     version = data.get("format")
     if type(version) is not int or version < 1:
-        raise ValueError(f"format: must be a format version, 1 to {newest}")
+        raise ValueError(f"format: must be a format version, 1 to {newest} (got {version!r:.40})")
     if version > newest:
         raise ValueError(f"format: version {version} is newer than this pg_env reads ({newest}); upgrade it")
 
@@ -83,14 +103,27 @@ def validate(model: type[Model], data: object) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        fault = error.errors()[0]
-    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+        # A misspelt field is also a missing one, and the misspelling is the more useful to hear of.
+        fault = min(error.errors(include_url=False), key=lambda fault: fault["type"] != "extra_forbidden")
+    field = "".join(
+        f".{part}" if _is_word(part) else f"[{part!r:.60}]" for part in fault["loc"] if part != "[key]"
+    )
     cause = fault["msg"].removeprefix("Value error, ")
     if fault["type"] == "extra_forbidden":
         cause = "is not a known field"
+    elif fault["type"] == "missing":
+        cause = "is required"
+    elif fault["type"] == "too_long":
+        cause = "has {actual_length} entries, more than the limit of {max_length}".format(**fault["ctx"])
+    elif fault["type"] == "model_type":
+        cause = "must be a JSON object"
     elif isinstance(fault["input"], str | int | float):
         cause += f" (got {fault['input']!r:.60})"
     raise ValueError(f"{field.lstrip('.')}: {cause}" if field else cause)
+
+
+def _is_word(part: str | int) -> bool:
+    return isinstance(part, str) and re.fullmatch(r"\w{1,60}", part) is not None
 
 
 def format_json(data: dict[str, Any]) -> str:
@@ -112,6 +145,10 @@ def format_json(data: dict[str, Any]) -> str:
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Open a binary file that takes the place of `path` only once it is whole."""
+    if os.path.exists(_checked_path(path)) and not os.path.isfile(path):  # a pipe or a device must stay one
+        with open(path, "wb") as file:
+            yield file
+        return
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
@@ -119,6 +156,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, partial)
         os.replace(partial, target)
     except OSError as error:
         if error.filename != str(partial):

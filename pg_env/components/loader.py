@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pg_env.components.board import BOARD_FORMAT, Board
+from pg_env.components.board import BOARD_FORMAT, MAX_NAME_LENGTH, Board
 from pg_env.components.checks import check_board
 from pg_env.components.files import check_format, fold, read_json, validate
 from pg_env.components.limits import MAX_BOARD_BYTES
@@ -40,7 +40,7 @@ def load_board(variant: Variant) -> Board:
         )
     data = read_json(variant, MAX_BOARD_BYTES)
     try:
-        return parse_board({"name": Path(variant).stem[:60]} | data)
+        return parse_board({"name": Path(variant).stem[:MAX_NAME_LENGTH]} | data)
     except ValueError as error:
         raise ValueError(f"{variant}: {error}") from None
 

@@ -59,7 +59,6 @@ def _data(game: Game) -> dict[str, Any]:
 def _positions(game: Game) -> Iterator[tuple[Position, str | None]]:
     """Each position, and the move that was played there."""
     for earlier, move in game._replay():
-        earlier.names = game.names
         text = earlier._text(move)
         cost = 0 if text.startswith(("bid ", "offer ")) else earlier.cost(text)
         yield Position(earlier), f"{text} ({cost} Elektro)" if cost else text
