@@ -221,13 +221,17 @@ class Game:
         for key in game.deal().keys() - record.deal.keys():
             raise ValueError(f"deal: {key}: is required in a record")
         game.names, shuffles = record.names, game.deal()["shuffles"]
+        illegal = None
         for number, move in enumerate(record.moves, 1):
             try:
                 game.play(move)
             except ValueError as error:
-                raise ValueError(f"move {number}: {error}") from None
-        if game.deal()["shuffles"] != shuffles:
+                illegal = f"move {number}: {error}"
+                break
+        if game.deal()["shuffles"] != shuffles:  # which would also be why a later move is illegal
             raise ValueError("deal: shuffles: the moves lead to a shuffle of other cards than the recorded")
+        if illegal:
+            raise ValueError(illegal)
         check_outcome("result", record.result, game.result())
         check_outcome("reached", record.reached, game._summary())
         return game

@@ -36,25 +36,20 @@ def _loose(words: str) -> str:
 
 
 def _refusal(game: Game, typed: str, legal: list[str]) -> str:
-    asked = game.snapshot()["decision"]
-    verbs = sorted({move.split()[0] for move in legal} & {VERBS[kind] for kind in CITY_KINDS} - {asked})
-    verbs += [asked] * (VERBS.index(asked) in CITY_KINDS)
-    cities = game._setup.city_names
-    at_cities = {_loose(f"{verb} {city}"): f"{verb} {city}" for verb in verbs for city in cities}
-    if (len(typed.split()) == 1 and fold(typed) not in VERBS) or _loose(f"{asked} {typed}") in at_cities:
-        in_full = f"{asked} {typed}"
-    else:
-        in_full = typed
-    known = at_cities.get(_loose(in_full))
+    asked, first = game.snapshot()["decision"], fold(typed).split()[0]
+    verb = first if first in VERBS else asked
+    cities = game._setup.city_names if VERBS.index(verb) in CITY_KINDS else []
+    at_cities = {_loose(f"{verb} {city}"): f"{verb} {city}" for city in cities}
+    known = at_cities.get(_loose(typed)) or at_cities.get(_loose(f"{verb} {typed}"))
+    in_full = known or (typed if first in VERBS or " " in typed else f"{verb} {typed}")
     reason = "Not a legal move."
     try:
-        game.cost(known or in_full)
+        game.cost(in_full)
     except ValueError as error:
         reason = f"C{str(error)[1:].rpartition('; the legal moves are')[0]}."
-    if known or (in_full.split()[-1].lstrip("-").isdigit() and in_full.split()[0] in VERBS):
-        return reason
-    choices = at_cities | {_loose(move): move for move in legal}
-    for words in (typed, in_full):
-        for near in difflib.get_close_matches(_loose(words), choices, 1, 0.7):
-            return f"{reason} Did you mean {choices[near]!r}?"
+    choices = [move for move in [*legal, *at_cities.values()] if not move.startswith("bid ")]
+    by_name = {_loose(move.partition(" ")[2] or move): move for move in choices}
+    for words in () if known else (typed, typed.partition(" ")[2]):
+        for near in difflib.get_close_matches(_loose(words), by_name, 1, 0.7):
+            return f"{reason} Did you mean {by_name[near]!r}?"
     return reason

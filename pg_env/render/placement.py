@@ -32,7 +32,7 @@ def place(at: Array | None, boxes: Array, links: Array, priced: bool, height: fl
         priced: Whether each link needs room for its cost.
         height: The sheet is at least this high.
     """
-    if at is None or np.ptp(at, axis=0).max() < 1e-6:
+    if at is None or _is_one_heap(at):
         at = _positions_from_links(len(boxes), links)
     span = np.maximum(np.ptp(at, axis=0), 1e-6)
     unit = (at - (at.min(axis=0) + at.max(axis=0)) / 2) / span
@@ -51,6 +51,11 @@ def place(at: Array | None, boxes: Array, links: Array, priced: bool, height: fl
             break
     shift = np.array([0, max(height - sheet[1], 0) / 2])
     return Placement(sheet + 2 * shift, (cities + shift).round(), (badges + shift).round())
+
+
+def _is_one_heap(at: Array) -> bool:
+    """Whether most cities are all but on one spot, which says nothing of where they belong."""
+    return bool(np.median(np.abs(at - np.median(at, axis=0)).max(axis=1)) <= 0.01 * np.ptp(at, axis=0).max())
 
 
 def _positions_from_links(count: int, links: Array) -> Array:
