@@ -124,3 +124,37 @@ def _outpost_cards(rng, number, numbers):
             spare -= card["copies"] - 1
         cards.append(card)
     return cards
+
+
+def second_outpost():
+    """Shares no card, city, tile list or wage list with the stand-in. Two rings of craters, with spokes."""
+    rings = {"rim": [f"Rim {i}" for i in range(14)], "basin": [f"Basin {i}" for i in range(14)]}
+    links = [[ring[i - 1], ring[i]] for ring in rings.values() for i in range(14)]
+    links += [[f"Rim {i}", f"Basin {i}"] for i in range(0, 14, 2)]
+    plants = [
+        {"number": 1 + 3 * i, "kind": "plant", "workers": 1 + i % 4, "powers": 2 + i // 3} for i in range(20)
+    ]
+    shelters = [{"number": 3 + 15 * i, "copies": 5, "kind": "shelter", "beds": 2 + i} for i in range(4)]
+    technologies = [
+        {"number": 5 + 6 * i, "kind": "technology", "name": name} for i, name in enumerate(TECHNOLOGIES[::-1])
+    ]
+    technologies[0] |= {"workers": 2, "powers": 3, "beds": 2}
+    technologies[2]["copies"] = 2
+    table = {"areas": 2, "step2_cities": 5, "end_cities": 11, "boxed_sockets": 2}
+    return {
+        "format": 1,
+        "name": "Far Side",
+        "rules": "outpost",
+        "money": 75,
+        "largest_plug": 19,
+        "players": {str(count): table | {"workers_per_wage": count + 2} for count in range(2, 7)},
+        "cards": plants + shelters + technologies,
+        "wages": [1, 3, 5, 7, 11, 13, 17],
+        "link_cost_tiles": [1 + 5 * i % 13 for i in range(40)],
+        "cities": [
+            {"name": name, "area": area, "spaces": [9, 13, 19], "site": ("plant", "shelter")[i % 2]}
+            for area, ring in rings.items()
+            for i, name in enumerate(ring)
+        ],
+        "links": links,
+    }
