@@ -1,11 +1,11 @@
 """Threads and memory for batches of games."""
 
 import os
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 
 MAX_THREADS = 1024
@@ -16,17 +16,30 @@ def run_in_slices(work: Callable[[slice], object], count: int, threads: int, mos
     if threads == 1 and count <= most:
         work(slice(0, count))
         return
-    for start in range(0, count, most * threads):
-        size = min(most * threads, count - start)
-        edges = [start + size * i // threads for i in range(threads + 1)]
-        parts = [slice(a, b) for a, b in pairwise(edges) if a < b]
-        futures = [_pool(os.getpid()).submit(work, part) for part in parts[1:]]
+    size = max(min(most, -(-count // threads)), 1)
+    waiting = deque(range(0, count, size))
+
+    def take_slices() -> None:
         try:
-            work(parts[0])
+            while (start := _next(waiting)) is not None:
+                work(slice(start, min(start + size, count)))
         finally:
-            wait(futures)
-        for future in futures:
-            future.result()
+            waiting.clear()  # after an error or Ctrl-C, the other threads stop too
+
+    helpers = [_pool(os.getpid()).submit(take_slices) for _ in range(min(threads, len(waiting)) - 1)]
+    try:
+        take_slices()
+    finally:
+        errors = [helper.exception() for helper in helpers]
+    for error in filter(None, errors):
+        raise error
+
+
+def _next(waiting: deque[int]) -> int | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 @cache

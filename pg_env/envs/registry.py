@@ -19,6 +19,9 @@ def register() -> None:
             entry_point="pg_env.envs.single_agent:PowerGridEnv",
             vector_entry_point="pg_env.envs.vector:PowerGridVectorEnv",
             kwargs={"variant": variant},
+            # The environment makes both checks itself, and a wrapper would hide `action_masks`.
+            order_enforce=False,
+            disable_env_checker=True,
         )
         if variant and hasattr(pettingzoo, "register"):
             for form, name in (("aec", "PowerGridAEC"), ("parallel", "PowerGridParallel")):

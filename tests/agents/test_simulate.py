@@ -1,0 +1,94 @@
+import sys
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+
+import pg_env
+
+MIXED = ["greedy", "random", "heuristic", "random"]
+
+
+def same(a, b, rows=slice(None)):
+    return all((x[rows] == y[rows]).all() for x, y in zip(astuple(a), astuple(b), strict=True))
+
+
+def test_results_have_a_row_for_each_game():
+    games = pg_env.simulate("europe", MIXED[:3], games=50, seed=0)
+    assert games.winners.shape == games.powered.shape == (50, 3)
+    assert games.winners.dtype == bool
+    assert games.rounds.shape == games.decisions.shape == (50,)
+    assert (games.powered[games.winners] == games.powered.max(axis=1).repeat(games.winners.sum(axis=1))).all()
+    assert games.win_rates.sum() == pytest.approx(1)
+
+
+def test_game_i_depends_only_on_the_seed_and_i():
+    games = pg_env.simulate("germany", MIXED, 700, seed=3)
+    assert same(games, pg_env.simulate("germany", MIXED, 700, seed=3, threads=3))
+    assert same(games, pg_env.simulate("germany", MIXED, 20, seed=3), slice(20))
+    assert not same(games, pg_env.simulate("germany", MIXED, 700, seed=4))
+
+
+class Copycat:
+    """Plays as the heuristic does, and keeps the games that it was handed."""
+
+    def __init__(self):
+        self.heuristic, self.handed = pg_env.make_agent("heuristic"), []
+
+    def choose(self, game):
+        self.handed.append(game.deal()["deck"])
+        move = self.heuristic.choose(game)
+        game.play(move)  # only its own copy
+        return move
+
+
+def test_a_users_agent_gets_a_determinized_copy_and_leaves_the_others_streams_alone():
+    copycat = Copycat()
+    games = pg_env.simulate("germany", [*MIXED[:2], copycat, MIXED[3]], 1, seed=3)
+    assert same(games, pg_env.simulate("germany", MIXED, 1, seed=3))
+    assert pg_env.Game(seed=3).deal()["deck"] not in copycat.handed[:10]
+
+
+def test_agents_load_from_a_file_and_from_a_module(tmp_path, monkeypatch):
+    (tmp_path / "my_first.py").write_text(
+        "class A:\n    def choose(self, g):\n        return g.legal_moves()[0]\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", sys.path[:])
+    game = pg_env.Game(seed=0)
+    for spec in ("my_first.py:A", "my_first:A"):
+        assert pg_env.make_agent(spec).choose(game) == game.legal_moves()[0]
+    with pytest.raises(ValueError, match="has no B"):
+        pg_env.make_agent("my_first.py:B")
+
+
+class Cheat:
+    def choose(self, game):
+        return "build Atlantis"
+
+
+class Unmasked:
+    def act(self, observations, masks):
+        return np.zeros(len(masks), int)
+
+
+@pytest.mark.parametrize(
+    ("agents", "arguments", "cause"),
+    [
+        (["greedy"], {}, "2 to 6 players"),
+        ("greedy", {}, "must be a list"),
+        (["greedy", "genius"], {}, "unknown agent 'genius'"),
+        (["greedy", "search:playouts=0"], {}, "playouts=N"),
+        (["greedy", "missing.py:A"], {}, "no file missing.py"),
+        (["greedy", object()], {}, "neither choose"),
+        (["greedy", Cheat], {}, "agent Cheat: cannot play 'build Atlantis'"),
+        (["greedy", Unmasked], {}, r"agent Unmasked: .* \(pass\) is not legal"),
+        (MIXED, {"games": 0}, "1 or more"),
+        (MIXED, {"games": 10**13}, "GB"),
+        (MIXED, {"seed": -1}, "0 or more"),
+        (MIXED, {"threads": 0}, "threads"),
+    ],
+)
+def test_bad_input_names_its_cause(agents, arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        pg_env.simulate("germany", agents, **{"games": 2} | arguments)

@@ -1,0 +1,24 @@
+"""Helpers that drive the environments."""
+
+import numpy as np
+
+from pg_env.envs.registry import env_id
+
+
+def pick(masks, rng):
+    """A random legal action for a mask, or for each of a batch."""
+    return ((1 + rng.random(np.shape(masks))) * masks).argmax(axis=-1)
+
+
+def gym_arguments(case):
+    return {"id": env_id(case.variant), "players": case.players, **case.options}
+
+
+def play_episode(env, seed, choose=None):
+    """In a Gymnasium environment. Returns what each step returned."""
+    rng, steps = np.random.default_rng(seed), []
+    _, info = env.reset(seed=seed)
+    while not steps or not any(steps[-1][2:4]):
+        steps.append(env.step(choose(info) if choose else pick(info["action_mask"], rng)))
+        info = steps[-1][4]
+    return steps

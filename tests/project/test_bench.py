@@ -1,0 +1,51 @@
+"""That the harness measures and reports. No test here judges a speed."""
+
+import json
+
+import numpy as np
+import pytest
+
+from pg_env.bench.kernels import pick_at_random
+from pg_env.cli import main
+
+QUICK = ["--seconds", "0.001", "--repeats", "3"]
+RATES = "simulate,self_play,copy_limit,vector_env,single_env,aec,clone,legal_moves,connections,refill"
+
+
+def test_the_random_policy_is_uniform_over_each_mask():
+    masks, actions = np.tile(np.int8([0, 1, 0, 0, 1, 1]), (3000, 1)), np.empty(3000, np.int64)
+    pick_at_random(masks, 0, actions)
+    assert np.bincount(actions) == pytest.approx(masks[0] * 1000.0, rel=0.1)
+
+
+def test_a_run_is_printed_saved_plotted_and_compared(tmp_path, capsys):
+    saved, faster, plot = tmp_path / "a.json", tmp_path / "b.json", tmp_path / "a.png"
+    arguments = ["--variant", "bremen", "--players", "2", "--only", RATES, "--out", str(saved)]
+    assert main(["bench", *QUICK, *arguments, "--plot", str(plot)]) == 0
+    assert "share of the limit" in capsys.readouterr().out
+    assert plot.read_bytes().startswith(b"\x89PNG")
+    run = json.loads(saved.read_text())
+    assert {"processor", "cores", "numba", "pg_env"} <= run["machine"].keys()
+    assert [result["name"] for result in run["results"]] == [*RATES.split(","), "observation_width"]
+    for result in run["results"][:-1]:
+        assert result["median"] == sorted(result["samples"])[1] > 0
+
+    run["results"][0]["median"] *= 2
+    faster.write_text(json.dumps(run))
+    assert main(["bench", "--compare", str(saved), str(faster), "--json"]) == 0
+    assert [row["ratio"] for row in json.loads(capsys.readouterr().out)][:2] == [2, 1]
+    assert main(["bench", "--compare", str(saved), str(faster)]) == 0
+    assert "2.00" in capsys.readouterr().out
+    assert main(["bench", "--compare", str(saved), str(plot)]) == 2
+
+
+def test_state_is_at_most_4_kb_and_batches_grow_linearly(capsys):
+    assert (
+        main(["bench", *QUICK, "--variant", "germany", "--variant", "outpost", "--only", "memory", "--json"])
+        == 0
+    )
+    results = json.loads(capsys.readouterr().out)["results"]
+    assert [result["median"] <= 4096 for result in results if result["name"] == "state"] == [True, True]
+    for variant in ("germany", "outpost"):
+        per_game = [r["median"] for r in results if (r["name"], r["variant"]) == ("batch_memory", variant)]
+        assert per_game == pytest.approx([per_game[0]] * 3, rel=0.05)
