@@ -6,7 +6,8 @@ from pg_env.agents.greedy import greedy_move, random_move
 from pg_env.agents.heuristic.choice import heuristic_move
 from pg_env.agents.heuristic.state import WEIGHTS
 from pg_env.engine.chance import agent_draw, game_seed
-from pg_env.engine.jit import Array, Rules, State, entry, kernel
+from pg_env.engine.intrinsics import prefetch
+from pg_env.engine.jit import Array, Rules, State, entry, inlined
 from pg_env.engine.play import deal, play
 from pg_env.engine.state import record
 
@@ -17,7 +18,7 @@ NO_MOVE = -1
 BOT = record([("weights", WEIGHTS), ("kind", "i8")])
 
 
-@kernel
+@inlined
 def bot_move(s: State, r: Rules, bot: Any) -> int:
     if bot.kind == RANDOM:
         return random_move(s)
@@ -36,6 +37,7 @@ def advance_games(
     r, logged = rules[0], 0
     for i in range(len(games)):
         s, lineup, move = states[games[i]], lineups[games[i]], moves[i]
+        prefetch(states[games[min(i + 1, len(games) - 1)]])
         while not s.ending:
             if move == NO_MOVE:
                 bot = bots[lineup[s.seat]]

@@ -1,6 +1,7 @@
 """Kernels that only the benchmark needs: a random policy, and each hot path alone."""
 
 from pg_env.engine.chance import game_seed
+from pg_env.engine.classic.building import extend_network
 from pg_env.engine.classic.fuel import refill_fuel_market
 from pg_env.engine.jit import Array, Rules, State, by_family, entry, kernel
 from pg_env.engine.network import connect
@@ -24,13 +25,8 @@ def pick_at_random(masks: Array, seed: int, actions: Array) -> None:
 
 
 @kernel
-def _connect_classic(s: State, r: Rules, city: int) -> None:
-    connect(s, r, r.edge_cost, s.seat, city)
-
-
-@kernel
-def _connect_outpost(s: State, r: Rules, city: int) -> None:
-    connect(s, r, s.link_cost, s.seat, city)
+def _connect_outpost(s: State, r: Rules, seat: int, city: int) -> None:
+    connect(s, r, s.link_cost, seat, city)
 
 
 @kernel
@@ -40,7 +36,7 @@ def _refill_cards(s: State, r: Rules) -> None:
     market.refill(s, r)
 
 
-_connect = by_family(_connect_classic, _connect_outpost)
+_connect = by_family(extend_network, _connect_outpost)
 _refill = by_family(refill_fuel_market, _refill_cards)
 
 
@@ -53,6 +49,6 @@ def run_hot_path(states: Array, rules: Array, path: int, cities: Array) -> None:
             s.move_count = 0
             list_moves(s, r)
         elif path == CONNECTIONS:
-            _connect(s, r, cities[i])
+            _connect(s, r, s.seat, cities[i])
         else:
             _refill(s, r)

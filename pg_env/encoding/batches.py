@@ -7,6 +7,7 @@ import numpy as np
 from pg_env.encoding.layout import Layout
 from pg_env.encoding.observation import move_of_action, observe, write_mask
 from pg_env.encoding.rewards import write_rewards
+from pg_env.engine.intrinsics import prefetch
 from pg_env.engine.jit import Array, entry
 
 
@@ -58,6 +59,7 @@ def observe_games(
     states: Array, rules: Array, codec: Array, games: Array, seats: Array, out: Array, masks: Array
 ) -> None:
     for i in range(len(games)):
+        prefetch(states[games[min(i + 1, len(games) - 1)]])
         observe(states[games[i]], rules[0], codec[0], seats[i], out[i])
         write_mask(states[games[i]], codec[0], seats[i], masks[i])
 

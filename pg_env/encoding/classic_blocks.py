@@ -1,6 +1,7 @@
 """The blocks of the observation for plants, fuel and the promo cards."""
 
-from pg_env.encoding.shared_blocks import Codec, company_at, scaled_price, write_bit, write_player
+from pg_env.components.limits import MAX_FUELS
+from pg_env.encoding.shared_blocks import Codec, company_at, scaled_price, write_bit, write_capacity
 from pg_env.encoding.state import ABSENT, CITIES, OUTPUT, PLANT_FEATURES, PRICE, TOKENS
 from pg_env.engine.bidding import current_market_size
 from pg_env.engine.classic.fuel import fuel_price
@@ -8,14 +9,13 @@ from pg_env.engine.classic.market import minimum_bid
 from pg_env.engine.classic.plants import plant_output, tokens_missing
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS
 from pg_env.engine.classic.trust import trust_cost_range
-from pg_env.engine.intrinsics import scratch
+from pg_env.engine.intrinsics import copy_into, scratch
 from pg_env.engine.jit import Array, Rules, State, kernel
 from pg_env.engine.state import (
     BLOCKED,
     FAR,
     MARKED,
     PLACE_TRUST,
-    STEP_3,
     SUPPLY_CONTRACT,
     SURPLUS,
     TRANSFORMER,
@@ -25,9 +25,20 @@ from pg_env.engine.state import (
 
 @kernel
 def _write_plant(r: Rules, at: Codec, out: Array, card: int, token_price: Array) -> None:
-    for i in range(PLANT_FEATURES):
-        out[i] = at.features[card, i]
+    copy_into(out, at.features[card, :PLANT_FEATURES])
     out[6] = r.burns[card] * token_price[r.fuel_of[card]] * PRICE
+
+
+@kernel
+def _mark_plants(s: State, r: Rules, out: Array, seat: int) -> int:
+    """Those that have run, and the one with the Transformer Station. Returns the output that it adds."""
+    added = 0
+    for slot in range(MAX_PLANTS):
+        card = s.plants[seat, slot]
+        out[slot * PLANT_FEATURES + 1] = plant_output(s, r, card) * OUTPUT
+        out[slot * PLANT_FEATURES + 7] = (seat == s.seat) & has(s.ran, slot)
+        added += plant_output(s, r, card) - r.powers[card]
+    return added
 
 
 @kernel
@@ -69,22 +80,21 @@ def write_classic(s: State, r: Rules, at: Codec, out: Array, observer: int) -> N
         for slot in range(MAX_PLANTS):
             card, plant = s.plants[seat, slot], out[at.plants + (row * MAX_PLANTS + slot) * PLANT_FEATURES :]
             _write_plant(r, at, plant, card, token_price)
-            plant[1] = plant_output(s, r, card) * OUTPUT
-            plant[7] = (seat == s.seat) & has(s.ran, slot)
-            capacity += plant_output(s, r, card)
+            capacity += r.powers[card]
+        if s.transformed or (s.ran and seat == s.seat):
+            capacity += _mark_plants(s, r, out[at.plants + row * MAX_PLANTS * PLANT_FEATURES :], seat)
         held = out[at.fuel + row * r.fuel_count :]
-        for fuel in range(r.fuel_count):
-            held[fuel] = s.fuel[seat, fuel] * TOKENS
-        if row < r.players:
-            write_player(s, r, at, out, row, seat, capacity)
+        for fuel in range(MAX_FUELS):  # of fixed length, so that it is unrolled
+            if fuel < r.fuel_count:
+                held[fuel] = s.fuel[seat, fuel] * TOKENS
+        write_capacity(r, at, out, row, capacity)
     for fuel in range(r.fuel_count):
         out[at.fuel_missing + fuel] = tokens_missing(s, r, observer, fuel) * TOKENS
     for slot in range(s.market_size):
-        plant = out[at.market + slot * PLANT_FEATURES :]
-        _write_plant(r, at, plant, s.market[slot], token_price)
-        plant[7] = minimum_bid(s, r, slot) * PRICE * (slot < current_market_size(s))
-    if s.lot < STEP_3:
-        _write_plant(r, at, out[at.lot :], s.lot, token_price)
+        _write_plant(r, at, out[at.market + slot * PLANT_FEATURES :], s.market[slot], token_price)
+    for slot in range(current_market_size(s)):
+        out[at.market + slot * PLANT_FEATURES + 7] = minimum_bid(s, r, slot) * PRICE
+    _write_plant(r, at, out[at.lot :], s.lot, token_price)
     status = out[at.status :]
     status[0] = s.output * CITIES
     status[1] = s.discounted > 0

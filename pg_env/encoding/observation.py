@@ -2,7 +2,7 @@
 
 from pg_env.encoding.classic_blocks import write_classic
 from pg_env.encoding.outpost_blocks import write_outpost
-from pg_env.encoding.shared_blocks import Codec, write_deck, write_map, write_progress
+from pg_env.encoding.shared_blocks import Codec, write_deck, write_map, write_players, write_progress
 from pg_env.encoding.state import PASS_ACTION
 from pg_env.engine.jit import Array, Rules, State, by_family, entry, kernel
 from pg_env.engine.play import is_listed
@@ -16,6 +16,7 @@ def observe(s: State, r: Rules, at: Codec, observer: int, out: Array) -> None:
     for i in range(len(out)):
         out[i] = 0
     write_progress(s, r, at, out)
+    write_players(s, r, at, out, observer)
     write_deck(s, r, at, out)
     write_map(s, r, at, out, observer)
     _write_family(s, r, at, out, observer)

@@ -5,11 +5,12 @@ from pg_env.encoding.shared_blocks import (
     company_at,
     scaled_price,
     write_bit,
+    write_capacity,
     write_counts,
-    write_player,
 )
 from pg_env.encoding.state import CARD_FEATURES, CITIES, COMPANY_FEATURES, OUTPUT, PRICE, TOKENS, WORKERS
 from pg_env.engine.bidding import current_market_size
+from pg_env.engine.intrinsics import copy_into
 from pg_env.engine.jit import Array, Rules, State, kernel
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.market import minimum_bid
@@ -44,8 +45,7 @@ def _write_company(s: State, r: Rules, at: Codec, out: Array, row: int, seat: in
 
 @kernel
 def _write_space(s: State, r: Rules, at: Codec, out: Array, slot: int) -> None:
-    for i in range(CARD_FEATURES):
-        out[i] = at.features[s.market[slot], i]
+    copy_into(out, at.features[s.market[slot], :CARD_FEATURES])
     out[11] = s.copies[slot] * TOKENS
     out[12] = s.discount[slot] * CITIES
     out[13] = minimum_bid(s, r, slot) * PRICE * (slot < current_market_size(s))
@@ -56,8 +56,7 @@ def write_outpost(s: State, r: Rules, at: Codec, out: Array, observer: int) -> N
     for row in range(r.players + r.trust):
         seat = company_at(r, observer, row)
         _write_company(s, r, at, out, row, seat)
-        if row < r.players:
-            write_player(s, r, at, out, row, seat, company.capacity(s, r, seat))
+        write_capacity(r, at, out, row, company.capacity(s, r, seat))
     for slot in range(s.market_size):
         _write_space(s, r, at, out[at.market + slot * CARD_FEATURES :], slot)
     if s.decision == BID:

@@ -11,7 +11,7 @@ from pg_env.encoding.state import CITIES, MONEY, PLAYER_FEATURES, PRICE
 from pg_env.engine.deck import deck_size, top_back
 from pg_env.engine.jit import Array, Rules, State, kernel
 from pg_env.engine.network import connection_cost, house_price, most_cities
-from pg_env.engine.state import BID, DRAWN, FAR, NO_BACK, RESOLVED, TRUST, has
+from pg_env.engine.state import BID, DRAWN, FAR, NO_BACK, NOBODY, RESOLVED, TRUST, has
 
 Codec = Any
 
@@ -47,20 +47,28 @@ def write_progress(s: State, r: Rules, at: Codec, out: Array) -> None:
 
 
 @kernel
-def write_player(s: State, r: Rules, at: Codec, out: Array, row: int, seat: int, capacity: int) -> None:
-    player = out[at.players + row * PLAYER_FEATURES :]
-    player[0] = 0 if row and at.hidden_money else s.money[seat] * MONEY
-    player[1] = s.cities[seat] * CITIES
-    player[2] = capacity * CITIES
-    place = 0
-    for turn in range(r.players):
-        place += turn * (s.order[turn] == seat)
-    player[3] = place / (r.players - 1)
-    player[4] = s.seat == seat
-    player[5] = has(s.in_phase, seat)
-    player[6] = has(s.bidders, seat)
-    player[7] = (s.decision == BID) & (s.high_bidder == seat)
-    player[8] = has(s.connected, seat)
+def write_players(s: State, r: Rules, at: Codec, out: Array, observer: int) -> None:
+    """All but each one's capacity, which the families work out differently."""
+    players, to_move, high_bidder = r.players, s.seat, s.high_bidder if s.decision == BID else NOBODY
+    in_phase, bidders, connected = s.in_phase, s.bidders, s.connected
+    for turn in range(players):
+        seat = s.order[turn]
+        row = seat - observer + players * (seat < observer)
+        player = out[at.players + row * PLAYER_FEATURES :]
+        player[0] = s.money[seat] * MONEY * (row == 0 or not at.hidden_money)
+        player[1] = s.cities[seat] * CITIES
+        player[3] = turn / (players - 1)
+        player[4] = seat == to_move
+        player[5] = in_phase >> seat & 1
+        player[6] = bidders >> seat & 1
+        player[7] = seat == high_bidder
+        player[8] = connected >> seat & 1
+
+
+@kernel
+def write_capacity(r: Rules, at: Codec, out: Array, row: int, capacity: int) -> None:
+    if row < r.players:
+        out[at.players + row * PLAYER_FEATURES + 2] = capacity * CITIES
 
 
 @kernel

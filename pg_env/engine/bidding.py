@@ -1,6 +1,6 @@
 """Choosing who offers next, and bidding on one card until it is sold."""
 
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.state import (
     BID,
     CURRENT_MARKET,
@@ -54,7 +54,7 @@ def offer(s: State, slot: int, minimum: int) -> None:
         s.decision = BID
 
 
-@kernel
+@inlined
 def list_bids(s: State, r: Rules, funds: int) -> None:
     opening = s.high_bidder == NOBODY and s.lot < STEP_3
     allow(s, PASS, 0, not opening)

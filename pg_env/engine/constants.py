@@ -11,7 +11,18 @@ from pg_env.engine.classic import state as classic
 from pg_env.engine.jit import Array, Rules
 from pg_env.engine.options import Options
 from pg_env.engine.outpost import state as outpost
-from pg_env.engine.state import FAR, MAX_RAISE, NEVER, NO_CARD, PLUG, SOCKET, STEP_3, STEP_3_BACK
+from pg_env.engine.state import (
+    FAR,
+    MAX_RAISE,
+    NEVER,
+    NO_CARD,
+    OUTSIDE,
+    PLUG,
+    SOCKET,
+    STEP_3,
+    STEP_3_BACK,
+    WORD,
+)
 
 BID_LADDER = (0, 1, 2, 5, 10)
 FLUX_BURNS, FLUX_POWERS = 3, 6
@@ -96,10 +107,28 @@ def _fill_classic(
     for edge, (_, city, link) in enumerate(edges):
         r.edge_slot[edge] = edge
         r.edge_cost[edge] = board.links[link][2] or board.cities[city].district_cost or rule_set.transit_cost
+    _fill_distances(r, edges)
     costs = [city.spaces[0] for city in board.cities]
     for cost, count in board.table(players).blocked.items():
         if count:
             r.blocked[costs.index(cost)] = count
+
+
+def _fill_distances(r: Rules, edges: list[tuple[int, int, int]]) -> None:
+    """Floyd and Warshall's cheapest paths, inside each zone."""
+    cities, zones = int(r.city_count), r.zones[: r.zone_count]
+    words = -(-cities // WORD)
+    if len(zones) * cities * words > len(r.distances):
+        return
+    inside = zones[:, None] >> r.area[:cities] & 1 == 1
+    paths = np.tile(FAR - FAR * np.eye(cities, dtype=np.int32), (len(zones), 1, 1))
+    for edge, (a, b, _) in enumerate(edges):
+        paths[inside[:, a] & inside[:, b], a, b] = r.edge_cost[edge]
+    for via in range(cities):
+        np.minimum(paths, paths[:, :, via, None] + paths[:, None, via, :], out=paths)
+    r.distance_words = words
+    table = r.distances[: len(zones) * cities * words].reshape(len(zones), cities, -1)
+    table[:, :, :cities] = np.where(inside[:, None, :], paths - r.transit_cost, OUTSIDE)
 
 
 def _fill_fuels(r: Rules, board: Board, players: int) -> None:

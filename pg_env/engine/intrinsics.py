@@ -9,7 +9,7 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from pg_env.engine.jit import Array, State
+from pg_env.engine.jit import Array, State, kernel
 
 SCRATCH_SIZE = 128
 _CACHE_LINE = 64
@@ -60,9 +60,27 @@ def _prefetch(typing_context: Any, record: Any) -> Any:
     return types.none(record), generate
 
 
+@intrinsic
+def _copy_into(typing_context: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        to, of = (
+            context.make_array(kind)(context, builder, arg)
+            for kind, arg in zip(signature.args, args, strict=True)
+        )
+        cgutils.raw_memcpy(builder, to.data, of.data, of.nitems, of.itemsize)
+
+    return types.none(target, source), generate
+
+
 def _clear_in_python(s: State) -> None:
     for field in s.dtype.names:
         s[field] = 0
+
+
+@kernel
+def _copy_in_a_loop(target: Array, source: Array) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
 
 
 def _either(compiled: Any, plain: Any) -> Any:
@@ -71,6 +89,10 @@ def _either(compiled: Any, plain: Any) -> Any:
 
 # Zero a record.
 clear: Callable[[State], None] = _either(_clear, _clear_in_python)
+# Copy a contiguous array to the start of another, in whole vectors. Bounds checks need the plain twin.
+copy_into: Callable[[Array, Array], None] = (
+    _copy_in_a_loop if config.BOUNDSCHECK else _either(_copy_into, _copy_in_a_loop)
+)
 # 128 int16 zeros on the stack, valid until the caller returns.
 scratch: Callable[[], Array] = _either(_scratch, lambda: np.zeros(SCRATCH_SIZE, np.int16))
 # The index of the lowest bit that is set.

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import config, types
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.core.registry import CPUDispatcher
 from numba.extending import overload
 
@@ -23,7 +23,7 @@ State = Any
 Rules = Any
 Array = np.ndarray[Any, Any]
 
-_KERNEL_MARK = re.compile(rb"^@(kernel|entry|intrinsic)", re.MULTILINE)
+_KERNEL_MARK = re.compile(rb"^@(kernel|inlined|entry|intrinsic)", re.MULTILINE)
 _LAYERS = ("components", "engine", "encoding", "agents", "envs", "training", "bench")
 # Without the runtime there is no reference counting, and a kernel that allocates does not compile.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "nogil": True}
@@ -32,11 +32,20 @@ _INNER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other kernels call."""
+    # A call passes an array as seven arguments, which costs more than most such kernels do.
+    return _inner(function, inline=Array in function.__annotations__.values())
+
+
+def inlined(function: Function) -> Function:
+    """A kernel on the path of every decision. Inlining them all would triple the time to compile."""
+    return _inner(function, inline=True)
+
+
+def _inner(function: Function, inline: bool) -> Function:
     if config.DISABLE_JIT:
         return function
-    # A call passes an array as seven arguments, which costs more than most such kernels do.
-    options = {"nopython": True, "forceinline": Array in function.__annotations__.values()}
-    return cast(Function, _Kernel(function, targetoptions=_INNER_OPTIONS | options))
+    options = _INNER_OPTIONS | {"nopython": True, "forceinline": inline}
+    return cast(Function, _Kernel(function, targetoptions=options))
 
 
 def entry(function: Function) -> Function:
@@ -55,7 +64,7 @@ def by_family(classic: Function, outpost: Function) -> Function:
     def either(s: State, *args: Any) -> Any:
         return (outpost if "workers" in s.dtype.names else classic)(s, *args)
 
-    @overload(either, jit_options=_INNER_OPTIONS, strict=False)
+    @overload(either, jit_options=_INNER_OPTIONS | {"forceinline": True}, strict=False)
     def choose(s: Any, *args: Any) -> Any:
         return cast(Any, outpost if "workers" in s.fields else classic).py_func
 
@@ -72,6 +81,8 @@ class _Kernel(CPUDispatcher):
         return super().get_call_template(widened, kws)
 
     def compile(self, sig: Any) -> Any:
+        if isinstance(self._cache, NullCache):  # reached only when no entry was found on disk
+            _announce()
         # Numba names a record by a number that each process assigns anew, so the classic and the
         # Outpost copy of a kernel, cached by two processes, could otherwise share one symbol.
         self.py_func.__qualname__ = f"{self.py_func.__name__}_{zlib.crc32(str(sig).encode()):x}"
@@ -94,14 +105,11 @@ class _Cache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            compiled = super().load_overload(sig, target_context)
+            return super().load_overload(sig, target_context)
         except Exception:  # a damaged cache file is only a miss
-            compiled = None
             with suppress(OSError):
                 self.flush()
-        if compiled is None:
-            _announce()
-        return compiled
+            return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):

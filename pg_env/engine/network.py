@@ -3,10 +3,7 @@
 from pg_env.components.limits import MAX_CITIES
 from pg_env.engine.intrinsics import lowest_bit, scratch
 from pg_env.engine.jit import Array, Rules, State, kernel
-from pg_env.engine.state import BLOCKED, BUILD, FAR, MARKED, allow, count_bits, has
-
-WORD = 64  # cities are tested a word of bits at a time, in loops of fixed length that vectorize
-_OUTSIDE = -FAR  # in `reach`: no path improves on it, so none passes through the city
+from pg_env.engine.state import BLOCKED, BUILD, FAR, MARKED, OUTSIDE, WORD, allow, count_bits, has
 
 
 @kernel
@@ -78,7 +75,7 @@ def connect(s: State, r: Rules, costs: Array, seat: int, city: int) -> None:
     if not has(s.connected, seat):
         s.connected |= 1 << seat
         for other in range(r.city_count):
-            reach[other] = FAR if in_zone(s, r, other) else _OUTSIDE
+            reach[other] = FAR if in_zone(s, r, other) else OUTSIDE
     # Only the spaces passed through cost transit, so the first step is refunded.
     reach[city] = -r.transit_cost
     queue, queued = scratch(), scratch()

@@ -3,7 +3,7 @@
 from pg_env.engine.chance import game_seed, seed_streams
 from pg_env.engine.classic import flow as classic
 from pg_env.engine.deck import redeal_unseen
-from pg_env.engine.jit import Array, Rules, State, by_family, entry, kernel
+from pg_env.engine.jit import Array, Rules, State, by_family, entry, inlined, kernel
 from pg_env.engine.outpost import auctions as outpost_auctions
 from pg_env.engine.outpost import flow as outpost
 from pg_env.engine.state import NO_DECISION, PASS
@@ -15,7 +15,7 @@ apply_move = by_family(classic.apply_move, outpost.apply_move)
 bid_limit = by_family(classic.bid_limit, outpost_auctions.bid_limit)
 
 
-@kernel
+@inlined
 def play(s: State, r: Rules, move: int) -> None:
     """Play a legal move, then every forced one. PASS starts a game that has just been dealt.
 

@@ -21,6 +21,8 @@ TRUST = 2  # it plays only against seats 0 and 1, so it uses the third row of th
 BLOCKED = 1 << MAX_PLAYERS  # in `owners`, a house of a color that nobody plays
 MARKED = 2 << MAX_PLAYERS  # in `owners`, a default starting city, whose first space is still empty
 FAR = 30_000  # the price of what cannot be bought
+OUTSIDE = -FAR  # in `reach`: no path improves on it, so none passes through the city
+WORD = 64  # cities are handled so many at a time, in loops of fixed length that vectorize
 NEVER = 99  # a number of cities that nobody reaches
 
 # A card is its rank among the board's cards, from 1, so cards compare as their numbers do.

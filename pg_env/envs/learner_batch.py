@@ -13,6 +13,7 @@ from pg_env.engine.options import check_int, check_seed
 from pg_env.engine.state import FINISHED
 from pg_env.envs.common import Settings
 from pg_env.envs.opponents import Seating
+from pg_env.envs.outputs import Outputs
 from pg_env.game import Game
 
 GAMES_PER_CALL = 1 << 16
@@ -40,6 +41,7 @@ class LearnerBatch:
         self._lineups = np.zeros((self.count, settings.setup.players), np.int64)
         self._potentials = np.zeros((self.count, settings.setup.players))
         self._run_seeds, self._indexes = np.zeros(self.count, np.int64), np.arange(self.count)
+        self._observations = Outputs((self.count, settings.layout.observation_size), np.float32)
         self._stride, self._started = self.count, False
 
     def seed(self, seed: int | Sequence[int | None] | None) -> None:
@@ -62,7 +64,7 @@ class LearnerBatch:
         self._seating.seat_opponents(self.states, games, self.seats, self._lineups)
         roster.advance(self.states, self._lineups, games, moves, self._threads)
         if self.settings.reward == SHAPED:
-            self._potentials[games] = self._rewards(self.states[games], SHAPED, self._potentials[games])[1]
+            self._rewards(games, SHAPED)  # to note where the potentials start
         self._started = True
 
     def set_opponents(self, opponents: Any) -> None:
@@ -78,12 +80,12 @@ class LearnerBatch:
         if illegal.any():
             settings.warn_of_illegal_action()
         self._seating.roster.advance(self.states, self._lineups, self.everyone, moves, self._threads)
-        rewards, _ = self._rewards(self.states, settings.reward, self._potentials)
-        return rewards[self.everyone, self.seats], illegal
+        return self._rewards(self.everyone, settings.reward), illegal
 
     def observe(self, games: Array) -> tuple[Array, Array]:
         layout, seats = self.settings.layout, self.seats[games]
-        out = np.empty((len(games), layout.observation_size), np.float32)
+        shape = (len(games), layout.observation_size)
+        out = self._observations.take() if games is self.everyone else np.empty(shape, np.float32)
         masks = np.empty((len(games), layout.action_count), np.int8)
 
         def work(part: slice) -> None:
@@ -95,10 +97,9 @@ class LearnerBatch:
 
     def win_shares(self, games: Array) -> Array:
         """The learner's share of the win in each of these games; 0 in those that did not finish."""
-        players, states = self.settings.setup.players, self.states[games]
-        rewards, _ = self._rewards(states, WIN, self._potentials[games])
-        shares = (rewards[np.arange(len(games)), self.seats[games]] * (players - 1) + 1) / players
-        return np.where(states["ending"] == FINISHED, shares.round(12), 0.0)
+        players = self.settings.setup.players
+        shares = (self._rewards(games, WIN) * (players - 1) + 1) / players
+        return np.where(self.states["ending"][games] == FINISHED, shares.round(12), 0.0)
 
     def game(self, index: int) -> Game:
         self.check_started()
@@ -110,7 +111,13 @@ class LearnerBatch:
         if not self._started:
             raise ValueError("there are no games yet: call reset() first")
 
-    def _rewards(self, states: Array, kind: int, potentials: Array) -> tuple[Array, Array]:
+    def _rewards(self, games: Array, kind: int) -> Array:
+        """The learner's, in each of these games."""
+        setup, states, potentials = self.settings.setup, self.states, self._potentials
+        if games is not self.everyone:  # as bytes, since NumPy copies a record field by field
+            states = states.view(np.uint8).reshape(self.count, -1)[games].reshape(-1).view(setup.dtype)
+            potentials = potentials[games]
         out = np.empty(potentials.shape)
-        reward_games(states, self.settings.setup.rules, kind, self.settings.gamma, potentials, out)
-        return out, potentials
+        reward_games(states, setup.rules, kind, self.settings.gamma, potentials, out)
+        self._potentials[games] = potentials
+        return out[self.everyone[: len(games)], self.seats[games]]

@@ -19,6 +19,7 @@ from pg_env.engine.setup import Setup
 from pg_env.engine.state import FINISHED, PASS, TRUNCATED
 from pg_env.envs.common import Settings
 from pg_env.envs.learner_batch import GAMES_PER_CALL, check_batch_size
+from pg_env.envs.outputs import Outputs
 from pg_env.game import Game
 
 _RESTART, _LOOK = -1, -2  # in place of an action
@@ -75,7 +76,9 @@ class SelfPlayEnv:
         self.single_observation_space = settings.observation_space()
         self.single_action_space = settings.action_space()
         self._threads = check_int("threads", threads, 1, MAX_THREADS)
-        self._buffers = None if check_flag("copy", copy) else self._new_buffers()
+        overwrite = not check_flag("copy", copy)
+        self._observations = Outputs((self.num_envs, self.layout.observation_size), np.float32, overwrite)
+        self._masks = Outputs((self.num_envs, self.layout.action_count), np.int8, overwrite)
         self._states, self._everyone = settings.setup.new_states(self.num_envs), np.arange(self.num_envs)
         self._indexes, self._potentials = np.arange(self.num_envs), np.zeros((self.num_envs, self.players))
         self._run_seed: int | None = None
@@ -127,13 +130,9 @@ class SelfPlayEnv:
             raise ValueError("there are no games yet: call reset() first")
         return self._run_seed
 
-    def _new_buffers(self) -> tuple[Array, Array]:
-        observations = np.empty((self.num_envs, self.layout.observation_size), np.float32)
-        return observations, np.empty((self.num_envs, self.layout.action_count), np.int8)
-
     def _run(self, actions: Array) -> Batch:
         settings, count = self._settings, self.num_envs
-        observations, masks = self._buffers or self._new_buffers()
+        observations, masks = self._observations.take(), self._masks.take()
         seats, rewards = np.empty(count, np.int64), np.zeros((count, self.players), np.float32)
         endings, illegal = np.zeros(count, np.int8), np.zeros(count, np.bool_)
         fixed = (self._states, settings.setup.rules, self.layout._codec, settings.reward, settings.gamma)

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 import pg_env
+from pg_env.agents.simulation import play_games
+from pg_env.agents.table import Roster
+from pg_env.engine.setup import Setup, make_setup
 
 MIXED = ["greedy", "random", "heuristic", "random"]
 
@@ -92,3 +95,16 @@ class Unmasked:
 def test_bad_input_names_its_cause(agents, arguments, cause):
     with pytest.raises(ValueError, match=cause):
         pg_env.simulate("germany", agents, **{"games": 2} | arguments)
+
+
+def test_a_board_too_large_for_the_table_of_distances_plays_the_same():
+    setups = make_setup("manhattan", 4, {}), make_setup("bremen", 3, {}), make_setup("europe", 2, {})
+    for shared in setups:
+        untabled = Setup(shared.source, shared.players, shared.options)
+        assert untabled.rules[0].distance_words
+        untabled.rules[0].distance_words = 0
+        agents = [pg_env.make_agent("greedy")] * shared.players
+        lineups = np.tile(np.arange(1, shared.players + 1), (200, 1))
+        assert same(
+            *(play_games(Roster(each, agents), lineups, 0, np.arange(200)) for each in (shared, untabled))
+        )

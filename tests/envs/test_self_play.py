@@ -97,6 +97,15 @@ def test_arrays_are_fresh_unless_copy_is_off(fresh):
     assert np.shares_memory(first.action_mask, second.action_mask) != fresh
 
 
+def test_memory_is_not_reused_while_any_view_of_it_is_held():
+    env, rng = pg_env.SelfPlayEnv(num_envs=2), np.random.default_rng(0)
+    batch = env.reset(seed=0)
+    held, expected = memoryview(batch.observation[1, 5:]), batch.observation[1, 5:].tolist()
+    for _ in range(10):
+        batch = env.step(pick(batch.action_mask, rng))
+    assert held.tolist() == expected != batch.observation[1, 5:].tolist()
+
+
 @pytest.mark.parametrize(
     ("actions", "cause"),
     [

@@ -12,7 +12,7 @@ from pg_env.engine.classic.state import (
     START_RESOURCES,
     TRUST_TAKES_PLANT,
 )
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.state import (
     AUCTIONS,
     CARD_IDS,
@@ -51,7 +51,7 @@ def start_auctions(s: State, r: Rules) -> None:
     push(s, NEXT_OFFER)
 
 
-@kernel
+@inlined
 def list_offers(s: State, r: Rules) -> None:
     must_buy = s.round_number == 1 and s.plant_count[s.seat] == 0
     allow(s, PASS, 0, not must_buy)  # a player who can afford nothing has no move, and so passes

@@ -2,15 +2,17 @@
 
 from pg_env.engine.classic.market import is_too_small, replace_lowest
 from pg_env.engine.classic.state import KEEP_BUILDING, MARK_CITIES
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.network import connect, house_price, in_zone, list_houses, place_house
 from pg_env.engine.state import (
     BUILD,
+    FAR,
     MARK,
     MARKED,
     NO_DECISION,
     PASS,
     PLACE_TRUST,
+    WORD,
     allow,
     ask,
     has,
@@ -32,7 +34,7 @@ def _marks_allow(s: State, city: int) -> bool:
     return is_marked(s, city)
 
 
-@kernel
+@inlined
 def list_builds(s: State, r: Rules) -> None:
     allow(s, PASS, 0, True)
     if s.cities[s.seat] < r.houses:
@@ -44,6 +46,21 @@ def list_builds(s: State, r: Rules) -> None:
 
 
 @kernel
+def extend_network(s: State, r: Rules, seat: int, city: int) -> None:
+    """As `connect`, but from the table that all the games on a zone share."""
+    if not r.distance_words:
+        connect(s, r, r.edge_cost, seat, city)
+        return
+    no_network = FAR * (not has(s.connected, seat))
+    s.connected |= 1 << seat
+    for word in range(r.distance_words):
+        reach = s.reach[seat, word * WORD :]
+        distances = r.distances[(s.zone * r.city_count + city) * r.distance_words + word]
+        for i in range(WORD):
+            reach[i] = min(reach[i] + no_network, distances[i])
+
+
+@kernel
 def build(s: State, r: Rules, city: int) -> None:
     seat = s.seat
     s.money[seat] -= house_price(s, seat, city)
@@ -51,7 +68,7 @@ def build(s: State, r: Rules, city: int) -> None:
     s.mark_count -= is_marked(s, city)
     s.owners[city] &= MARKED - 1
     place_house(s, r, seat, city)
-    connect(s, r, r.edge_cost, seat, city)
+    extend_network(s, r, seat, city)
     s.decision = NO_DECISION
     push(s, KEEP_BUILDING)
     if is_too_small(s, r, s.market[0]):

@@ -6,7 +6,7 @@ from pg_env.engine.classic import auctions, building, fuel, market, plants, prom
 from pg_env.engine.classic import state as task
 from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.deck import take_top
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.state import (
     ATTACH,
@@ -60,6 +60,8 @@ def _block_a_space(s: State, r: Rules, cost: int) -> None:
 @kernel
 def _set_up(s: State, r: Rules) -> None:
     rounds.set_up_shared(s, r)
+    while r.zones[s.zone] != s.areas:
+        s.zone += 1
     for kind in range(r.fuel_count):
         s.fuel_market[kind], s.supply[kind] = r.start[kind], r.tokens[kind] - r.start[kind]
     for _ in range(r.market_size):
@@ -229,7 +231,7 @@ def list_moves(s: State, r: Rules) -> None:
         list_adjacent_houses(s, r)
 
 
-@kernel
+@inlined
 def _pass(s: State, r: Rules) -> None:
     if s.decision == BID:
         bidding.leave_auction(s, r)

@@ -2,7 +2,7 @@
 
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.network import budget
 from pg_env.engine.state import BUY, DROP, FAR, PASS, allow, has
 
@@ -21,7 +21,7 @@ def burns_fuel(r: Rules, card: int, fuel: int) -> bool:
     return kind == fuel or kind == ANY_FUEL or (kind == HYBRID and r.hybrid[fuel])
 
 
-@kernel
+@inlined
 def shared_room(s: State, r: Rules, seat: int) -> tuple[int, int]:
     """The free storage on hybrids, and for any fuel, once single-fuel plants are full.
 
@@ -36,7 +36,7 @@ def shared_room(s: State, r: Rules, seat: int) -> tuple[int, int]:
     return on_hybrids, anywhere + min(on_hybrids, 0)
 
 
-@kernel
+@inlined
 def fuel_price(s: State, r: Rules, fuel: int) -> int:
     """Of the next token, or FAR."""
     if s.fuel_market[fuel]:
@@ -44,7 +44,7 @@ def fuel_price(s: State, r: Rules, fuel: int) -> int:
     return r.storage_price[fuel] if s.supply[fuel] else FAR
 
 
-@kernel
+@inlined
 def list_purchases(s: State, r: Rules) -> None:
     seat = s.seat
     on_hybrids, anywhere = shared_room(s, r, seat)

@@ -3,7 +3,7 @@
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic.fuel import return_tokens
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.state import NO_CARD, PASS, RUN, allow, has
 
 
@@ -48,7 +48,7 @@ def capacity(s: State, r: Rules, seat: int) -> int:
     return total
 
 
-@kernel
+@inlined
 def list_runs(s: State, r: Rules) -> None:
     seat = s.seat
     allow(s, PASS, 0, True)
@@ -118,7 +118,7 @@ def best_output(s: State, r: Rules, seat: int) -> int:
     return best
 
 
-@kernel
+@inlined
 def tokens_missing(s: State, r: Rules, seat: int, fuel: int) -> int:
     """How many tokens of this fuel would help toward running all the seat's plants once."""
     for_hybrids, for_any = s.burned[seat, HYBRID], s.burned[seat, ANY_FUEL]

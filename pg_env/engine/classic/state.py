@@ -7,6 +7,7 @@ from pg_env.engine.state import (
     PER_CARD,
     RULES_FIELDS,
     STATE_FIELDS,
+    WORD,
     record,
 )
 
@@ -52,6 +53,7 @@ STATE = record(
         ("depleted_twice", "i2"),
         ("trust_cost", "i2"),  # Manhattan: the cost of the space just built on
         ("mark_count", "i2"),
+        ("zone", "i2"),  # an index into the rules' `zones`
         ("transformed", "i2"),  # the plant with the Transformer Station
         ("warehouse", "i2"),  # this and the next two are sets of at most one seat
         ("theme_park", "i2"),
@@ -93,5 +95,7 @@ RULES = record(
         ("mixes", "i1", (CARD_IDS, MAX_MIXES, MAX_FUELS)),  # the sets of tokens on which a plant runs
         ("edge_cost", "i2", (2 * MAX_LINKS,)),
         ("blocked", "i2", (MAX_CITIES,)),  # how many spaces to block, of this city's cost
+        ("distance_words", "i2"),  # for each city of each zone; 0 on a board too large for the table
+        ("distances", "i2", (2048, WORD)),  # a seat's `reach` with one house, in that city
     ]
 )

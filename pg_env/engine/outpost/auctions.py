@@ -1,7 +1,7 @@
 """Phases 1 and 2: the player order, and buying cards."""
 
 from pg_env.engine.bidding import close_auction, current_market_size, leave_phase
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.outpost.company import gain_card, uses
 from pg_env.engine.outpost.market import minimum_bid, take_top_card
 from pg_env.engine.outpost.state import DATA_LIBRARY, REFILL, TRUST_TAKES_CARD
@@ -39,7 +39,7 @@ def bid_limit(s: State, r: Rules, seat: int) -> int:
     return s.money[seat] + saving(s, r, seat)
 
 
-@kernel
+@inlined
 def list_offers(s: State, r: Rules) -> None:
     allow(s, PASS, 0, s.round_number > 1 or s.second_auction > 0)
     for slot in range(current_market_size(s)):

@@ -1,6 +1,6 @@
 """The company board: technologies, the cards placed on it, and the workers who run them."""
 
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.outpost.state import (
     ECOPLANTS,
     LABORATORIES,
@@ -141,7 +141,7 @@ def wage(s: State, r: Rules, seat: int) -> int:
     return max(r.wages[s.labor_market] - ECOPLANTS_SAVING * uses(s, r, seat, ECOPLANTS), 0)
 
 
-@kernel
+@inlined
 def list_hires(s: State, r: Rules) -> None:
     seat = s.seat
     wanted = seasonal_workers_missing(s, r, seat) > 0

@@ -2,7 +2,7 @@
 
 from pg_env.engine import bidding, rounds
 from pg_env.engine.chance import shuffle
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.outpost import auctions, company, market, structures, trust
 from pg_env.engine.outpost import state as task
@@ -216,7 +216,7 @@ def list_moves(s: State, r: Rules) -> None:
         trust.list_trust_sites(s, r)
 
 
-@kernel
+@inlined
 def _pass(s: State, r: Rules) -> None:
     decision = s.decision
     s.decision = NO_DECISION

@@ -4,9 +4,8 @@ In a move, the Outpost card is the city after the board's last.
 """
 
 from pg_env.components.limits import MAX_CITIES
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.network import (
-    WORD,
     allow_cities,
     budget,
     connect,
@@ -17,7 +16,7 @@ from pg_env.engine.network import (
     place_house,
 )
 from pg_env.engine.outpost.state import COMPANY_SPACES, HOUSE, OUTPOST, PLANT, SHELTER, SITE_COST
-from pg_env.engine.state import BLOCKED, BUILD, FAR, PASS, PLANT_SITE, SHELTER_SITE, allow
+from pg_env.engine.state import BLOCKED, BUILD, FAR, PASS, PLANT_SITE, SHELTER_SITE, WORD, allow
 from pg_env.engine.trust import block_second_space
 
 
@@ -64,7 +63,7 @@ def _list_sites(s: State, r: Rules) -> None:
             allow_cities(s, SHELTER_SITE, first, affordable & shelters)
 
 
-@kernel
+@inlined
 def list_structures(s: State, r: Rules) -> None:
     seat = s.seat
     allow(s, PASS, 0, True)
