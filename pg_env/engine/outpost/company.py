@@ -128,7 +128,7 @@ def workers_needed(s: State, r: Rules, seat: int) -> int:
     needed = 0
     for space in range(s.placed_count[seat]):
         needed += r.workers[s.placed[seat, space]]
-    return max(needed, may_make_robot(s, r, seat))
+    return max(needed, int(may_make_robot(s, r, seat)))
 
 
 @kernel
