@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pg_env.agents.adapters import Chooser
 from pg_env.agents.base import Bot
 from pg_env.agents.resources import MAX_THREADS, check_memory, run_in_slices
 from pg_env.agents.specs import make_agent
@@ -13,8 +14,10 @@ from pg_env.agents.table import Roster
 from pg_env.components.loader import Variant
 from pg_env.engine.jit import Array
 from pg_env.engine.options import check_int, check_list, check_seed
+from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import make_setup
 from pg_env.engine.state import TRUNCATED
+from pg_env.game import Game
 
 CHUNK = 256  # games whose states stay in the processor's cache, and that end within 100 ms
 
@@ -92,6 +95,15 @@ def play_games(roster: Roster, lineups: Array, run_seed: int, indexes: Array, th
         roster.advance(states, np.array(lineups[part], np.int64, order="C"), games, moves)
         results._read(part, states)
 
+    def work_one_game(part: slice) -> None:
+        game = Game._new(roster.setup, seed_of_game(run_seed, int(indexes[part.start])))
+        roster.advance_game(game, np.array(lineups[part], np.int64, order="C"))
+        results._read(part, game._states)
+
+    if any(isinstance(agent, Chooser) for agent in roster.agents):
+        # Such an agent may read the game's history, or remember its own earlier moves.
+        run_in_slices(work_one_game, len(indexes), 1, 1)
+        return results
     # Agents in Python hold the interpreter's lock, and may keep state.
     compiled = all(isinstance(agent, Bot) for agent in roster.agents)
     run_in_slices(work, len(indexes), threads if compiled else 1, CHUNK)

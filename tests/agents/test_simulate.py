@@ -52,6 +52,21 @@ def test_a_users_agent_gets_a_determinized_copy_and_leaves_the_others_streams_al
     assert pg_env.Game(seed=3).deal()["deck"] not in copycat.handed[:10]
 
 
+class Historian:
+    def __init__(self):
+        self.lengths = []
+
+    def choose(self, game):
+        self.lengths.append(len(game.history()))
+        return game.legal_moves()[-1]
+
+
+def test_a_users_agent_meets_one_game_after_another_and_can_read_its_history():
+    historian = Historian()
+    pg_env.simulate("germany", [historian, "greedy", "greedy"], 3, seed=0, max_rounds=3)
+    assert (np.diff(historian.lengths) <= 0).sum() == 2
+
+
 def test_agents_load_from_a_file_and_from_a_module(tmp_path, monkeypatch):
     (tmp_path / "my_first.py").write_text(
         "class A:\n    def choose(self, g):\n        return g.legal_moves()[0]\n"

@@ -1,6 +1,7 @@
 """That the harness measures and reports. No test here judges a speed."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,3 +50,9 @@ def test_state_is_at_most_4_kb_and_batches_grow_linearly(capsys):
     for variant in ("germany", "outpost"):
         per_game = [r["median"] for r in results if (r["name"], r["variant"]) == ("batch_memory", variant)]
         assert per_game == pytest.approx([per_game[0]] * 3, rel=0.05)
+
+
+def test_a_run_of_format_1_still_opens(capsys):
+    sample = str(Path(__file__).with_name("bench_format_1.json"))
+    assert main(["bench", "--compare", sample, sample, "--json"]) == 0
+    assert [row["measure"] for row in json.loads(capsys.readouterr().out)] == ["simulate", "simulate_greedy"]
