@@ -31,10 +31,10 @@ class Hyperparameters(Part):
     learning_rate: Positive = 4e-3
     reward: str = "shaped"
     gamma: Positive = 0.999
-    gae_lambda: Share = 0.9
+    gae_lambda: Share = 0.85
     clip_range: Positive = 0.2
-    entropy: Weight = 0.01
-    value_weight: Weight = 0.5
+    entropy: Weight = 0.02
+    value_weight: Weight = 2.0
     clone_share: Positive = 0.15
     clone_learning_rate: Positive = 4e-3
     league_share: Share = 0.5
