@@ -36,6 +36,8 @@ def claim(folder: Path) -> Iterator[None]:
             f"another run is training in {folder}: wait for it, or choose another folder"
         ) from None
     try:
+        for partial in (*folder.glob(".*.partial"), *folder.glob(f"{LEAGUE}/.*.partial")):
+            partial.unlink()  # left by a run that was killed as it wrote
         yield
     finally:
         lock.release()

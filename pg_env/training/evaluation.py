@@ -1,6 +1,5 @@
 """A policy's win rate in games that no run trains on."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from pg_env.agents.policy import Policy
 from pg_env.engine.state import TRUNCATED
 from pg_env.envs.common import Settings
 from pg_env.envs.learner_batch import LearnerBatch
+from pg_env.tournament.rates import Rates
 from pg_env.training.settings import Evaluation, RunRecord
 
 # Training draws its runs' seeds from 2**62 up, so it never deals these games.
@@ -30,21 +30,16 @@ def evaluate(
         actions = np.zeros(games, np.int64)
         actions[playing] = policy.act(*batch.observe(playing))
         batch.step(actions)
-    rate = float(batch.win_shares(batch.everyone).mean())
-    low, high = wilson_interval(rate, games)
+    wins = Rates(1)
+    wins.add(batch.everyone, np.array(0), batch.win_shares(batch.everyone), np.array(True))
+    low, high = wins.interval(0) or (0, 1)
     truncated = int((batch.states["ending"] == TRUNCATED).sum())
     return Evaluation(
         steps=record.steps,
         seconds=round(record.seconds, 1),
         games=games,
-        win_rate=rate,
+        win_rate=wins.score(0) / games,
         low=round(low, 4),
         high=round(high, 4),
         truncated=truncated,
     )
-
-
-def wilson_interval(rate: float, games: int) -> tuple[float, float]:
-    extra = 1.96**2 / games
-    spread = math.sqrt(extra * rate * (1 - rate) + extra**2 / 4)
-    return (rate + extra / 2 - spread) / (1 + extra), (rate + extra / 2 + spread) / (1 + extra)

@@ -17,7 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from pg_env.agents.policy import Policy  # noqa: E402
 from pg_env.agents.policy_inputs import PolicyInputs  # noqa: E402
-from pg_env.training import checkpoints, evaluation, network  # noqa: E402
+from pg_env.training import checkpoints, network  # noqa: E402
 
 TINY = {"hidden": [8], "envs": 8, "rollout_steps": 16, "batch_size": 64, "checkpoint_steps": 256}
 TINY_FLAGS = [f"--set={name}={value}".replace("[8]", "8") for name, value in TINY.items()] + [
@@ -229,7 +229,3 @@ def test_without_the_extra_it_says_how_to_install_it(tmp_path):
         [sys.executable, "-c", program, "train", "--out", tmp_path], capture_output=True, text=True
     )
     assert done.returncode == 2 and 'pip install ".[train]"' in done.stderr
-
-
-def test_the_interval_is_wilsons():
-    assert evaluation.wilson_interval(81 / 263, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
