@@ -48,13 +48,14 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
 
 def train(arguments):
-    # With strict=True an action outside the mask raises.
+    # With strict=True an action outside the mask raises. RLlib's check sends one, so it is turned off.
     register_env(
         "power_grid", lambda options: PettingZooEnv(pg_env.env(**options, reward="shaped", strict=True))
     )
     config = (
         PPOConfig()
         .environment("power_grid", env_config={"variant": arguments.variant, "players": arguments.players})
+        .environment(disable_env_checking=True)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *args, **kwargs: "shared")
         .rl_module(rl_module_spec=RLModuleSpec(module_class=MaskedModule))
         .env_runners(num_env_runners=arguments.env_runners, sample_timeout_s=600)

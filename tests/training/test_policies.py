@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import pg_env
+from pg_env.agents.policy import SHIPPED
 from pg_env.cli import main
 
 FILES = Path(__file__).parent / "files"
@@ -76,7 +77,7 @@ def test_another_layout_is_refused_with_what_it_was_trained_on(saved, game):
         ({"header": {"layout_hash": "0" * 16}}, "trained on Germany, 4 players with layout 0000"),
         ({"header": {"players": 9}}, "players must be"),
         ({"header": {"board": ["atlantis", 1]}}, "atlantis"),
-        ({"header": {"board": {"format": 1}}}, "name: Field required"),
+        ({"header": {"board": {"format": 1}}}, "rules: choose from"),
         ({"bias_0": np.full(8, np.nan)}, "not all finite"),
         ({"bias_0": np.zeros(9)}, "layers do not lead"),
         ({"bias_0": np.array([print], object)}, "allow_pickle"),
@@ -130,3 +131,9 @@ def test_a_maskable_ppo_zip_is_an_agent(tmp_path, one_thread):
     path.write_bytes((FILES / "logits-1.npz").read_bytes())
     with pytest.raises(ValueError, match="not a MaskablePPO model"):
         pg_env.make_agent(path)
+
+
+def test_the_shipped_policy_is_small_and_beats_the_heuristic():
+    assert SHIPPED.stat().st_size <= 2_000_000
+    games = pg_env.simulate("germany", ["ppo", "heuristic", "heuristic", "heuristic"], 200, seed=0)
+    assert games.win_rates[0] > 0.5
