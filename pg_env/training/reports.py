@@ -56,6 +56,6 @@ def plot_curve(record: RunRecord, players: int, path: Path) -> None:
     )
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     with replacing(path) as file:
         figure.savefig(file, format="png")
