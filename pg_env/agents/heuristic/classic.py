@@ -6,7 +6,7 @@ from pg_env.agents.heuristic.valuing import worth_of_card, worth_of_output
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic import plants
 from pg_env.engine.classic.fuel import burns_fuel, fuel_price
-from pg_env.engine.classic.state import ANY_FUEL, HYBRID
+from pg_env.engine.classic.state import ANY_FUEL, ECOLOGICAL, HYBRID
 from pg_env.engine.intrinsics import scratch
 from pg_env.engine.jit import Array, Rules, State, kernel
 from pg_env.engine.network import most_cities
@@ -38,9 +38,16 @@ def _token_price(s: State, r: Rules, fuel: int, already_taken: int) -> int:
 
 
 @kernel
+def _fuels_to_try(r: Rules, card: int) -> tuple[int, int]:
+    """A range that holds every fuel that the plant burns."""
+    kind = r.fuel_of[card]
+    return (kind, kind + 1) if kind < HYBRID else (0, r.fuel_count * (kind != ECOLOGICAL))
+
+
+@kernel
 def _running_cost(s: State, r: Rules, card: int) -> int:
-    cheapest = FAR
-    for fuel in range(r.fuel_count):
+    cheapest, (first, stop) = FAR, _fuels_to_try(r, card)
+    for fuel in range(first, stop):
         if burns_fuel(r, card, fuel):
             scarce = SOLD_OUT * (1 + (s.phased_out and fuel == r.uranium))
             cheapest = min(cheapest, _token_price(s, r, fuel, r.burns[card]), scarce)
@@ -76,14 +83,17 @@ def _shopping_list(s: State, r: Rules, slots: int, tokens: Array) -> int:
     spare = scratch()
     for fuel in range(MAX_FUELS):
         tokens[fuel], spare[fuel] = 0, s.fuel[seat, fuel]
-    for flexible in (0, HYBRID, ANY_FUEL):
+    for flexible in (0, HYBRID, ANY_FUEL):  # single fuels have the first claim on what it holds
+        if flexible and not s.burned[seat, flexible]:
+            continue
         for slot in range(s.plant_count[seat]):
             card = s.plants[seat, slot]
             if not has(slots, slot) or r.fuel_of[card] * (r.fuel_of[card] >= HYBRID) != flexible:
                 continue
+            first, stop = _fuels_to_try(r, card)
             for _ in range(r.burns[card]):
                 best, lowest = 0, FAR + 1
-                for fuel in range(r.fuel_count):
+                for fuel in range(first, stop):
                     if burns_fuel(r, card, fuel):
                         price = 0 if spare[fuel] > 0 else _token_price(s, r, fuel, tokens[fuel])
                         if price < lowest:
@@ -99,7 +109,8 @@ def _buy(s: State, r: Rules, w: Weights) -> int:
     seat, progress = s.seat, game_progress(s, r)
     money, cities, every_plant = s.money[seat], s.cities[seat], (1 << s.plant_count[seat]) - 1
     tokens = scratch()
-    bill = min(_shopping_list(s, r, every_plant, tokens), money)
+    full_bill = _shopping_list(s, r, every_plant, tokens)
+    bill = min(full_bill, money)
     more, left = affordable(s, r, seat, money - bill, plants.capacity(s, r, seat) - cities)
     if bill:
         planned, best = 0, 0.0
@@ -109,7 +120,7 @@ def _buy(s: State, r: Rules, w: Weights) -> int:
                 r.payments[min(powered, r.houses)] - r.payments[0] + blend(w.city_value, progress) * powered
             )
             if gain > best:
-                cost = _shopping_list(s, r, slots, tokens)
+                cost = full_bill if slots == every_plant else _shopping_list(s, r, slots, tokens)
                 if cost <= money and gain - cost > best:
                     planned, best = slots, gain - cost
         _shopping_list(s, r, planned, tokens)

@@ -1,10 +1,10 @@
 """The worth of a purchase, from what it changes about a company."""
 
 from pg_env.agents.heuristic.planning import Weights, blend, game_progress
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import Rules, State, inlined
 
 
-@kernel
+@inlined
 def worth_of_output(s: State, r: Rules, w: Weights, before: int, after: int) -> float:
     progress, cities = game_progress(s, r), s.cities[s.seat]
     needed, final = cities + blend(w.growth, progress), r.end_cities + 1
@@ -13,7 +13,7 @@ def worth_of_output(s: State, r: Rules, w: Weights, before: int, after: int) -> 
     return worth + blend(w.last_plant, progress) * (before < r.end_cities <= after)
 
 
-@kernel
+@inlined
 def worth_of_card(s: State, r: Rules, w: Weights, card: int, extra_running_cost: float) -> float:
     progress = game_progress(s, r)
     worth = blend(w.card_bias, progress) + blend(w.card_number, progress) * r.number[card]
