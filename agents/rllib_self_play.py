@@ -1,6 +1,6 @@
 """Multi-agent RLlib with action masks: one PPO policy plays every seat of the PettingZoo environment.
 
-    python agents/rllib_self_play.py --iterations 50                      # on this machine only
+    python agents/rllib_self_play.py --iterations 10                      # on this machine only
     python agents/rllib_self_play.py --ray HOST:6379 --env-runners 64     # on a cluster that has pg_env
 
 Needs `pip install "ray[rllib]" torch`.
@@ -85,7 +85,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--variant", default="germany")
     parser.add_argument("--players", type=int, default=4)
-    parser.add_argument("--iterations", type=int, default=50)
+    parser.add_argument("--iterations", type=int, default=10)
     parser.add_argument("--batch-size", type=int, default=4096)
     parser.add_argument("--env-runners", type=int, default=1)
     parser.add_argument("--eval-games", type=int, default=400)
