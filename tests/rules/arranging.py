@@ -148,6 +148,7 @@ def _write_cards(s, setup, cards):
     for seat, numbers in enumerate(cards):
         for number in numbers:
             s.cards[seat, setup.card_ids[number]] += 1
+            s.card_counts[seat, setup.rules[0].kind[setup.card_ids[number]]] += 1
 
 
 def _write_workers(s, setup, workers):
