@@ -87,6 +87,7 @@ def _fill_map(r: Rules, board: Board, players: int, options: Options) -> list[tu
     for i, city in enumerate(board.cities):
         r.area[i], r.space_count[i] = areas.index(city.area), len(city.spaces)
         r.spaces[i, : len(city.spaces)] = city.spaces
+    r.cheapest_space = r.spaces.min()
     choices = [options.areas] if options.areas else zones(board, players)
     r.zone_count = len(choices)
     r.zones[: len(choices)] = [area_bits(board, zone) for zone in choices]
@@ -188,6 +189,7 @@ def _fill_outpost(r: Rules, board: Board, players: int, cards: Cards) -> None:
     shelters = [cards[card.number] for card in best_first if card.kind == "shelter"]
     r.plant_count, r.shelter_count = len(plants), len(shelters)
     r.plants[: len(plants)], r.shelters[: len(shelters)] = plants, shelters
+    r.plant_bit[plants] = 1 << np.arange(len(plants), dtype=np.int64)
     r.site[: len(board.cities)] = [kinds[str(city.site)] for city in board.cities]
     r.tile_count = len(board.link_cost_tiles)
     r.tiles[: r.tile_count] = sorted(board.link_cost_tiles)

@@ -61,7 +61,7 @@ def allow_cities(s: State, kind: int, first: int, cities: int) -> None:
 def list_houses(s: State, r: Rules) -> None:
     seat, funds = s.seat, budget(s, s.seat)
     for first in range(0, MAX_CITIES, WORD):
-        if first < r.city_count:
+        if first < r.city_count and funds >= r.cheapest_space:
             affordable = 0
             for i in range(WORD):
                 affordable |= (house_price(s, seat, first + i) <= funds) << i

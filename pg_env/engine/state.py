@@ -123,6 +123,7 @@ RULES_FIELDS: list[tuple[Any, ...]] = [
     ("has_step3_card", "?"),
     ("boxed", "i2", (2,)),  # by back
     ("city_count", "i2"),
+    ("cheapest_space", "i2"),
     ("transit_cost", "i2"),
     ("payments", "i2", (22,)),
     ("raise_count", "i2"),

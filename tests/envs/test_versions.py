@@ -4,8 +4,8 @@ import zlib
 
 import numpy as np
 import pytest
-
 from cases import positions
+
 from pg_env import Game
 from pg_env.engine.setup import setup_from_source
 

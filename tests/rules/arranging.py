@@ -148,6 +148,7 @@ def _write_cards(s, setup, cards):
     for seat, numbers in enumerate(cards):
         for number in numbers:
             s.cards[seat, setup.card_ids[number]] += 1
+            s.plants_owned[seat] |= setup.rules[0].plant_bit[setup.card_ids[number]]
             s.card_counts[seat, setup.rules[0].kind[setup.card_ids[number]]] += 1
 
 

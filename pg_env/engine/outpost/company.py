@@ -1,5 +1,6 @@
 """The company board: technologies, the cards placed on it, and the workers who run them."""
 
+from pg_env.engine.intrinsics import lowest_bit
 from pg_env.engine.jit import Rules, State, inlined, kernel
 from pg_env.engine.outpost.state import (
     ECOPLANTS,
@@ -10,7 +11,7 @@ from pg_env.engine.outpost.state import (
     ROBOTS,
     SHELTER,
 )
-from pg_env.engine.state import HIRE, INSTALL, MOON, NO_CARD, PASS, allow, has
+from pg_env.engine.state import INSTALL, MOON, NO_CARD, PASS, allow, has
 
 ECOPLANTS_SAVING = 3
 MAX_ROBOTS = 9
@@ -26,6 +27,7 @@ def uses(s: State, r: Rules, seat: int, technology: int) -> bool:
 def gain_card(s: State, r: Rules, seat: int, card: int) -> None:
     s.cards[seat, card] += 1
     s.card_counts[seat, r.kind[card]] += 1
+    s.plants_owned[seat] |= r.plant_bit[card]
 
 
 @kernel
@@ -72,15 +74,16 @@ def place_shelters(s: State, r: Rules, seat: int) -> None:
 
 @kernel
 def take_back_plants(s: State, seat: int) -> None:
-    s.placed_count[seat] = 0
+    s.placed_count[seat] = s.placed_workers[seat] = 0
     for space in range(s.placed.shape[1]):
         s.placed[seat, space] = NO_CARD
 
 
 @kernel
-def install(s: State, seat: int, card: int) -> None:
+def install(s: State, r: Rules, seat: int, card: int) -> None:
     s.placed[seat, s.placed_count[seat]] = card
     s.placed_count[seat] += 1
+    s.placed_workers[seat] += r.workers[card]
 
 
 @kernel
@@ -95,11 +98,12 @@ def in_supply(s: State, seat: int, card: int) -> int:
 @kernel
 def install_best_plants(s: State, r: Rules, seat: int) -> None:
     """Fill the free spaces: the most output first, then the fewest workers."""
-    for i in range(r.plant_count):
-        card = r.plants[i]
+    owned = s.plants_owned[seat]
+    while owned:
+        card, owned = r.plants[lowest_bit(owned)], owned & owned - 1
         for _ in range(s.cards[seat, card]):
             if has_empty_plant_space(s, r, seat):
-                install(s, seat, card)
+                install(s, r, seat, card)
 
 
 @kernel
@@ -108,14 +112,12 @@ def has_empty_plant_space(s: State, r: Rules, seat: int) -> bool:
     return s.placed_count[seat] < s.sites[seat, PLANT] + moon_base_is_on(s, r, seat, SHELTER)
 
 
-@kernel
+@inlined
 def list_installs(s: State, r: Rules) -> None:
-    if has_empty_plant_space(s, r, s.seat):
-        for i in range(r.plant_count):
-            allow(s, INSTALL, r.plants[i], s.cards[s.seat, r.plants[i]] > 0)
-        owned, s.move_count = s.move_count, 0
-        for i in range(owned):
-            allow(s, INSTALL, s.moves[i] >> 4, in_supply(s, s.seat, s.moves[i] >> 4) > 0)
+    owned = s.plants_owned[s.seat]
+    while owned:
+        card, owned = r.plants[lowest_bit(owned)], owned & owned - 1
+        allow(s, INSTALL, card, in_supply(s, s.seat, card) > 0)
 
 
 @kernel
@@ -125,10 +127,7 @@ def may_make_robot(s: State, r: Rules, seat: int) -> bool:
 
 @kernel
 def workers_needed(s: State, r: Rules, seat: int) -> int:
-    needed = 0
-    for space in range(s.placed_count[seat]):
-        needed += r.workers[s.placed[seat, space]]
-    return max(needed, int(may_make_robot(s, r, seat)))
+    return max(s.placed_workers[seat], int(may_make_robot(s, r, seat)))
 
 
 @kernel
@@ -141,12 +140,10 @@ def wage(s: State, r: Rules, seat: int) -> int:
     return max(r.wages[s.labor_market] - ECOPLANTS_SAVING * uses(s, r, seat, ECOPLANTS), 0)
 
 
-@inlined
-def list_hires(s: State, r: Rules) -> None:
-    seat = s.seat
-    wanted = seasonal_workers_missing(s, r, seat) > 0
-    allow(s, PASS, 0, True)
-    allow(s, HIRE, 0, wanted and s.labor_market > 0 and wage(s, r, seat) <= s.money[seat])
+@kernel
+def may_hire(s: State, r: Rules) -> bool:
+    wanted = seasonal_workers_missing(s, r, s.seat) > 0
+    return wanted & (s.labor_market > 0) & (wage(s, r, s.seat) <= s.money[s.seat])
 
 
 @kernel

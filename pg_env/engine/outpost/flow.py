@@ -30,6 +30,7 @@ from pg_env.engine.state import (
     SETTING_UP,
     TRUNCATED,
     TRUST,
+    allow,
     ask,
     push,
 )
@@ -82,16 +83,19 @@ def _next_expander(s: State, r: Rules) -> None:
         return
     s.turn -= 1
     push(s, task.NEXT_EXPANDER)
-    push(s, task.EXPAND)
     if r.trust and s.turn == 0:
+        push(s, task.EXPAND)
         push(s, task.TRUST_EXPANDS)
+    else:
+        ask(s, BUILD, s.order[s.turn])
 
 
 @kernel
 def _stop_building(s: State, r: Rules) -> None:
-    push(s, task.PLACE_CARDS)
     if company.uses(s, r, s.seat, MOON_BASE):
         s.moon_space, s.decision = NOT_PLACED, MOON
+    else:
+        _place_cards(s, r)
 
 
 @kernel
@@ -100,12 +104,40 @@ def _place_cards(s: State, r: Rules) -> None:
     company.place_shelters(s, r, seat)
     company.take_back_plants(s, seat)
     if company.has_placed_moon_base(s, r, seat):
-        company.install(s, seat, r.technology[MOON_BASE])
-    push(s, task.EMPLOY)
+        company.install(s, r, seat, r.technology[MOON_BASE])
     if s.card_counts[seat, PLANT] <= company.free_spaces(s, r, seat, PLANT):
         company.install_best_plants(s, r, seat)
+        _start_hiring(s, r)
     else:
+        _ask_for_plant(s, r)
+
+
+@kernel
+def _ask_for_plant(s: State, r: Rules) -> None:
+    if company.has_empty_plant_space(s, r, s.seat):
         s.decision = INSTALL
+    else:
+        _start_hiring(s, r)
+
+
+@kernel
+def _start_hiring(s: State, r: Rules) -> None:
+    company.dismiss_workers_without_beds(s, s.seat)
+    _ask_for_worker(s, r)
+
+
+@kernel
+def _ask_for_worker(s: State, r: Rules) -> None:
+    if company.may_hire(s, r):
+        s.decision = HIRE
+    else:
+        _stop_hiring(s, r)
+
+
+@kernel
+def _stop_hiring(s: State, r: Rules) -> None:
+    company.finish_hiring(s, r, s.seat)
+    s.decision = NO_DECISION
 
 
 @kernel
@@ -161,11 +193,6 @@ def run_task(s: State, r: Rules, job: int) -> None:
         _next_expander(s, r)
     elif job == task.EXPAND:
         ask(s, BUILD, s.order[s.turn])
-    elif job == task.PLACE_CARDS:
-        _place_cards(s, r)
-    elif job == task.EMPLOY:
-        company.dismiss_workers_without_beds(s, s.seat)
-        s.decision = HIRE
     elif job == task.TRUST_EXPANDS:
         trust.trust_expands(s, r)
     elif job == task.START_AUCTIONS:
@@ -205,7 +232,8 @@ def list_moves(s: State, r: Rules) -> None:
     elif s.decision == BUILD:
         structures.list_structures(s, r)
     elif s.decision == HIRE:
-        company.list_hires(s, r)
+        allow(s, PASS, 0, True)
+        allow(s, HIRE, 0, True)
     elif s.decision == INSTALL:
         company.list_installs(s, r)
     elif s.decision == MOON:
@@ -227,7 +255,9 @@ def _pass(s: State, r: Rules) -> None:
     elif decision == BUILD:
         _stop_building(s, r)
     elif decision == HIRE:
-        company.finish_hiring(s, r, s.seat)
+        _stop_hiring(s, r)
+    elif decision == MOON:
+        _place_cards(s, r)
 
 
 @kernel
@@ -242,10 +272,13 @@ def apply_move(s: State, r: Rules, kind: int, argument: int) -> None:
         structures.build_house(s, r, argument)
     elif kind == HIRE:
         company.hire(s, r)
+        _ask_for_worker(s, r)
     elif kind == INSTALL:
-        company.install(s, s.seat, argument)
+        company.install(s, r, s.seat, argument)
+        _ask_for_plant(s, r)
     elif kind == MOON:
-        s.moon_space, s.decision = argument, NO_DECISION
+        s.moon_space = argument
+        _place_cards(s, r)
     elif kind == PLACE_TRUST:
         s.decision = NO_DECISION
         if s.phase == SETTING_UP:

@@ -29,8 +29,6 @@ DATA_LIBRARY, ECOPLANTS, ROBOTS, NODULE, OUTPOST, LABORATORIES, MOON_BASE = rang
     NEXT_EXPANDER,
     EXPAND,
     TRUST_EXPANDS,
-    PLACE_CARDS,
-    EMPLOY,
     BUREAUCRACY_BEGINS,
     DISCOUNT,
     REMOVE_BIGGEST,
@@ -38,12 +36,13 @@ DATA_LIBRARY, ECOPLANTS, ROBOTS, NODULE, OUTPOST, LABORATORIES, MOON_BASE = rang
     REFILL,
     RESOLVE_STEP_3,
     REMOVE_LOWEST_STACK,
-) = range(FIRST_OWN_TASK, FIRST_OWN_TASK + 16)
+) = range(FIRST_OWN_TASK, FIRST_OWN_TASK + 14)
 
 PER_SLOT = (MARKET_SLOTS,)
 
 STATE = record(
     [
+        ("plants_owned", "i8", PER_SEAT),  # a bit for each place in the rules' `plants`
         ("copies", "i1", PER_SLOT),  # these three describe the spaces of `market`
         ("discount", "i1", PER_SLOT),
         ("was_current", "i1", PER_SLOT),  # at the last sorting
@@ -62,6 +61,7 @@ STATE = record(
         ("on_outposts", "i1", (MAX_PLAYERS, 3)),
         ("placed", "i1", (MAX_PLAYERS, COMPANY_SPACES + 1)),  # plant cards, and the Moon Base
         ("placed_count", "i1", PER_SEAT),
+        ("placed_workers", "i1", PER_SEAT),
         *STATE_FIELDS,
         ("cards", "i1", (MAX_PLAYERS, MAX_CARD_NUMBERS + 1)),
         ("site_owner", "i1", PER_CITY),  # a set of at most one seat; BLOCKED outside the zone
@@ -77,6 +77,7 @@ RULES = record(
         ("beds", "i2", PER_CARD),
         ("plant_count", "i2"),
         ("plants", "i2", PER_CARD),  # the most output first, then the fewest workers
+        ("plant_bit", "i8", PER_CARD),
         ("shelter_count", "i2"),
         ("shelters", "i2", PER_CARD),  # the most beds first
         ("site", "i2", PER_CITY),

@@ -70,7 +70,7 @@ def list_structures(s: State, r: Rules) -> None:
     if has_piece(s, r, seat, HOUSE):
         list_houses(s, r)
         allow(s, BUILD, r.city_count, has_room_on_outpost(s, r, seat, HOUSE))
-    if has_piece(s, r, seat, PLANT) or has_piece(s, r, seat, SHELTER):
+    if s.money[seat] >= SITE_COST and (has_piece(s, r, seat, PLANT) or has_piece(s, r, seat, SHELTER)):
         _list_sites(s, r)
     for kind in (PLANT, SHELTER):
         legal = has_piece(s, r, seat, kind) and has_room_on_outpost(s, r, seat, kind)
