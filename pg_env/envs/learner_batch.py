@@ -80,7 +80,11 @@ class LearnerBatch:
         if illegal.any():
             settings.warn_of_illegal_action()
         self._seating.roster.advance(self.states, self._lineups, self.everyone, moves, self._threads)
-        return self._rewards(self.everyone, settings.reward), illegal
+        if settings.reward == SHAPED:
+            return self._rewards(self.everyone, SHAPED), illegal
+        rewards, ended = np.zeros(self.count), np.flatnonzero(self.states["ending"])
+        rewards[ended] = self._rewards(ended, settings.reward)
+        return rewards, illegal
 
     def observe(self, games: Array) -> tuple[Array, Array]:
         layout, seats = self.settings.layout, self.seats[games]
