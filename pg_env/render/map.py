@@ -95,7 +95,7 @@ class Map:
         if rules.district_costs:
             notes.append("+N: the cost of entering a district")
         if rules.transit_cost:
-            notes.append(f"Each link costs {rules.transit_cost}")
+            notes.append(f"Each space passed through costs {rules.transit_cost}")
         if rules.labor:
             notes.append("P: plant site. S: shelter site")
         if position.table.get("blocked"):

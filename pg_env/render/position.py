@@ -138,7 +138,7 @@ class Position:
             parts.append(f"{deck['top_back'].replace('step3', 'Step 3')} on top")
         if deck["under"]:
             parts.append(
-                f"{len(deck['under'])} {'discarded' if self.board.rule_set.staged_deck else 'under'}"
+                f"{len(deck['under'])} {'set aside' if self.board.rule_set.staged_deck else 'under'}"
             )
         if self.table["step3_drawn"]:
             parts.append("Step 3 drawn")
