@@ -67,4 +67,4 @@ def end_game(s: State, ending: int) -> None:
 @kernel
 def standing(s: State, seat: int) -> int:
     """In a game that is over, the greater standing ranks higher, and equal ones share a rank."""
-    return s.powered[seat] * (1 << 32) + s.money[seat]
+    return int(s.powered[seat]) * (1 << 32) + int(s.money[seat])

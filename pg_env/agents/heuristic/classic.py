@@ -6,7 +6,7 @@ from pg_env.agents.heuristic.valuing import worth_of_card, worth_of_output
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic import plants
 from pg_env.engine.classic.fuel import burns_fuel, fuel_price
-from pg_env.engine.classic.state import ANY_FUEL, ECOLOGICAL, HYBRID
+from pg_env.engine.classic.state import ANY_FUEL, ECOLOGICAL, HYBRID, MAX_PLANTS
 from pg_env.engine.intrinsics import scratch
 from pg_env.engine.jit import Array, Rules, State, kernel
 from pg_env.engine.network import most_cities
@@ -71,7 +71,8 @@ def card_worth(s: State, r: Rules, w: Weights, card: int) -> float:
 def upkeep(s: State, r: Rules, card: int) -> int:
     """This round's fuel, roughly, if it buys the card."""
     total = _running_cost(s, r, card)
-    for slot in range(s.plant_count[s.seat] == s.plants.shape[1], s.plant_count[s.seat]):
+    scrapped = 1 if s.plant_count[s.seat] == MAX_PLANTS else 0
+    for slot in range(scrapped, s.plant_count[s.seat]):
         total += _running_cost(s, r, s.plants[s.seat, slot])
     return total
 
