@@ -11,6 +11,11 @@ from pathlib import Path
 MAX_THREADS = 1024
 
 
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def run_in_slices(work: Callable[[slice], object], count: int, threads: int, most: int) -> None:
     """Call `work` on slices of at most `most` items. Kernels hear Ctrl-C only between calls."""
     if threads == 1 and count <= most:

@@ -1,6 +1,5 @@
 """Choosing the measurements, and taking them."""
 
-import os
 import platform
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ from pathlib import Path
 from time import perf_counter
 
 from pg_env._version import __version__
+from pg_env.agents.resources import core_count
 from pg_env.bench import footprint, kernels, workloads
 from pg_env.bench.results import BENCH_FORMAT, Result, Run
 from pg_env.bench.workloads import Work
@@ -90,7 +90,7 @@ def _timings(variant: str, players: int, measures: Sequence[str]) -> Iterator[Ti
             work = workloads.self_play(variant, players, size)
             yield timing("self_play_by_batch", variant, players, "steps/s", work, size)
     if "threads" in measures:
-        for threads in (count for count in (1, 2, 4, 8, 16, 32) if count <= max(_cores(), 2)):
+        for threads in (count for count in (1, 2, 4, 8, 16, 32) if count <= max(core_count(), 2)):
             work = workloads.whole_games(variant, players, threads=threads)
             yield timing("simulate_by_threads", variant, players, "decisions/s", work, threads)
             work = workloads.self_play(variant, players, BATCH_SIZES[-1], threads)
@@ -119,14 +119,10 @@ def _footprints(variant: str, players: int, measures: Sequence[str], repeats: in
         yield result("cold_start", "s", [footprint.seconds_to_first_game(variant, players, True)])
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _machine() -> dict[str, str]:
     processor = platform.processor() or platform.machine()
     with suppress(OSError, IndexError):
         processor = Path("/proc/cpuinfo").read_text().split("model name")[1].split("\n")[0].strip(" \t:")
-    machine = {"processor": processor, "cores": str(_cores()), "system": platform.system()}
+    machine = {"processor": processor, "cores": str(core_count()), "system": platform.system()}
     machine |= {"python": platform.python_version(), "pg_env": __version__}
     return machine | {name: version(name) for name in ("numba", "numpy", "gymnasium", "pettingzoo")}

@@ -1,6 +1,5 @@
 """Playing shards on this machine's cores."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -30,10 +29,6 @@ def in_order(pool: Pool, shards: Iterable[range], advance: Advance) -> Iterator[
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LocalPool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
-from pg_env.agents.resources import MAX_THREADS
+from pg_env.agents.resources import MAX_THREADS, core_count
 from pg_env.components.loader import Variant, variant_name
 from pg_env.engine.options import check_flag, check_int, check_list, check_seed
 from pg_env.engine.setup import Setup, make_setup
@@ -16,7 +16,7 @@ from pg_env.extras import MissingExtraError, require
 from pg_env.tournament.entrants import enter
 from pg_env.tournament.folder import Folder, open_folder
 from pg_env.tournament.plan import Plan
-from pg_env.tournament.pools import LocalPool, Pool, cores, in_order
+from pg_env.tournament.pools import LocalPool, Pool, in_order
 from pg_env.tournament.progress import showing_progress
 from pg_env.tournament.results import Results
 from pg_env.tournament.tally import Tally, summarize
@@ -57,7 +57,7 @@ def run_tournament(
         **options: As for `Game`.
     """
     plan = _make_plan(agents, _setups(variant, players, options), games, seed, time_limit, records)
-    workers = cores() if workers is None else check_int("workers", workers, 1, MAX_THREADS)
+    workers = core_count() if workers is None else check_int("workers", workers, 1, MAX_THREADS)
     if records and out is None:
         raise ValueError("records need a folder to go to: give out (--out)")
     if ray is not None:
