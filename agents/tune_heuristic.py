@@ -95,8 +95,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="by default, the shipped file")
     arguments = parser.parse_args()
 
-    labor = arguments.family == "outpost"
-    start = heuristic_weights(labor)
+    is_outpost = arguments.family == "outpost"
+    start = heuristic_weights(is_outpost)
     size = sum(np.size(value) for value in start.values())
     options = {"seed": arguments.seed, "popsize": 24, "verbose": -9}
     search = cma.CMAEvolutionStrategy(np.zeros(size), arguments.sigma, options)
@@ -107,7 +107,7 @@ def main() -> None:
         scores = [fitness(arguments.family, bot, mean, arguments.games, seed) for bot in candidates]
         search.tell(steps, [-score for score in scores])
         print(f"generation {generation + 1}: mean fitness {np.mean(scores):.3f}", flush=True)
-        write_text(arguments.out or weights_path(labor), format_json(moved(start, search.mean)))
+        write_text(arguments.out or weights_path(is_outpost), format_json(moved(start, search.mean)))
 
 
 if __name__ == "__main__":

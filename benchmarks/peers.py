@@ -1,23 +1,37 @@
-"""pg_env beside OpenSpiel and PettingZoo, in one run, against the project's speed targets.
+"""pg_env beside other game environments, in one run, against the project's speed targets.
 
 pip install open_spiel pygame
+pip install pgx envpool  # These two are optional.
 python benchmarks/peers.py --out run.json
 """
 
 import argparse
+import os
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
+from time import perf_counter
 
+import numpy as np
 import pyspiel
 from open_spiel.python.observation import make_observation
 from pettingzoo.classic import connect_four_v3
 from rich.console import Console
 
 import pg_env
-from pg_env.bench.harness import run_bench, timing
+from pg_env.bench.harness import Timing, run_bench, timing
+from pg_env.bench.kernels import pick_at_random
 from pg_env.bench.results import Run, run_table
-from pg_env.bench.workloads import Work, aec_loop, timed
+from pg_env.bench.workloads import BATCH, Work, aec_loop, self_play, timed
+
+GERMANY = [
+    *("simulate", "self_play", "self_play_no_copy", "floats", "entities", "entities_mixed", "rules_alone"),
+    *("copy_limit", "copy_limit_entities", "vector_env", "single_env", "aec", "clone", "threads"),
+]
+LARGE_BATCH = 16_384
 
 
 def hanabi() -> Work:
@@ -37,22 +51,104 @@ def hanabi() -> Work:
     return timed(work)
 
 
+def random_actions(masks: np.ndarray) -> np.ndarray:
+    actions = np.empty(len(masks), np.int64)
+    pick_at_random(np.array(masks, np.int8), random.getrandbits(32), actions)
+    return actions.astype(np.int32)
+
+
+def pgx_game(name: str) -> Work:
+    """Time the compiled step of a batch, with Pgx's own resets. Actions are chosen off the clock."""
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    jax.config.update("jax_platforms", "cpu")
+    env, keys = pgx.make(name), jax.random.split(jax.random.PRNGKey(0), BATCH)
+    step, state = jax.jit(jax.vmap(auto_reset(env.step, env.init))), jax.jit(jax.vmap(env.init))(keys)
+
+    def work() -> tuple[int, float]:
+        nonlocal state
+        actions = jax.block_until_ready(jax.device_put(random_actions(state.legal_action_mask)))
+        start = perf_counter()
+        state = jax.block_until_ready(step(state, actions, keys))
+        return BATCH, perf_counter() - start
+
+    work()
+    return work
+
+
+def envpool_game(name: str) -> Work:
+    """Time the step of a batch on one thread. Actions are chosen off the clock."""
+    import envpool
+
+    env = envpool.make_gymnasium(name, num_envs=BATCH, num_threads=1, seed=0)
+    info = env.reset()[1]
+
+    def work() -> tuple[int, float]:
+        nonlocal info
+        actions = random_actions(info["legal_action_mask"])
+        start = perf_counter()
+        info = env.step(actions)[4]
+        return BATCH, perf_counter() - start
+
+    return work
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Keep the threads that start in here on one core for good, where the system can."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def batch_peers() -> Iterator[Timing]:
+    for library, game, prepare in (
+        ("pgx", "tic_tac_toe", pgx_game),
+        ("pgx", "connect_four", pgx_game),
+        ("envpool", "Backgammon-v1", envpool_game),
+    ):
+        if find_spec(library) is None:
+            print(f"{library} is not installed, so its {game} is left out")
+            continue
+        with on_one_core():
+            work = prepare(game)
+        yield timing(library, game, 2, "steps/s", on_one_core()(work))
+
+
 def targets(run: Run, variants: list[str]) -> list[tuple[str, float, float]]:
-    """Each target's name, the measured ratio, and the least that meets it."""
+    """Return each target's name, the measured ratio, and the least that meets it."""
 
     def rate(name: str, variant: str = "germany", size: int | None = None) -> float:
         return run.find(name, variant, 4, size).median
 
     spiel, connect_four = rate("open_spiel", "hanabi"), run.find("pettingzoo", "connect_four", 2).median
+    entities = rate("entities")
     rows = [
         ("simulate / OpenSpiel", rate("simulate") / spiel, 100),
+        ("entities / OpenSpiel", entities / spiel, 45),
+        ("floats / OpenSpiel", rate("floats") / spiel, 22),
         ("self_play / OpenSpiel", rate("self_play") / spiel, 15),
         ("vector_env / OpenSpiel", rate("vector_env") / spiel, 6),
         ("aec / Connect Four", rate("aec") / connect_four, 3),
         ("clone / Connect Four", rate("clone") / connect_four, 4),
+        ("entities, six boards / one", rate("entities_mixed", "six boards") / entities, 0.8),
+        ("entities, 16,384 games / 1,024", rate("entities_by_batch", size=LARGE_BATCH) / entities, 0.75),
     ]
-    for name in ("simulate_by_threads", "self_play_by_threads"):
-        rows.append((f"{name}, 2 / 1", rate(name, size=2) / rate(name, size=1), 1.7))
+    if "outpost" in variants:
+        rows.append(("entities, outpost / germany", rate("entities", "outpost") / entities, 0.6))
+    for peer in (result for result in run.results if result.name in ("pgx", "envpool")):
+        rows.append((f"entities / {peer.name} {peer.variant}", entities / peer.median, 1))
+    for name, least in (("simulate", 1.7), ("self_play", 1.8), ("entities", 1.8)):
+        one, two = (rate(f"{name}_by_threads", size=threads) for threads in (1, 2))
+        rows.append((f"{name}, two threads / one", two / one, least))
     floats = {v: rate("self_play", v) * rate("observation_width", v) for v in ("germany", *variants)}
     for variant in variants:
         rows.append((f"{variant} / germany, decisions", rate("simulate", variant) / rate("simulate"), 0.5))
@@ -69,15 +165,18 @@ def main() -> None:
     arguments = parser.parse_args()
 
     variants = [] if arguments.germany_only else [v for v in pg_env.VARIANTS if v != "germany"]
+    large = self_play("germany", 4, LARGE_BATCH, alone=True, observation="entities")
     others = [
         timing("open_spiel", "hanabi", 4, "steps/s", hanabi()),
         timing("pettingzoo", "connect_four", 2, "steps/s", aec_loop(connect_four_v3.raw_env())),
+        *batch_peers(),
+        timing("entities_by_batch", "germany", 4, "steps/s", large, LARGE_BATCH),
     ]
-    plan = {("germany", 4): ["simulate", "self_play", "self_play_no_copy", "copy_limit", "vector_env"]}
-    plan["germany", 4] += ["single_env", "aec", "clone", "threads"]
-    plan |= {(variant, 4): ["simulate", "self_play"] for variant in variants}
+    plan = {("germany", 4): GERMANY} | {(name, 4): ["simulate", "self_play", "entities"] for name in variants}
     run = run_bench(plan, arguments.seconds, arguments.repeats, others)
-    run.machine["open_spiel"] = version("open_spiel")
+    run.machine |= {
+        name: version(name) for name in ("open_spiel", "pgx", "jax", "envpool") if find_spec(name)
+    }
     Console().print(run_table(run))
     for name, ratio, least in targets(run, variants):
         print(f"{name:45} {ratio:7.2f}   target {least:<4g} {'met' if ratio >= least else 'MISSED'}")

@@ -6,6 +6,8 @@ from typing import Any
 from pg_env._version import __version__
 from pg_env.agents.simulation import simulate
 from pg_env.agents.specs import make_agent
+from pg_env.components.generator import generate_board
+from pg_env.components.loader import EXPANSIONS
 from pg_env.components.rule_sets import PROMOS, VARIANTS
 from pg_env.envs.multi_agent import PowerGridAEC as env
 from pg_env.envs.multi_agent import PowerGridParallel as parallel_env
@@ -13,15 +15,19 @@ from pg_env.envs.opponents import OpponentPool
 from pg_env.envs.registry import register as _register
 from pg_env.envs.self_play import SelfPlayEnv
 from pg_env.game import Game
+from pg_env.positions.public import Positions
 
 __all__ = [
+    "EXPANSIONS",
     "PROMOS",
     "VARIANTS",
     "Game",
     "OpponentPool",
+    "Positions",
     "SelfPlayEnv",
     "__version__",
     "env",
+    "generate_board",
     "make_agent",
     "parallel_env",
     "simulate",
@@ -29,8 +35,10 @@ __all__ = [
 
 # Imported on first use, because they are slow to import or need an extra: name -> (module, attribute).
 _LATE: dict[str, tuple[str, str | None]] = {
+    "PolicySearch": ("pg_env.agents.policy_search", "PolicySearch"),
     "demonstrations": ("pg_env.training.demonstrations", "demonstrations"),
     "load_policy": ("pg_env.agents.policy", "load_policy"),
+    "open_spiel": ("pg_env.open_spiel", None),
     "run_tournament": ("pg_env.tournament.run", "run_tournament"),
     "sb3": ("pg_env.sb3", None),
     "train": ("pg_env.training.run", "train"),

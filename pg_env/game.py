@@ -1,38 +1,44 @@
 """One game: move text in, plain data out."""
 
+import copy
 import os
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from pg_env.components.loader import Variant
-from pg_env.encoding.layout import Layout, layout_of
-from pg_env.encoding.observation import observe_game, resolve_action
+from pg_env.encoding.encoders import encoder_of
+from pg_env.encoding.floats.layout import Layout
 from pg_env.engine import notation, snapshots
 from pg_env.engine.costs import cost_of_move
-from pg_env.engine.deals import read_deal, write_deal
+from pg_env.engine.deals import read_deal
 from pg_env.engine.jit import Array
-from pg_env.engine.options import check_int, check_list, check_seed
-from pg_env.engine.play import deal_game, determinize_game, play_move, seed_of_game
-from pg_env.engine.setup import Setup, make_setup
-from pg_env.engine.state import BID, NOBODY, PASS
+from pg_env.engine.loose_moves import meant_move
+from pg_env.engine.moves import kind_of
+from pg_env.engine.options import check_flag, check_int, check_list, check_seed
+from pg_env.engine.play import determinize_game, seed_of_game
+from pg_env.engine.setup import make_setup
+from pg_env.engine.state import BID, NOBODY
+from pg_env.positions.batch import RawGame
+from pg_env.positions.events import events_of
+from pg_env.positions.guard import IN_USE
+from pg_env.positions.results import result_of
 from pg_env.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
 
 
 class Game:
-    """A game of Power Grid. Decisions with only one legal move are played for you.
+    """A Game is one game of Power Grid. Decisions with only one legal move are played for you.
 
     Args:
-        variant: A built-in variant's name, or the path of a board file.
+        variant: A built-in board's name, the path of a board file, or a board as a dict.
         players: 2 to 6. Two play against the Trust.
         seed: Decides whatever `deal` leaves open. None draws a fresh one.
         deal: Any of `order`, `areas`, `market` with `deck`, `shuffles`, `blocked` and `link_costs`.
-        **options: `areas`, `promos`, `starting_cities`, `max_rounds`, `bids` and `hidden_money`.
+        **options: `areas`, `promos`, `starting_cities`, `max_rounds`, `bids`, `hidden_money` and `overrides`.
     """
 
-    __slots__ = ("_bytes", "_layout", "_moves", "_names", "_seat", "_setup", "_states")
+    __slots__ = ("_encoder", "_names", "_playing", "raw")
+    raw: RawGame
     _names: tuple[str, ...] | None
 
     def __init__(
@@ -44,25 +50,27 @@ class Game:
         deal: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
-        self._start(make_setup(variant, players, options), seed_of_game(check_seed(seed), 0), deal)
+        setup = make_setup(variant, players, options)
+        self._attach(RawGame.dealt(setup, seed_of_game(check_seed(seed), 0), deal))
 
     @property
     def players(self) -> int:
-        return self._setup.players
+        """Give the number of players."""
+        return self.raw.setup.players
 
     @property
     def to_move(self) -> int | None:
-        """The seat that must decide, or None once the game is over."""
-        return None if self._seat == NOBODY else self._seat
+        """Give the seat that must decide, or None once the game is over."""
+        return None if self.raw.seat == NOBODY else self.raw.seat
 
     @property
     def layout(self) -> Layout:
-        """The names of this game's observation blocks and actions."""
-        return self._layout
+        """Give the names of the default observation's blocks, and of the actions."""
+        return self._encoder.layout
 
     @property
     def names(self) -> tuple[str, ...] | None:
-        """Who plays each seat, for records and pictures."""
+        """Give or set who plays each seat, for records and pictures."""
         return self._names
 
     @names.setter
@@ -70,84 +78,112 @@ class Game:
         self._names = None if names is None else self._check_names(names)
 
     def legal_moves(self) -> list[str]:
-        return notation.legal_moves(self._setup, self._states)
+        """Return the text of every legal move."""
+        return notation.legal_moves(self.raw.setup, self.raw.states)
 
     def play(self, move: str) -> None:
         """Play a move such as "offer 4". An illegal one raises a ValueError, and changes nothing."""
-        self._play(notation.parse_move(self._setup, self._states, move))
+        self._check_and_play(self._parse, move)
 
     def cost(self, move: str) -> int:
-        """The Elektro that a legal move costs: for an offer its minimum bid, and for a bid its amount."""
-        parsed = notation.parse_move(self._setup, self._states, move)
-        return int(cost_of_move(self._states, self._setup.rules, parsed))
+        """Return the Elektro that a legal move costs. That is an offer's minimum bid, and a bid's amount."""
+        return int(cost_of_move(self.raw.states, self.raw.setup.rules, self._parse(move)))
 
     def snapshot(self) -> dict[str, Any]:
-        """Everything that is public, as plain lists and numbers."""
-        return snapshots.snapshot(self._setup, self._states[0])
+        """Return everything that is public, as plain lists and numbers."""
+        return snapshots.snapshot(self.raw.setup, self.raw.states[0])
 
     def result(self) -> dict[str, Any] | None:
-        """None until the game is over."""
-        return snapshots.result(self._setup, self._states[0])
+        """Return the winners, the ranks and each seat's final figures, or None until the game is over."""
+        return result_of(self.raw)
 
     def board(self) -> dict[str, Any]:
-        """The map, cards and prices, in the format of a board file."""
-        return self._setup.board.to_data()
+        """Return the map, cards and prices, in the format of a board file."""
+        return self.raw.setup.board.to_data()
 
     def deal(self) -> dict[str, Any]:
-        """The game's chance, hidden cards included. `Game(..., deal=game.deal())` starts it again."""
-        return read_deal(self._setup, self._states[0])
+        """Return the game's chance, hidden cards included. `Game(..., deal=game.deal())` repeats it."""
+        return read_deal(self.raw.setup, self.raw.states[0])
 
     def history(self) -> list[tuple[int, str]]:
-        """The seat and the move of each decision so far."""
-        return [(game._seat, game._text(move)) for game, move in self._replay()]
+        """Return the seat and the move of each decision so far."""
+        return [(earlier.seat, earlier.text(move)) for earlier, move in self.raw.replay()]
+
+    def events(self) -> list[dict[str, Any]]:
+        """Return everything public that has happened, forced moves included, as plain dicts."""
+        return events_of(self.raw)
+
+    def prompt(self, seat: int | None = None, *, rules: bool = True) -> str:
+        """Return the rules, the position, recent events and the legal moves, as text for a seat.
+
+        By default it is for the seat to move. It leaves out the rules if `rules` is False.
+        """
+        from pg_env.render.prompt import prompt
+
+        seat = max(self.raw.seat, 0) if seat is None else check_int("seat", seat, 0, self.players - 1)
+        return prompt(self, seat, check_flag("rules", rules))
+
+    def parse_move(self, text: str) -> str:
+        """Return the legal move that a text means, whatever its case, accents, quotes or punctuation.
+
+        Any other text raises a ValueError whose message says why, and lists the legal moves.
+        """
+        return meant_move(self.raw.setup, self.raw.states, text)
 
     def clone(self) -> "Game":
-        other = Game.__new__(Game)
-        other._setup, other._layout, other._seat = self._setup, self._layout, self._seat
-        other._bytes = self._bytes.copy()
-        other._states = np.frombuffer(other._bytes, self._setup.dtype)
-        other._moves, other._names = self._moves, self._names
+        """Return an independent copy."""
+        other = _new(Game)
+        other.raw = self.raw.clone()
+        other._encoder = self._encoder
+        other._names = self._names
+        other._playing = False
         return other
 
     def determinize(self, seed: int | None = None) -> "Game":
-        """A copy with the unseen cards dealt anew, true to everything that is public."""
+        """Return a copy with the unseen cards dealt anew, true to everything that is public."""
         other = self.clone()
-        determinize_game(other._states, self._setup.rules, seed_of_game(check_seed(seed), 0))
+        determinize_game(other.raw.states, self.raw.setup.rules, seed_of_game(check_seed(seed), 0))
         return other
 
-    def observe(self, seat: int | None = None) -> Array:
-        """A seat's observation; by default that of the seat to move."""
-        seat = max(self._seat, 0) if seat is None else check_int("seat", seat, 0, self.players - 1)
-        return self._observe(seat)[0]
+    def observe(self, seat: int | None = None, observation: str = "floats") -> Any:
+        """Return what a seat sees, by default the seat to move, as "floats" or as a dict of "entities"."""
+        raw = self.raw
+        seat = max(raw.seat, 0) if seat is None else check_int("seat", seat, 0, self.players - 1)
+        encoder = self._encoder if observation == "floats" else encoder_of(raw.setup, observation)
+        return encoder.observe_one(raw.states, seat)[0]
+
+    def layout_of(self, observation: str) -> Any:
+        """Return the layout that names the parts of an observation, such as "entities"."""
+        return encoder_of(self.raw.setup, observation).layout
 
     def action_mask(self) -> Array:
-        """Which actions the seat to move may take. Once the game is over, only `pass` is set."""
-        return self._observe(max(self._seat, 0))[1].view(np.bool_)
+        """Return which actions the seat to move may take. Once the game is over, only `pass` is set."""
+        return self._encoder.masks(self.raw.states, self.raw.all_rows)[0]
 
     def step(self, action: int) -> None:
         """Play an action of the mask. Any other raises a ValueError, and changes nothing."""
-        self._play(self._legal_move(action))
+        self._check_and_play(self._legal_move, action)
 
     def move_of(self, action: int) -> str:
-        """The text of a legal action."""
-        return self._text(self._legal_move(action))
+        """Return the text of a legal action."""
+        return self.raw.text(self._legal_move(action))
 
     def action_of(self, move: str) -> int:
-        """The action that plays a legal move."""
-        parsed = notation.parse_move(self._setup, self._states, move)
-        if parsed not in self._layout._moves:
-            bids = [self._text(m) for m in notation.listed_moves(self._states[0]) if m & 15 == BID]
+        """Return the action that plays a legal move."""
+        parsed = self._parse(move)
+        if parsed not in self._encoder.moves:
+            bids = [self.raw.text(m) for m in notation.listed_moves(self.raw.states[0]) if kind_of(m) == BID]
             raise ValueError(f"{move!r} is legal, but no action plays it; these have one: {', '.join(bids)}")
-        return self._layout._moves.index(parsed)
+        return self._encoder.moves.index(parsed)
 
     def save(self, path: str | os.PathLike[str], names: Sequence[str] | None = None) -> None:
         """Write a game record. The file is replaced only once the new one is whole."""
         names = self.names if names is None else self._check_names(names)
         write_record(
             path,
-            self._setup,
+            self.raw.setup,
             names=names and list(names),
-            seed=int(self._states[0].seed),
+            seed=int(self.raw.states[0].seed),
             deal=self.deal(),
             moves=[move for _, move in self.history()],
             result=self.result(),
@@ -155,7 +191,7 @@ class Game:
         )
 
     def picture(self) -> Array:
-        """The position as RGB pixels: height x width x 3, uint8. It needs the plot extra."""
+        """Return the position as height x width x 3 RGB bytes. It needs the plot extra."""
         from pg_env.render.pictures import position_pixels
 
         return position_pixels(self)
@@ -177,7 +213,7 @@ class Game:
 
     def __repr__(self) -> str:
         state = "over" if self.to_move is None else f"seat {self.to_move} to move"
-        return f"<Game {self._setup}: round {self._states[0].round_number}, {state}>"
+        return f"<Game {self.raw.setup}: round {self.raw.states[0].round_number}, {state}>"
 
     def __str__(self) -> str:
         from pg_env.render.text import position_text
@@ -193,31 +229,15 @@ class Game:
         return self.clone()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
-        return self.clone()
+        # Through the memo, a copied environment's table is seated at the copied game.
+        return game_of(copy.deepcopy(self.raw, memo), self._names)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Game._from_bytes, (self._setup, bytes(self._bytes), self._move_list(), self.names)
-
-    @classmethod
-    def _new(cls, setup: Setup, game_seed: int, deal: Mapping[str, Any] | None = None) -> "Game":
-        game = cls.__new__(cls)
-        game._start(setup, game_seed, deal)
-        return game
-
-    @classmethod
-    def _from_bytes(
-        cls, setup: Setup, state: bytes, moves: Sequence[int] = (), names: tuple[str, ...] | None = None
-    ) -> "Game":
-        """Without its moves a game plays on, but has no history."""
-        game = cls.__new__(cls)
-        game._attach(setup, bytearray(state))
-        game._note_played(moves)
-        game.names = names
-        return game
+        return game_of, (self.raw, self._names)
 
     @classmethod
     def _from_record(cls, record: Record) -> "Game":
-        game = cls._new(record.setup(), record.seed, record.deal)
+        game = game_of(RawGame.dealt(record.setup(), record.seed, record.deal))
         for key in game.deal().keys() - record.deal.keys():
             raise ValueError(f"deal: {key}: is required in a record")
         game.names, shuffles = record.names, game.deal()["shuffles"]
@@ -237,61 +257,28 @@ class Game:
         return game
 
     def _summary(self) -> dict[str, Any]:
-        """Enough of a position to notice that a record's moves were cut short or changed."""
+        """Return enough of a position to notice that a record's moves were cut short or changed."""
         snapshot = self.snapshot()
         return {key: snapshot[key] for key in ("round", "phase", "to_move", "money", "cities")}
 
-    def _attach(self, setup: Setup, state: bytearray) -> None:
-        self._setup, self._layout, self._bytes = setup, layout_of(setup), state
-        self._states: Array = np.frombuffer(state, setup.dtype)
-        self._moves: Any = None  # (the last move, the moves before), so that clones share it
-        self._names = None
+    def _attach(self, raw: RawGame, names: tuple[str, ...] | None = None) -> None:
+        self.raw, self._encoder, self._names, self._playing = raw, encoder_of(raw.setup), names, False
 
-    def _start(self, setup: Setup, game_seed: int, deal: Mapping[str, Any] | None) -> None:
-        self._attach(setup, bytearray(setup.dtype.itemsize))
-        deal_game(self._states, setup.rules, game_seed)
-        if deal is not None:
-            write_deal(setup, self._states[0], deal)
-        self._seat = int(play_move(self._states, setup.rules, PASS))
+    def _check_and_play(self, legal_move: Callable[[Any], int], given: object) -> None:
+        # The kernels check nothing, so no other thread may play between the check and the move.
+        if self._playing:
+            raise RuntimeError(IN_USE)
+        self._playing = True
+        try:
+            self.raw.play_move(legal_move(given))
+        finally:
+            self._playing = False
 
-    def _play(self, move: int) -> None:
-        self._seat = int(play_move(self._states, self._setup.rules, move))
-        self._moves = (move, self._moves)
-
-    def _note_played(self, moves: Sequence[int]) -> None:
-        """Catch up with moves that a kernel has played."""
-        self._seat = int(self._states["seat"][0])
-        for move in moves:
-            self._moves = (move, self._moves)
-
-    def _text(self, move: int) -> str:
-        return notation.move_text(self._setup, self._states[0], move)
-
-    def _observe(self, seat: int) -> tuple[Array, Array]:
-        layout = self._layout
-        observation, mask = (
-            np.empty(layout.observation_size, np.float32),
-            np.empty(layout.action_count, np.int8),
-        )
-        observe_game(self._states, self._setup.rules, layout._codec, seat, observation, mask)
-        return observation, mask
-
-    def _resolve(self, action: Any) -> tuple[int, bool]:
-        """The move that an action plays in an environment, and whether the action was legal."""
-        if type(action) is not int or not 0 <= action < self._layout.action_count:
-            value = (
-                action.item() if isinstance(action, np.generic | np.ndarray) and action.size == 1 else action
-            )
-            action = check_int("action", value, 0, self._layout.action_count - 1)
-        if self._seat == NOBODY:
-            raise ValueError(f"cannot take action {action}: the game is over")
-        return resolve_action(self._states, self._layout._codec, action)
+    def _parse(self, move: str) -> int:
+        return notation.parse_move(self.raw.setup, self.raw.states, move)
 
     def _legal_move(self, action: Any) -> int:
-        move, legal = self._resolve(action)
-        if not legal:
-            raise ValueError(self._layout._refusal(np.asarray(action).item(), self.action_mask()))
-        return int(move)
+        return self.raw.resolve(self._encoder, action, True)[0]
 
     def _check_names(self, names: object) -> tuple[str, ...]:
         checked = check_list("names", names)
@@ -301,20 +288,12 @@ class Game:
             raise ValueError(f"names: each may have at most {MAX_NAME_LENGTH} characters")
         return tuple(unicodedata.normalize("NFC", name).encode(errors="replace").decode() for name in checked)
 
-    def _move_list(self) -> list[int]:
-        moves, link = [], self._moves
-        while link:
-            move, link = link
-            moves.append(move)
-        return moves[::-1]
 
-    def _replay(self) -> Iterator[tuple["Game", int]]:
-        """Each earlier position, as one game that changes in place, and the move played there."""
-        s, moves = self._states[0], self._move_list()
-        if len(moves) != s.decisions:
-            raise ValueError("this game was taken from a batch, which keeps no history of its moves")
-        game = Game._new(self._setup, int(s.seed), self.deal())
-        game._names = self._names
-        for move in moves:
-            yield game, move
-            game._play(move)
+def game_of(raw: RawGame, names: tuple[str, ...] | None = None) -> Game:
+    """Return the Game that stands on a raw one. Nothing is copied."""
+    game = _new(Game)
+    game._attach(raw, names)
+    return game
+
+
+_new = object.__new__

@@ -6,35 +6,35 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from pg_env.components.board import Part
+from pg_env.components.fields import Part
 from pg_env.components.files import check_format, fold, format_json, read_json, validate, write_text
-from pg_env.components.loader import built_in_board, parse_board, variant_name
-from pg_env.components.rule_sets import VARIANTS
+from pg_env.components.limits import MAX_FILE_PARTS
+from pg_env.components.loader import BUILT_IN, built_in_board, parse_board, variant_name
 from pg_env.engine.chance import SEED_BITS
-from pg_env.engine.setup import BoardSource, Setup, setup_from_source
+from pg_env.engine.setup import RULES_REVISION, BoardSource, Setup, setup_from_source
 
 RECORD_FORMAT = 1
-# A correction that changes how a recorded game plays takes the next number, and keeps the old rule
-# behind a field of the rules record, so that older records still replay.
-RULES_REVISION = 1
 MAX_RECORD_BYTES = 16 << 20
 MAX_NAME_LENGTH = 500
 
 Whole = Annotated[int, Field(strict=True, ge=0)]
+Texts = Annotated[list[str], Field(fail_fast=True)]
 
 
 class Record(Part):
+    """The fields of a record's file."""
+
     format: int
     rules_revision: Annotated[Whole, Field(ge=1)]
     variant: str | None = None
     board_revision: Whole | None = None
     board: dict[str, Any] | None = None
     players: Whole
-    names: list[str] | None = None
+    names: Texts | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     seed: Annotated[Whole, Field(lt=1 << SEED_BITS)] = 0
     deal: dict[str, Any]
-    moves: list[str]
+    moves: Texts
     result: dict[str, Any] | None = None
     reached: dict[str, Any] | None = None
 
@@ -44,7 +44,7 @@ class Record(Part):
                 f"rules_revision: {self.rules_revision} is newer than this pg_env's ({RULES_REVISION}); "
                 "upgrade it"
             )
-        return setup_from_source(self._source(), self.players, self.options)
+        return setup_from_source(self._source(), self.players, self.options, self.rules_revision)
 
     def _source(self) -> BoardSource:
         if (self.variant is None) == (self.board is None):
@@ -56,14 +56,14 @@ class Record(Part):
                 raise ValueError(f"board: {error}") from None
         name = variant_name(self.variant or "")
         if name is None:
-            raise ValueError(f"variant: choose from {', '.join(VARIANTS)} (got {self.variant!r:.60})")
+            raise ValueError(f"variant: choose from {', '.join(BUILT_IN)} (got {self.variant!r:.60})")
         if self.board_revision is None:
             raise ValueError("board_revision: is required with a variant")
         return name, built_in_board(name, self.board_revision).revision
 
 
 def read_record(path: str | os.PathLike[str]) -> Record:
-    data = read_json(path, MAX_RECORD_BYTES)
+    data = read_json(path, MAX_RECORD_BYTES, MAX_FILE_PARTS)
     try:
         check_format(data, RECORD_FORMAT)
         return validate(Record, data)
@@ -82,7 +82,7 @@ def check_outcome(field: str, recorded: dict[str, Any] | None, replayed: dict[st
 
 
 def write_record(path: str | os.PathLike[str], setup: Setup, **fields: Any) -> None:
-    data: dict[str, Any] = {"format": RECORD_FORMAT, "rules_revision": RULES_REVISION}
+    data: dict[str, Any] = {"format": RECORD_FORMAT, "rules_revision": setup.rules_revision}
     if isinstance(setup.source, str):
         data["board"] = json.loads(setup.source)
     else:

@@ -1,5 +1,7 @@
 """A native Stable-Baselines3 `VecEnv`. Needs the `train` extra."""
 
+import time
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,124 +9,182 @@ import numpy as np
 
 from pg_env.components.loader import Variant
 from pg_env.engine.jit import Array
-from pg_env.engine.state import TRUNCATED
-from pg_env.envs.common import Settings
-from pg_env.envs.learner_batch import LearnerBatch
+from pg_env.engine.options import check_int
+from pg_env.envs.common import OwnGames, is_list
+from pg_env.envs.slots import Slots
+from pg_env.envs.starts import given_position
+from pg_env.envs.vector import PowerGridVectorEnv
 from pg_env.extras import require
 from pg_env.game import Game
+from pg_env.positions.guard import Guard
 
 require("train", "stable_baselines3")
 
+from stable_baselines3.common.monitor import Monitor  # noqa: E402
 from stable_baselines3.common.vec_env import VecEnv  # noqa: E402
 
 __all__ = ["make_vec_env"]
 
 
 def make_vec_env(
-    variant: Variant = "germany",
-    players: int = 4,
+    variant: Variant | Sequence[Variant] = "germany",
+    players: int | Sequence[int] = 4,
     num_envs: int = 256,
     *,
-    opponents: Any = "greedy",
-    seat: int | None = None,
-    seed: int | None = None,
-    threads: int = 1,
+    seed: int | Sequence[int] | None = None,
     **options: Any,
 ) -> "PowerGridVecEnv":
-    """Takes the arguments of the Gymnasium vector environment, and the seed of the first reset."""
+    """Make a VecEnv from the arguments of the Gymnasium vector environment, and the first reset's seed."""
+    if "autoreset_mode" in options:
+        raise ValueError("autoreset_mode cannot be chosen: Stable-Baselines3 always resets in the same step")
     env = PowerGridVecEnv(
-        LearnerBatch(Settings(variant, players, **options), num_envs, opponents, seat, threads)
+        PowerGridVectorEnv(variant, players, num_envs=num_envs, autoreset_mode="SameStep", **options)
     )
     if seed is not None:
         env.seed(seed)
     return env
 
 
-class PowerGridVecEnv(VecEnv):
-    """The info of a game that ends has `terminal_observation`, `episode`, `win_share` and `is_success`."""
+class PowerGridVecEnv(OwnGames, VecEnv):
+    """This is one compiled batch, which behaves as a `DummyVecEnv` of monitored environments does.
 
-    def __init__(self, batch: LearnerBatch) -> None:
-        settings = batch.settings
-        self._batch, self.layout, self.render_mode = batch, settings.layout, settings.render_mode
-        super().__init__(batch.count, settings.observation_space(), settings.action_space())
-        self.metadata = settings.metadata()
+    The info of an episode that ends also has `is_success`, for the win rate in SB3's logs.
+    """
+
+    def __init__(self, envs: PowerGridVectorEnv) -> None:
+        self._envs, self._slots, self._guard, self.layout = envs, Slots(self, envs), Guard(), envs.layout
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self.metadata = envs.learners.settings.metadata()
         self._actions: Any = None
-        self._masks = np.empty((0, 0), np.int8)
-        self._returns, self._lengths = np.zeros(batch.count), np.zeros(batch.count, np.int64)
+        self._shared_seeds: Sequence[int | None] = []
+        self._returns, self._lengths = np.zeros(envs.num_envs), np.zeros(envs.num_envs, np.int64)
+        self._made = time.time()
 
-    def reset(self) -> Array:
-        self._batch.seed(self._seeds[0])  # SB3 numbers the others on from it, so runs would overlap
-        self._reset_seeds()
-        self._reset_options()
-        self._batch.restart(self._batch.everyone)
-        self._returns[:] = self._lengths[:] = 0
-        return self._observe()
+    @property
+    def render_mode(self) -> str | None:  # type: ignore[override]
+        """Give how `render()` shows the games."""
+        return self._envs.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._envs.render_mode = mode
+
+    def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
+        """Seed the next reset. One number starts a run that the slots share, and a list gives each its own.
+
+        SB3's own numbering of the slots from one seed would make the runs of seeds 0 and 1 overlap.
+        """
+        if is_list(seed):
+            seeds = [check_int("seed", each, 0) for each in seed]  # type: ignore[union-attr]
+            if len(seeds) != self.num_envs:
+                raise ValueError(
+                    f"seed must be one number, or a list of {self.num_envs}, not of {len(seeds)}"
+                )
+            self._seeds = list(seeds)
+        else:
+            self._shared_seeds = super().seed(None if seed is None else check_int("seed", seed, 0))
+        return self._seeds
+
+    def set_options(self, options: Any = None) -> None:
+        """Give the next reset its options: one dict for every slot, or a list with one for each."""
+        if is_list(options) and len(options) != self.num_envs:
+            raise ValueError(f"options must be one dict, or a list of {self.num_envs}, not of {len(options)}")
+        for each in options if is_list(options) else [options]:
+            given_position(each)
+        super().set_options(options)
+
+    def reset(self) -> Any:
+        """Start the next games, with any seed and options that were set since the last reset."""
+        with self._guard:
+            given = [given_position(each) for each in self._options]
+            game = given[0] if all(each is given[0] for each in given) else given
+            seed = self._seeds[0] if self._seeds is self._shared_seeds else self._seeds
+            observations, info = self._envs.reset(seed=seed, options={"game": game})
+            self.reset_infos = _by_slot(info, slice(None))
+            self._reset_seeds()
+            self._reset_options()
+            self._returns[:] = self._lengths[:] = 0
+            return observations
 
     def step_async(self, actions: Array) -> None:
+        """Note the actions that `step_wait` will play."""
         self._actions = actions
 
-    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        batch = self._batch
-        rewards, illegal = batch.step(self._actions)
-        self._returns += rewards
-        self._lengths += 1
-        infos: list[dict[str, Any]] = [{"illegal_action": flag} for flag in illegal.tolist()]
-        dones = batch.states["ending"] != 0
-        if len(ended := np.flatnonzero(dones)):
-            for game, final, share in zip(
-                ended, batch.observe(ended)[0], batch.win_shares(ended), strict=True
-            ):
-                infos[game] |= {
-                    "terminal_observation": final,
-                    "TimeLimit.truncated": bool(batch.states["ending"][game] == TRUNCATED),
-                    "episode": {"r": float(self._returns[game]), "l": int(self._lengths[game])},
-                    "win_share": float(share),
-                    "is_success": bool(share > 0),
-                }
-            self._returns[ended] = self._lengths[ended] = 0
-            batch.restart(ended)
-        return self._observe(), rewards.astype(np.float32), dones, infos
+    def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
+        """Play the actions. A slot whose episode ends starts its next game in the same step."""
+        with self._guard:
+            observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
+            self._returns += rewards
+            self._lengths += 1
+            dones, cut_off = terminated | truncated, {"TimeLimit.truncated": truncated & ~terminated}
+            infos = _by_slot(info | cut_off, slice(None))
+            if len(ended := dones.nonzero()[0]):
+                finals = _by_slot(info["final_info"] | cut_off, ended)
+                for row, first, final in zip(ended.tolist(), _by_slot(info, ended), finals, strict=True):
+                    self.reset_infos[row] = first
+                    infos[row] = final | self._close_episode(row, final, info["final_obs"][row])
+            return observations, rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> Array:
-        self._batch.check_started()
-        return self._masks.astype(np.bool_)
+        """Return which actions each learner may take, as booleans."""
+        return self._envs.action_masks()
 
     def set_opponents(self, opponents: Any) -> None:
         """Change the opponents, also in the games in progress."""
-        self._batch.set_opponents(opponents)
+        self._envs.set_opponents(opponents)
 
     def game(self, index: int) -> Game:
-        """A copy of one game, without the history of its moves."""
-        return self._batch.game(index)
+        """Return a copy of one game. It has its history if the batch keeps its moves."""
+        return self._envs.game(index)
 
     def close(self) -> None:
         """There is nothing to release."""
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        """Return for these slots an attribute of a single environment, such as `game` or `seat`."""
+        return self._slots.get(attr_name, self._rows(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        if len(set(self._get_indices(indices))) != self.num_envs:
-            raise ValueError("the games of this environment share their attributes: set one for all of them")
-        setattr(self, attr_name, value)
+        """Give these slots an attribute."""
+        rows = self._rows(indices)
+        self._slots.set(attr_name, rows, [value] * len(rows))
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        if method_name == "action_masks":
-            return (
-                self.action_masks()
-                if indices is None
-                else self.action_masks()[list(self._get_indices(indices))]
-            )
-        return [getattr(self, method_name)(*args, **kwargs)] * len(list(self._get_indices(indices)))
+        """Return for these slots what a method of a single environment would return."""
+        if method_name == "action_masks":  # MaskablePPO asks at every step
+            return self.action_masks()[slice(None) if indices is None else self._rows(indices)]
+        return self._slots.call(method_name, self._rows(indices), *args, **kwargs)
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """Claim `Monitor`, whose `episode` the infos have, so that SB3 reports the game's own rewards."""
+        return [wrapper_class is Monitor] * len(self._rows(indices))
 
-    def get_images(self) -> Sequence[Array]:
-        from pg_env.render import render
+    def get_images(self) -> Sequence[Array | None]:
+        """Return a picture of each game, if `render_mode` is "rgb_array"."""
+        if self.render_mode != "rgb_array":
+            warnings.warn(f"Images need render_mode='rgb_array', not {self.render_mode!r}.", stacklevel=2)
+            return [None] * self.num_envs
+        return list(self._envs.render())
 
-        return [render(self.game(index), "rgb_array") for index in range(self.num_envs)]
+    def _agents(self) -> Sequence[object]:
+        return self._envs.learners.seating.table.agents
 
-    def _observe(self) -> Array:
-        observations, self._masks = self._batch.observe(self._batch.everyone)
-        return observations
+    def _rows(self, indices: Any) -> Sequence[int]:
+        slots = range(self._envs.num_envs)
+        if indices is None:
+            return slots
+        listed = [indices] if isinstance(indices, int | np.integer) else indices
+        return [slots[check_int("index", index, -len(slots), len(slots) - 1)] for index in listed]
+
+    def _close_episode(self, row: int, final: dict[str, Any], observation: Any) -> dict[str, Any]:
+        seconds = round(time.time() - self._made, 6)
+        episode = {"r": round(float(self._returns[row]), 6), "l": int(self._lengths[row]), "t": seconds}
+        self._returns[row] = self._lengths[row] = 0
+        return {"episode": episode, "terminal_observation": observation, "is_success": final["win_share"] > 0}
+
+
+def _by_slot(info: dict[str, Any], rows: Any) -> list[dict[str, Any]]:
+    """Turn Gymnasium's dict of arrays into a dict for each of these slots."""
+    keys = [key for key in info if not key.startswith(("_", "final_"))]
+    columns = [info[key][rows] if info[key].ndim > 1 else info[key][rows].tolist() for key in keys]
+    return [dict(zip(keys, values, strict=False)) for values in zip(*columns, strict=True)]

@@ -1,9 +1,10 @@
-"""Play many games of every variant, player count and option with bounds checks on, and look for faults.
+"""Play many games of every board, player count and option with bounds checks on, and look for faults.
 
-    python scripts/soak.py [GAMES] [--seed SEED]
+    python scripts/soak.py [GAMES] [--seed SEED] [--observation entities]
 
 Most games are random, and run to their end in one call. One batch in ten seats the greedy and
-heuristic agents too, and another goes decision by decision, with observations.
+heuristic agents too, and another goes decision by decision, with observations. Three batches in ten
+also override a few rules at random.
 """
 
 import argparse
@@ -11,27 +12,46 @@ import itertools
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-os.environ["NUMBA_BOUNDSCHECK"] = "1"  # Numba reads it on import
+os.environ["NUMBA_BOUNDSCHECK"] = "1"  # Numba reads it on import.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import numpy as np
 
-from pg_env import PROMOS, VARIANTS, make_agent
-from pg_env.agents.table import CALLER, Roster
-from pg_env.components.rule_sets import RULE_SETS
-from pg_env.encoding.batches import observe_batch
-from pg_env.encoding.layout import layout_of
+from pg_env import PROMOS, make_agent
+from pg_env.agents.table import Table
+from pg_env.components.loader import BUILT_IN, built_in_board
+from pg_env.components.rule_sets import RuleSet
+from pg_env.encoding.encoder import Encoder
+from pg_env.encoding.encoders import OBSERVATIONS, encoder_of
 from pg_env.engine import state
 from pg_env.engine.jit import Array
 from pg_env.engine.outpost.state import HOUSE
 from pg_env.engine.setup import Setup, make_setup
+from pg_env.positions.batch import RawBatch
 
 AGENTS = ("random", "greedy", "heuristic")
-TABLES = list(itertools.product(VARIANTS, range(2, 7)))
+TABLES = [(name, int(players)) for name in BUILT_IN for players in built_in_board(name).players]
 LARGEST_BATCH = 256
-CHECK_EVERY = 16  # decisions, in the games that go one decision at a time
+WAYS, BY_DECISION, ALL_AGENTS = 10, 0, 1  # In the other ways, `random` plays whole games.
+CHECK_EVERY = 16  # The games that go by decision are checked after so many.
+
+SWITCHES = [name for name, field in RuleSet.model_fields.items() if field.annotation is bool]
+NUMBERS = {
+    "market_size": (4, 9),
+    "current_market": (1, 9),
+    "plugs_on_top": (0, 4),
+    "replace_lowest_if_unsold": (0, 2),
+    "trust_houses": (0, 20),
+    "houses": (14, 20),
+    "money": (0, 200),
+    "step2_cities": (1, 20),
+    "end_cities": (1, 20),
+}
+OVERRIDE_ATTEMPTS = 10
 
 
 class Fault(Exception):
@@ -45,7 +65,7 @@ def require(holds: Array, what: str) -> None:
 
 
 def count_cards(cards: Array, copies: Array | int = 1) -> Array:
-    """How often each game's row has each card."""
+    """Count how often each game's row has each card."""
     slots = cards.reshape(len(cards), -1) + state.CARD_IDS * np.arange(len(cards))[:, None]
     weights = np.broadcast_to(copies, slots.shape)
     counts = np.bincount(slots.ravel(), weights.ravel(), len(cards) * state.CARD_IDS)
@@ -56,29 +76,34 @@ def check_cards(setup: Setup, s: Array) -> None:
     r, place = setup.rules[0], np.arange(s["pile"].shape[1])
     face_down = count_cards(s["pile"], (s["drawn"][:, None] <= place) & (place < s["pile_size"][:, None]))
     cards = face_down + count_cards(s["under"])
-    if setup.labor:
+    if setup.is_outpost:
         cards += count_cards(s["market"], s["copies"])
         cards[:, : s["cards"].shape[2]] += s["cards"].sum(axis=1)
     else:
         cards += count_cards(s["market"]) + count_cards(s["plants"])
-    dealt = count_cards(s["pile"], place < s["dealt"][:, None])
+    is_spliced = (s["step2_cards_at"] > 0) & (s["step2_cards_at"] <= s["dealt"])
+    tape = s["dealt"] + is_spliced * np.count_nonzero(r.step2_cards)
+    dealt = np.maximum(count_cards(s["pile"], place < tape[:, None]), r.dealt_as == state.SET_ASIDE)
     require((cards <= dealt)[:, 1:] & (dealt <= r.copies)[:, 1:], "a card is doubled")
     require(face_down <= s["unseen"], "a face-down card counts as seen")
     require((s["market"] > 0).sum(axis=1) == s["market_size"], "the market has a gap")
     require((np.diff(s["market"]) >= 0) | (s["market"][:, 1:] == 0), "the market is out of order")
-    full = np.where(s["step"] == 3, 6, r.market_size)
+    in_step_3 = r.market_size - 2 - setup.board.rule_set.step2_shrinks_market
+    full = np.where(s["step"] == 3, in_step_3, r.market_size)
     require(s["market_size"] <= full, "the market is too large")
 
 
 def check_houses(setup: Setup, s: Array) -> None:
     r, seats = setup.rules[0], np.arange(setup.players + (setup.players == 2))
     houses = s["owners"][:, None, : r.city_count] >> seats[:, None] & 1
-    off_map = s["on_outposts"][:, seats, HOUSE] if setup.labor else s["theme_park"][:, None] >> seats & 1
+    off_map = s["on_outposts"][:, seats, HOUSE] if setup.is_outpost else s["theme_park"][:, None] >> seats & 1
     placed = houses.sum(axis=2) + off_map
     require(placed[:, : r.players] == s["cities"][:, : r.players], "cities and houses differ")
     require(s["cities"] <= r.houses, "a player has too many houses")
     require(houses.sum(axis=1) <= r.space_count[: r.city_count], "a city is overfull")
-    require(houses[:, : r.players].sum(axis=1) <= s["step"][:, None], "a space opened before its Step")
+    opens = r.opens[: r.city_count]
+    open_spaces = ((opens > 0) & (opens <= s["step"][:, None, None])).sum(axis=2)
+    require(houses[:, : r.players].sum(axis=1) <= open_spaces, "a space opened before its Step")
     in_zone = s["areas"][:, None] >> r.area[: r.city_count] & 1
     require(houses.max(axis=1) <= in_zone, "a house is outside the zone")
     if r.trust:
@@ -90,7 +115,7 @@ def check(setup: Setup, s: Array) -> None:
     require(s["money"] >= 0, "money is negative")
     require((s["move_count"] >= 2) | (s["ending"] > 0), "a decision has no choice")
     require(np.sort(s["order"][:, : r.players]) == np.arange(r.players), "the order lacks a seat")
-    if setup.labor:
+    if setup.is_outpost:
         places, total = np.column_stack([s["workers"], s["labor_market"]]), r.worker_count
     else:
         places = np.concatenate([s["fuel"], s["fuel_market"][:, None], s["supply"][:, None]], axis=1)
@@ -102,42 +127,63 @@ def check(setup: Setup, s: Array) -> None:
     check_houses(setup, s)
 
 
+def draw_overrides(rng: np.random.Generator) -> dict[str, Any]:
+    """Change a few rules at random. They may not work together."""
+
+    def cards(most: int, highest: int = 40) -> list[int]:
+        return rng.choice(range(3, highest + 1), rng.integers(1, most + 1), replace=False).tolist()
+
+    values: dict[str, Any] = {name: bool(rng.integers(2)) for name in SWITCHES}
+    values |= {name: int(rng.integers(low, high + 1)) for name, (low, high) in NUMBERS.items()}
+    values |= {name: cards(4) for name in ("market_cards", "top_cards", "step2_cards", "never_boxed")}
+    values |= {"opening_plugs": cards(13, 15), "without": cards(20), "uranium_areas": ["red"]}
+    return {
+        name: values[name] for name in rng.choice(list(values), rng.integers(1, 7), replace=False).tolist()
+    }
+
+
 def draw_setup(variant: str, players: int, rng: np.random.Generator) -> Setup:
-    rules, chance = RULE_SETS[variant], rng.choice([0, 0.5, 1])
+    rules, chance = built_in_board(variant).rule_set, rng.choice([0, 0.5, 1])
     options = {
-        "promos": [name for name in PROMOS if rules.promos and rng.random() < chance],
-        "starting_cities": rules.starting_cities and rng.random() < 0.3,
+        "promos": [name for name in PROMOS if rules.has_promos and rng.random() < chance],
+        "starting_cities": rules.has_starting_cities and rng.random() < 0.3,
         "max_rounds": int(rng.integers(1, 20)) if rng.random() < 0.1 else 100,
         "bids": "all" if rng.random() < 0.1 else "ladder",
         "hidden_money": rng.random() < 0.1,
     }
+    for _ in range(OVERRIDE_ATTEMPTS if rng.random() < 0.3 else 0):
+        with suppress(ValueError):
+            return make_setup(variant, players, options | {"overrides": draw_overrides(rng)})
     return make_setup(variant, players, options)
 
 
-def play_batch(setup: Setup, size: int, batch: int, rng: np.random.Generator) -> Array:
-    roster = Roster(setup, [make_agent(name) for name in AGENTS])
-    states, games = setup.new_states(size), np.arange(size)
-    # The tables take turns, so each round of them moves on to the next way of playing.
-    way = sum(divmod(batch, len(TABLES))) % 10
-    lineups = np.full((size, setup.players), CALLER if way == 0 else 1)
-    if way == 1:
-        lineups = rng.integers(1, len(AGENTS) + 1, lineups.shape)
-    moves = roster.deal(states, games, np.full(size, rng.integers(1 << 62)), games)
-    roster.advance(states, lineups, games, moves)
-    layout = layout_of(setup)
-    bounds = layout._upper_bounds()
+def check_observations(encoder: Encoder, states: Array, games: Array) -> None:
+    (observations, masks), space = encoder.observe(states, games), encoder.space()
+    for name, table in observations.items() if isinstance(observations, dict) else [(None, observations)]:
+        box = space[name] if name else space
+        require((box.low <= table) & (table <= box.high), f"{name or 'an observation'} is out of bounds")
+    require(masks.sum(axis=1) == np.maximum(states["move_count"][games], 1), "a move has no action")
+
+
+def play_batch(setup: Setup, size: int, way: int, observation: str, rng: np.random.Generator) -> Array:
+    batch, encoder = RawBatch.empty([setup], size), encoder_of(setup, observation)
+    table, states, games = Table(batch, [make_agent(name) for name in AGENTS]), batch.states, batch.all_rows
+    if way != BY_DECISION:
+        table.lineups[:] = rng.integers(1, len(AGENTS) + 1, table.lineups.shape) if way == ALL_AGENTS else 1
+    table.deal(games, np.full(size, rng.integers(1 << 62)), games)
     for decision in itertools.count():
         games = games[states["ending"][games] == 0]
         if not len(games):
             break
-        observations, masks = observe_batch(layout, states, games)
         if decision % CHECK_EVERY == 0:
             check(setup, states)
-            require((observations >= 0) & (observations <= bounds), "an observation is out of bounds")
-            require(masks.sum(axis=1) == states["move_count"][games], "a move has no action")
+            check_observations(encoder, states, games)
+            check(setup, batch.determinize(games, decision).states)
+        else:
+            encoder.observe(states, games)
         choices = rng.integers(states["move_count"][games])
-        roster.advance(states, lineups, games, states["moves"][games, choices].astype(np.int64))
-    observe_batch(layout, states, np.arange(size))
+        table.advance(games, states["moves"][games, choices].astype(np.int64))
+    check_observations(encoder, states, batch.all_rows)
     check(setup, states)
     return states
 
@@ -146,16 +192,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("games", type=int, nargs="?", default=1_000_000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--observation", choices=OBSERVATIONS, default="floats")
     arguments = parser.parse_args()
     if arguments.games < 1 or arguments.seed < 0:
         parser.error("games must be 1 or more, and the seed 0 or more")
-    size = min(max(arguments.games // (10 * len(TABLES)), 1), LARGEST_BATCH)
+    size = min(max(arguments.games // (WAYS * len(TABLES)), 1), LARGEST_BATCH)
     started, decisions, truncated = time.perf_counter(), 0, 0
     for batch, first in enumerate(range(0, arguments.games, size)):
         rng = np.random.default_rng([arguments.seed, batch])
         setup = draw_setup(*TABLES[batch % len(TABLES)], rng)
+        way = sum(divmod(batch, len(TABLES))) % WAYS  # Each round of the tables moves on to the next way.
         try:
-            states = play_batch(setup, min(size, arguments.games - first), batch, rng)
+            states = play_batch(setup, min(size, arguments.games - first), way, arguments.observation, rng)
         except (Fault, IndexError) as fault:
             print(f"fault in batch {batch} ({setup}): {fault}")
             return 1

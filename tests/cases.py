@@ -34,7 +34,20 @@ OPTION_CASES = [
     Case("manhattan", 5, {"promos": "all"}),
     Case("outpost", 3, {"bids": "all", "hidden_money": True}),
 ]
-CASES = PLAIN_CASES + OPTION_CASES
+EXPANSION_CASES = [
+    Case("baden_wurttemberg", 4, {}),
+    Case("benelux", 2, {}),
+    Case("brazil", 3, {}),
+    Case("central_europe", 4, {}),
+    Case("france", 5, {}),
+    Case("germany_2004", 4, {}),
+    Case("italy", 3, {}),
+    Case("quebec", 4, {}),
+    Case("russia", 2, {}),
+    Case("spain_portugal", 2, {}),
+    Case("usa_2004", 6, {}),
+]
+CASES = PLAIN_CASES + OPTION_CASES + EXPANSION_CASES
 
 
 def random_action(game, rng):

@@ -24,4 +24,4 @@ def pytest_sessionstart(session):
     if session.config.getoption("numprocesses", None) and not hasattr(session.config, "workerinput"):
         commands = [[sys.executable, "-c", WARM_UP, variant] for variant in ("germany", "outpost")]
         for process in [subprocess.Popen(command, cwd=session.config.rootpath) for command in commands]:
-            process.wait()
+            process.wait(timeout=1800)

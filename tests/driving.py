@@ -22,3 +22,16 @@ def play_episode(env, seed, choose=None):
         steps.append(env.step(choose(info) if choose else pick(info["action_mask"], rng)))
         info = steps[-1][4]
     return steps
+
+
+def same(a, b):
+    """Whether two results are equal in their types and values, through any dicts, lists and arrays."""
+    if type(a) is not type(b) and not (isinstance(a, dict) and isinstance(b, dict)):
+        return False
+    if isinstance(a, dict):
+        return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
+    if isinstance(a, np.ndarray) and a.dtype != object:
+        return a.dtype == b.dtype and np.array_equal(a, b)
+    if isinstance(a, list | tuple | np.ndarray):
+        return len(a) == len(b) and all(same(x, y) for x, y in zip(a, b, strict=True))
+    return a == b

@@ -11,8 +11,7 @@ from pg_env.agents.bots import BOT, HEURISTIC, IN_PYTHON, agent_draws, bot_moves
 from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
 from pg_env.game import Game
-
-ONLY_GAME = np.zeros(1, np.int64)
+from pg_env.positions.batch import RawBatch, RawGame
 
 
 class AgentError(ValueError):
@@ -20,50 +19,57 @@ class AgentError(ValueError):
 
 
 class Agent:
-    """Made by `make_agent`. The same position of the same game always gets the same built-in's move."""
+    """An Agent, made by `make_agent`, chooses moves. A built-in one always answers a position alike."""
 
     name: str
+    mixes = False  # whether `moves` takes rows of several setups at once
+    reads_history = False
 
     def choose(self, game: Game) -> str:
-        """A legal move for the seat to move."""
+        """Return a legal move for the seat to move."""
         if game.to_move is None:
             raise ValueError("there is no move to choose: the game is over")
-        self._check(game._setup)
-        return game._text(self._move(game))
+        self.check(game.raw.setup)
+        return game.raw.text(self.move(game.raw))
 
     def __repr__(self) -> str:
         return f"<Agent {self.name}>"
 
-    def _check(self, setup: Setup) -> None:
+    def check(self, setup: Setup) -> None:
         """Raise a ValueError if the agent cannot play such games."""
 
-    def _bot(self, setup: Setup) -> Array:
-        return bot_record(IN_PYTHON)
+    def bot(self, setup: Setup) -> Array:
+        """Return the struct by which the kernels play the agent, or know to leave it to Python."""
+        return bot_struct(IN_PYTHON)
 
-    def _move(self, game: Game) -> int:
-        return int(self._moves(game._setup, game._states, ONLY_GAME)[0])
+    def move(self, game: RawGame) -> int:
+        """Return the agent's move in one game."""
+        return int(self.moves(game, game.all_rows)[0])
 
-    def _moves(self, setup: Setup, states: Array, games: Array) -> Array:
+    def moves(self, batch: RawBatch, rows: Array) -> Array:
+        """Return the agent's move in each of these games, none of which is over."""
         raise NotImplementedError
 
 
 class Bot(Agent):
     """An agent that runs inside the kernels."""
 
+    mixes = True
+
     def __init__(self, name: str, kind: int, weights: dict[str, Any] | None = None) -> None:
         self.name, self._kind = name, kind
-        self._tuned = None if weights is None else bot_record(kind, weights)
+        self._tuned = None if weights is None else bot_struct(kind, weights)
 
-    def _bot(self, setup: Setup) -> Array:
-        return _default_bot(self._kind, setup.labor) if self._tuned is None else self._tuned
+    def bot(self, setup: Setup) -> Array:
+        return _default_bot(self._kind, setup.is_outpost) if self._tuned is None else self._tuned
 
-    def _moves(self, setup: Setup, states: Array, games: Array) -> Array:
-        moves = np.empty(len(games), np.int64)
-        bot_moves(states, setup.rules, self._bot(setup), games, moves)
+    def moves(self, batch: RawBatch, rows: Array) -> Array:
+        moves = np.empty(len(rows), np.int64)
+        bot_moves(batch.states, batch.rules, batch.setup_ids, self.bot(batch.setup), rows, moves)
         return moves
 
 
-def bot_record(kind: int, weights: dict[str, Any] | None = None) -> Array:
+def bot_struct(kind: int, weights: dict[str, Any] | None = None) -> Array:
     bot = np.zeros(1, BOT)
     bot["kind"] = kind
     for name, value in (weights or {}).items():
@@ -71,20 +77,21 @@ def bot_record(kind: int, weights: dict[str, Any] | None = None) -> Array:
     return bot
 
 
-def weights_path(labor: bool) -> Path:
-    return Path(__file__).parent / "heuristic" / ("outpost.json" if labor else "classic.json")
+def weights_path(is_outpost: bool) -> Path:
+    return Path(__file__).parent / "heuristic" / ("outpost.json" if is_outpost else "classic.json")
 
 
-def heuristic_weights(labor: bool) -> dict[str, Any]:
-    return json.loads(weights_path(labor).read_text(encoding="utf-8"))
+def heuristic_weights(is_outpost: bool) -> dict[str, Any]:
+    return json.loads(weights_path(is_outpost).read_text(encoding="utf-8"))
 
 
 @cache
-def _default_bot(kind: int, labor: bool) -> Array:
-    return bot_record(kind, heuristic_weights(labor) if kind == HEURISTIC else None)
+def _default_bot(kind: int, is_outpost: bool) -> Array:
+    return bot_struct(kind, heuristic_weights(is_outpost) if kind == HEURISTIC else None)
 
 
-def draws(states: Array, games: Array) -> Array:
-    out = np.empty(len(games), np.int64)
-    agent_draws(states, games, out)
+def draws(states: Array, rows: Array) -> Array:
+    """Return 31 random bits from the stream of each game's mover, for agents in Python."""
+    out = np.empty(len(rows), np.int64)
+    agent_draws(states, rows, out)
     return out

@@ -1,71 +1,79 @@
 """The kernels that play compiled agents ("bots") through a batch of games."""
 
-from typing import Any
-
 from pg_env.agents.greedy import greedy_move, random_move
 from pg_env.agents.heuristic.choice import heuristic_move
-from pg_env.agents.heuristic.state import WEIGHTS
-from pg_env.engine.chance import agent_draw, game_seed
+from pg_env.agents.heuristic.state import Weights
+from pg_env.engine.chance import agent_draw
 from pg_env.engine.intrinsics import prefetch
-from pg_env.engine.jit import Array, Rules, State, entry, inlined
-from pg_env.engine.play import deal, play
-from pg_env.engine.state import record
+from pg_env.engine.jit import Array, entry, inlined
+from pg_env.engine.state import Rules, State
+from pg_env.engine.structs import Int64, Struct, dtype_of
+from pg_env.positions.kernels import NO_MOVE, play_and_log
 
 # Passing a kernel as an argument would defeat the cache, so an integer chooses among them.
 IN_PYTHON, RANDOM, GREEDY, HEURISTIC = range(4)
-NO_MOVE = -1
+CALLER = 0  # in a lineup, a seat that the caller plays
 
-BOT = record([("weights", WEIGHTS), ("kind", "i8")])
+
+class CompiledAgent(Struct):
+    """What the kernels know of an agent."""
+
+    weights: Weights
+    kind: Int64
+
+
+BOT = dtype_of(CompiledAgent)
 
 
 @inlined
-def bot_move(s: State, r: Rules, bot: Any) -> int:
+def bot_move(s: State, r: Rules, bot: CompiledAgent) -> int:
     if bot.kind == RANDOM:
         return random_move(s)
     return greedy_move(s, r) if bot.kind == GREEDY else heuristic_move(s, r, bot.weights)
 
 
 @entry
-def advance_games(
-    states: Array, rules: Array, bots: Array, lineups: Array, games: Array, moves: Array, log: Array
-) -> int:
+def advance_rows(
+    states: Array,
+    rules: Array,
+    setup_ids: Array,
+    log: Array,
+    rows: Array,
+    moves: Array,
+    bots: Array,
+    lineups: Array,
+    movers: Array,
+) -> bool:
     """In each game play the given move, if any, and then the bots' until somebody else must decide.
 
-    With room in `log`, the bots' moves are written there, and play stops when it is full. Returns
-    how many were written.
+    `movers` gets who that is, as the lineups name them. This is a stepper: see `RawBatch.run`.
     """
-    r, logged = rules[0], 0
-    for i in range(len(games)):
-        s, lineup, move = states[games[i]], lineups[games[i]], moves[i]
-        prefetch(states[games[min(i + 1, len(games) - 1)]])
+    done = True
+    for i in range(len(rows)):
+        row, move = rows[i], moves[i]
+        s, r = states[row], rules[setup_ids[row]]
+        prefetch(states[rows[min(i + 1, len(rows) - 1)]])
         while not s.ending:
             if move == NO_MOVE:
-                bot = bots[lineup[s.seat]]
-                if bot.kind == IN_PYTHON or 0 < len(log) == logged:
+                bot = bots[lineups[row, s.seat]]
+                if bot.kind == IN_PYTHON:
                     break
                 move = bot_move(s, r, bot)
-                if len(log):
-                    log[logged] = move
-                    logged += 1
-            play(s, r, move)
+            if not play_and_log(s, r, move, log, row):
+                done = False
+                break
             move = NO_MOVE
-    return logged
+        moves[i], movers[row] = move, CALLER if s.ending else lineups[row, s.seat]
+    return done
 
 
 @entry
-def bot_moves(states: Array, rules: Array, bots: Array, games: Array, out: Array) -> None:
-    for i in range(len(games)):
-        out[i] = bot_move(states[games[i]], rules[0], bots[0])
+def bot_moves(states: Array, rules: Array, setup_ids: Array, bots: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        out[i] = bot_move(states[rows[i]], rules[setup_ids[rows[i]]], bots[0])
 
 
 @entry
-def deal_games(states: Array, rules: Array, games: Array, run_seeds: Array, indexes: Array) -> None:
-    for i in range(len(games)):
-        deal(states[games[i]], rules[0], game_seed(run_seeds[i], indexes[i]))
-
-
-@entry
-def agent_draws(states: Array, games: Array, out: Array) -> None:
-    """For agents in Python: 31 random bits from the stream of each game's mover."""
-    for i in range(len(games)):
-        out[i] = agent_draw(states[games[i]], 1 << 31)
+def agent_draws(states: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        out[i] = agent_draw(states[rows[i]], 1 << 31)

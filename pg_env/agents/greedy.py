@@ -1,13 +1,18 @@
-"""`greedy` buys capacity when it is short, just enough fuel or labor, and the cheapest cities."""
+"""`greedy` buys capacity when it is short, just enough fuel or workers, and the cheapest cities."""
 
 from pg_env.engine.chance import agent_draw
 from pg_env.engine.classic import plants
-from pg_env.engine.classic.fuel import fuel_price
+from pg_env.engine.classic.fuel import price_for
 from pg_env.engine.classic.state import MAX_PLANTS
+from pg_env.engine.classic.state import Rules as ClassicRules
+from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import move_cost
-from pg_env.engine.jit import Rules, State, by_family, kernel
+from pg_env.engine.jit import by_family, kernel
+from pg_env.engine.moves import argument_of, kind_of, pack
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import COMPANY_SPACES, PLANT, SHELTER
+from pg_env.engine.outpost.state import Rules as OutpostRules
+from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.state import (
     BID,
     BUILD,
@@ -23,10 +28,12 @@ from pg_env.engine.state import (
     RUN,
     SCRAP,
     STEP_3,
+    Rules,
+    State,
 )
 
 MOST_OVER_FACE_VALUE = 3
-SPARE_CASH = 100  # with this much left over it builds cities that it cannot power yet
+SPARE_CASH = 100  # With this much left over it builds cities that it cannot power yet.
 
 
 @kernel
@@ -36,11 +43,11 @@ def random_move(s: State) -> int:
 
 @kernel
 def cheapest_move(s: State, r: Rules, kind: int) -> tuple[int, int]:
-    """Of one kind, with its cost; or PASS. Ties fall at random, so that first cities vary."""
+    """Return the cheapest move of a kind and its cost, or PASS. Ties fall at random, so first cities vary."""
     best, lowest, i = PASS, FAR, agent_draw(s, s.move_count)
     for _ in range(s.move_count):
         i = i + 1 if i + 1 < s.move_count else 0
-        if s.moves[i] & 15 == kind:
+        if kind_of(s.moves[i]) == kind:
             cost = move_cost(s, r, s.moves[i])
             if cost < lowest:
                 best, lowest = s.moves[i], cost
@@ -48,25 +55,24 @@ def cheapest_move(s: State, r: Rules, kind: int) -> tuple[int, int]:
 
 
 @kernel
-def weakest_slot(s: State, r: Rules, seat: int) -> int:
+def weakest_slot(s: ClassicState, r: ClassicRules, seat: int) -> int:
     weakest = 0
     for slot in range(1, s.plant_count[seat]):
-        if plants.plant_output(s, r, s.plants[seat, slot]) < plants.plant_output(
-            s, r, s.plants[seat, weakest]
-        ):
+        output = plants.plant_output(s, r, s.plants[seat, slot])
+        if output < plants.plant_output(s, r, s.plants[seat, weakest]):
             weakest = slot
     return weakest
 
 
 @kernel
-def replaced_plant(s: State, r: Rules, seat: int) -> int:
-    """The plant that a purchase would push out, if any."""
+def replaced_plant(s: ClassicState, r: ClassicRules, seat: int) -> int:
+    """Return the plant that a purchase would push out, if any."""
     return s.plants[seat, weakest_slot(s, r, seat)] if s.plant_count[seat] == MAX_PLANTS else NO_CARD
 
 
 @kernel
-def workable_plants(s: State, r: Rules, seat: int, extra: int, wanted: int) -> tuple[int, int]:
-    """The output and workers of the seat's best plant cards, with one more card, up to a wanted output."""
+def workable_plants(s: OutpostState, r: OutpostRules, seat: int, extra: int, wanted: int) -> tuple[int, int]:
+    """Add up the output and workers of the seat's best plants and one more card, up to a wanted output."""
     output = workers = count = 0
     for i in range(r.plant_count):
         card = r.plants[i]
@@ -77,14 +83,14 @@ def workable_plants(s: State, r: Rules, seat: int, extra: int, wanted: int) -> t
 
 
 @kernel
-def _classic_gain(s: State, r: Rules, card: int) -> int:
+def _classic_gain(s: ClassicState, r: ClassicRules, card: int) -> int:
     if card > STEP_3 or plants.capacity(s, r, s.seat) > s.cities[s.seat] + 1:
         return 0
     return r.powers[card] - plants.plant_output(s, r, replaced_plant(s, r, s.seat))
 
 
 @kernel
-def _outpost_gain(s: State, r: Rules, card: int) -> int:
+def _outpost_gain(s: OutpostState, r: OutpostRules, card: int) -> int:
     seat = s.seat
     output, workers = workable_plants(s, r, seat, NO_CARD, FAR)
     if r.kind[card] == PLANT and output <= s.cities[seat] + 1:
@@ -105,7 +111,7 @@ def _auction(s: State, r: Rules) -> int:
     best, most = s.moves[0], 0
     for i in range(s.move_count):
         if s.moves[i] != PASS:
-            gain = _gain(s, r, s.market[s.moves[i] >> 4])
+            gain = _gain(s, r, s.market[argument_of(s.moves[i])])
             if gain > most:
                 best, most = s.moves[i], gain
     return best
@@ -119,17 +125,18 @@ def _house(s: State, r: Rules, capacity: int, reserve: int) -> int:
 
 
 @kernel
-def _fuel(s: State, r: Rules) -> int:
+def _fuel(s: ClassicState, r: ClassicRules) -> int:
     best, lowest = PASS, FAR
     for i in range(1, s.move_count):
-        fuel = s.moves[i] >> 4
-        if fuel_price(s, r, fuel) < lowest and plants.tokens_missing(s, r, s.seat, fuel):
-            best, lowest = s.moves[i], fuel_price(s, r, fuel)
+        fuel = argument_of(s.moves[i])
+        price = price_for(s, r, s.seat, fuel)
+        if (price < lowest) & (plants.tokens_missing(s, r, s.seat, fuel) > 0):
+            best, lowest = s.moves[i], price
     return best
 
 
 @kernel
-def _classic(s: State, r: Rules) -> int:
+def _classic(s: ClassicState, r: ClassicRules) -> int:
     if s.decision == BUY:
         return _fuel(s, r)
     if s.decision == BUILD:
@@ -137,7 +144,7 @@ def _classic(s: State, r: Rules) -> int:
     if s.decision == RUN:
         return s.moves[s.move_count - 1] if s.output < s.cities[s.seat] else PASS
     if s.decision == SCRAP:
-        return SCRAP | weakest_slot(s, r, s.seat) << 4
+        return pack(SCRAP, weakest_slot(s, r, s.seat))
     return random_move(s)
 
 
@@ -148,7 +155,7 @@ def strongest_install(s: State) -> int:
 
 
 @kernel
-def _structure(s: State, r: Rules) -> int:
+def _structure(s: OutpostState, r: OutpostRules) -> int:
     seat = s.seat
     for kind in (PLANT, SHELTER):
         if s.card_counts[seat, kind] > s.sites[seat, kind]:
@@ -162,7 +169,7 @@ def _structure(s: State, r: Rules) -> int:
 
 
 @kernel
-def _outpost(s: State, r: Rules) -> int:
+def _outpost(s: OutpostState, r: OutpostRules) -> int:
     seat = s.seat
     if s.decision == BUILD:
         return _structure(s, r)

@@ -5,22 +5,19 @@ import math
 import numpy as np
 
 from pg_env.agents.base import Agent, Bot, draws
-from pg_env.agents.bots import HEURISTIC, advance_games
-from pg_env.engine.chance import game_seed
+from pg_env.agents.bots import HEURISTIC
+from pg_env.agents.table import Table
 from pg_env.engine.costs import move_cost
 from pg_env.engine.jit import Array, entry
-from pg_env.engine.play import determinize
 from pg_env.engine.rounds import standing
-from pg_env.engine.setup import Setup
 from pg_env.engine.state import BID, DROP, FINISHED, PASS, RUN
+from pg_env.positions.batch import RawBatch, RawGame
 
 DEFAULT_PLAYOUTS = 200
 MOST_CANDIDATES = 6
 BATCH = 64  # playouts in one call of a kernel, so that Ctrl-C is heard
 LEAD_WEIGHT = 0.06  # of a lead of one powered city, against 1 for the win: it steadies a small sample
 CONFIDENCE = 1.0  # standard errors by which a move must beat the heuristic's own
-
-_NO_LOG = np.empty(0, np.int64)
 
 
 class Search(Agent):
@@ -30,15 +27,15 @@ class Search(Agent):
         self.name, self._playouts = name, playouts
         self._heuristic = Bot("heuristic", HEURISTIC)
 
-    def _moves(self, setup: Setup, states: Array, games: Array) -> Array:
-        moves, seeds = self._heuristic._moves(setup, states, games), draws(states, games)
-        for i, game in enumerate(games):
-            if states[game].decision not in (RUN, DROP):
-                moves[i] = self._search(setup, states[game : game + 1], int(moves[i]), int(seeds[i]))
+    def moves(self, batch: RawBatch, rows: Array) -> Array:
+        moves, seeds = self._heuristic.moves(batch, rows), draws(batch.states, rows)
+        for i, row in enumerate(rows):
+            if batch.states[row].decision not in (RUN, DROP):
+                moves[i] = self._search(batch.game(row), int(moves[i]), int(seeds[i]))
         return moves
 
-    def _search(self, setup: Setup, root: Array, default: int, seed: int) -> int:
-        rivals = _candidates(setup, root, default)[: self._playouts - 1]
+    def _search(self, root: RawGame, default: int, seed: int) -> int:
+        rivals = _candidates(root, default)[: self._playouts - 1]
         scores: dict[int, list[float]] = {move: [] for move in (default, *rivals)}
         budget = self._playouts
         while rivals:
@@ -48,7 +45,7 @@ class Search(Agent):
                 break
             first = len(scores[default])
             for move in (default, *rivals):
-                scores[move] += self._play_out(setup, root, move, seed, range(first, first + deals))
+                scores[move] += self._play_out(root, move, seed, range(first, first + deals))
                 budget -= deals
             rivals.sort(key=lambda move: -sum(scores[move]))
             if len(rivals) == 1:
@@ -59,24 +56,24 @@ class Search(Agent):
         gains = np.subtract(scores[rivals[0]], scores[default])
         return rivals[0] if gains.mean() > CONFIDENCE * gains.std() / math.sqrt(len(gains)) else default
 
-    def _play_out(self, setup: Setup, root: Array, move: int, seed: int, deals: range) -> list[float]:
+    def _play_out(self, root: RawGame, move: int, seed: int, deals: range) -> list[float]:
         scores: list[float] = []
         for first in deals[::BATCH]:
             count = min(BATCH, deals.stop - first)
-            worlds, out = np.empty(count, setup.dtype), np.empty(count)
-            imagine(root, setup.rules, seed, first, worlds)
-            lineups, bots = np.zeros((count, setup.players), np.int64), self._heuristic._bot(setup)
-            advance_games(worlds, setup.rules, bots, lineups, np.arange(count), np.full(count, move), _NO_LOG)
-            score_worlds(worlds, setup.rules, int(root[0].seat), out)
+            worlds, out = root.determinize(np.zeros(count, np.int64), seed, first), np.empty(count)
+            table = Table(worlds, [self._heuristic])
+            table.lineups[:] = 1
+            table.advance(worlds.all_rows, np.full(count, move))
+            score_worlds(worlds.states, worlds.rules, root.seat, out)
             scores += out.tolist()
         return scores
 
 
-def _candidates(setup: Setup, root: Array, default: int) -> list[int]:
-    """The heuristic's rivals: passing, and the cheapest other moves. A bid only ever rises by the least."""
-    s = root[0]
+def _candidates(root: RawGame, default: int) -> list[int]:
+    """Return the heuristic's rivals: passing, and the cheapest other moves. A bid rises by the least."""
+    s = root.states[0]
     moves, costs = s.moves[: s.move_count].tolist(), np.empty(s.move_count, np.int64)
-    list_costs(root, setup.rules, costs)
+    list_costs(root.states, root.rules, costs)
     ranked = [move for _, move in sorted(zip(costs.tolist(), moves, strict=True))]
     others = [move for move in ranked if move != default and (s.decision != BID or move in (PASS, BID))]
     return others[: MOST_CANDIDATES - 1]
@@ -89,18 +86,11 @@ def list_costs(root: Array, rules: Array, out: Array) -> None:
 
 
 @entry
-def imagine(root: Array, rules: Array, seed: int, first: int, worlds: Array) -> None:
-    for i in range(len(worlds)):
-        worlds[i] = root[0]
-        determinize(worlds[i], rules[0], game_seed(seed, first + i))
-
-
-@entry
 def score_worlds(worlds: Array, rules: Array, seat: int, out: Array) -> None:
     for i in range(len(worlds)):
-        s, best = worlds[i], int(seat == 0)
-        for rival in range(rules[0].players):
-            if rival != seat and standing(s, rival) > standing(s, best):
+        s, r, best = worlds[i], rules[0], int(seat == 0)
+        for rival in range(r.players):
+            if rival != seat and standing(s, r, rival) > standing(s, r, best):
                 best = rival
-        won = s.ending == FINISHED and standing(s, seat) >= standing(s, best)
+        won = s.ending == FINISHED and standing(s, r, seat) >= standing(s, r, best)
         out[i] = won + LEAD_WEIGHT * (s.powered[seat] - s.powered[best])

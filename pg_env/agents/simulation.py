@@ -1,64 +1,44 @@
 """Playing many whole games."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pg_env.agents.adapters import Chooser
-from pg_env.agents.base import Bot
-from pg_env.agents.resources import MAX_THREADS, check_memory, run_in_slices
+from pg_env.agents.base import Agent, Bot
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import Roster
+from pg_env.agents.table import CALLER, Table
 from pg_env.components.loader import Variant
 from pg_env.engine.jit import Array
-from pg_env.engine.options import check_int, check_list, check_seed
-from pg_env.engine.play import seed_of_game
-from pg_env.engine.setup import make_setup
-from pg_env.engine.state import TRUNCATED
-from pg_env.game import Game
+from pg_env.engine.options import check_flag, check_int, check_list, check_seed
+from pg_env.engine.setup import Setup, make_setup
+from pg_env.game import Game, game_of
+from pg_env.positions.batch import RawBatch, RawGame, bytes_per_game
+from pg_env.positions.kernels import seed_agents
+from pg_env.positions.outcomes import Outcomes
+from pg_env.positions.resources import MAX_THREADS, check_memory, run_in_slices
+from pg_env.recording import RecordFolder
 
 CHUNK = 256  # games whose states stay in the processor's cache, and that end within 100 ms
 
+# Gives the batch that holds a slice of the games, and the moves with which they begin, if any.
+Opener = Callable[[slice], tuple[RawBatch, Array | None]]
 
-@dataclass(frozen=True)
-class Games:
-    """The results of games. Arrays have a row for each game, and those by seat a column for each."""
 
-    winners: Array
-    ranks: Array
-    powered: Array
-    cities: Array
-    money: Array
-    rounds: Array
-    decisions: Array
-    truncated: Array
+class Games(Outcomes):
+    """Games are the outcomes of whole games, as `simulate` and `Positions.play_out` return them."""
 
-    def __len__(self) -> int:
-        return len(self.rounds)
+    _game: Callable[[int], RawGame] | None = None
 
-    @property
-    def win_rates(self) -> Array:
-        """By seat. A win shared by k seats counts 1/k."""
-        return (self.winners / self.winners.sum(axis=1, keepdims=True)).mean(axis=0)
-
-    @classmethod
-    def _empty(cls, games: int, players: int) -> "Games":
-        by_seat = [
-            np.empty((games, players), kind) for kind in (np.bool_, np.int8, np.int16, np.int16, np.int32)
-        ]
-        return cls(*by_seat, *(np.empty(games, kind) for kind in (np.int32, np.int64, np.bool_)))
-
-    def _read(self, rows: slice, states: Array) -> None:
-        players = self.money.shape[1]
-        for name in ("powered", "cities", "money"):
-            getattr(self, name)[rows] = states[name][:, :players]
-        standings = self.powered[rows].astype(np.int64) << 32 | self.money[rows]
-        self.ranks[rows] = 1 + (standings[:, None, :] > standings[:, :, None]).sum(axis=2)
-        self.winners[rows] = self.ranks[rows] == 1
-        self.rounds[rows], self.decisions[rows] = states["round_number"], states["decisions"]
-        self.truncated[rows] = states["ending"] == TRUNCATED
+    def game(self, index: int) -> Game:
+        """Return a copy of one finished game, with its history. This needs `keep_moves=True`."""
+        index = check_int("index", index, 0, len(self) - 1)
+        if self._game is None:
+            raise ValueError("only the results of these games were kept: play them with keep_moves=True")
+        return game_of(self._game(index))
 
 
 def simulate(
@@ -67,44 +47,129 @@ def simulate(
     games: int = 1000,
     seed: int | None = None,
     threads: int = 1,
+    *,
+    keep_moves: bool = False,
+    record_dir: Any = None,
     **options: Any,
 ) -> Games:
-    """Play whole games, with one agent for each seat. Game i depends only on the seed and i."""
+    """Play whole games, with one agent for each seat. Game i depends only on the seed and i.
+
+    Args:
+        keep_moves: Keep every game with its history, for `game(i)` of the results.
+        record_dir: A folder that gets a record of each game. It implies `keep_moves`.
+        **options: Those of `Game`.
+    """
     seated = [make_agent(agent) for agent in check_list("agents", agents)]
     if options.pop("players", len(seated)) != len(seated) or not 2 <= len(seated) <= 6:
         raise ValueError(f"agents must name one agent for each of 2 to 6 players, not {len(seated)}")
-    roster = Roster(make_setup(variant, len(seated), options), seated)
-    count = check_int("games", games, 1)
-    check_memory(f"the results of {count:,} games", count * (10 * len(seated) + 21))
+    setup, count = make_setup(variant, len(seated), options), check_int("games", games, 1)
+    run_seed, threads = check_seed(seed), check_int("threads", threads, 1, MAX_THREADS)
+    keep = check_flag("keep_moves", keep_moves) or record_dir is not None
+    # Compiled agents repeat a game exactly, so playing it again on request is cheaper than storing it.
+    repeatable = all(isinstance(agent, Bot) for agent in seated)
+    stored = keep and not repeatable
+    each = 10 * len(seated) + 21 + stored * bytes_per_game(setup, True)
+    check_memory(f"the results of {count:,} games", count * each)
+    folder = None if record_dir is None else RecordFolder(record_dir)
     lineups = np.broadcast_to(np.arange(1, len(seated) + 1), (count, len(seated)))
-    return play_games(
-        roster, lineups, check_seed(seed), np.arange(count), check_int("threads", threads, 1, MAX_THREADS)
-    )
+    results = play_games(setup, seated, lineups, run_seed, np.arange(count), threads, stored, folder)
+    if keep and repeatable:
+        results._game = partial(_played_again, setup, seated, run_seed)
+    return results
 
 
-def play_games(roster: Roster, lineups: Array, run_seed: int, indexes: Array, threads: int = 1) -> Games:
+def _played_again(setup: Setup, agents: Sequence[Agent], run_seed: int, index: int) -> RawGame:
+    lineup = np.arange(1, len(agents) + 1)[None]
+    return play_games(setup, agents, lineup, run_seed, np.array([index]), keep=True).game(0).raw
+
+
+def play_games(
+    setup: Setup,
+    agents: Sequence[Agent],
+    lineups: Array,
+    run_seed: int,
+    indexes: Array,
+    threads: int = 1,
+    keep: bool = False,
+    folder: RecordFolder | None = None,
+) -> Games:
     """Play the run's games of these indexes, each with its row of `lineups`."""
-    results = Games._empty(len(indexes), roster.setup.players)
+    logged = keep or folder is not None or any(agent.reads_history for agent in agents)
+
+    def deal(part: slice) -> tuple[RawBatch, Array]:
+        batch = RawBatch.empty([setup], part.stop - part.start, logged)
+        return batch, batch.lay_out(batch.all_rows, np.full(len(batch), run_seed), indexes[part])
+
+    return _play(Table(RawBatch.empty([setup], 0), agents), deal, lineups, threads, keep, folder)
+
+
+def play_out(batch: RawBatch, agents: Sequence[Any], run_seed: int, threads: int) -> Games:
+    """Play copies of the games to their ends. In row i the agents draw as they do in the run's game i."""
+
+    def fork(part: slice) -> tuple[RawBatch, None]:
+        forks = batch.take(batch.all_rows[part])
+        seed_agents(forks.states, run_seed, part.start)
+        if any(agent.reads_history for agent in table.agents):
+            forks.keep_moves()
+        return forks, None
+
+    table = Table(batch, [make_agent(agent) for agent in _by_seat(batch, agents)])
+    table.lineups[:] = np.arange(1, batch.players + 1)
+    return _play(table, fork, table.lineups, threads, batch.keeps_moves)
+
+
+def play_seats(batch: RawBatch, agents: Sequence[Any], threads: int) -> None:
+    """Play on in every game until it ends, or a seat whose agent is None must decide."""
+    seated = {
+        seat: make_agent(agent) for seat, agent in enumerate(_by_seat(batch, agents)) if agent is not None
+    }
+    table = Table(batch, list(seated.values()), threads)
+    table.lineups[:, list(seated)] = CALLER + 1 + np.arange(len(seated))
+    for start in range(0, len(batch), CHUNK * threads):
+        table.advance(batch.all_rows[start : start + CHUNK * threads])
+
+
+def _by_seat(batch: RawBatch, agents: Sequence[Any]) -> list[Any]:
+    listed = check_list("agents", agents)
+    if len(listed) != batch.players:
+        raise ValueError(f"agents must name one agent for each of {batch.players} seats, not {len(listed)}")
+    return listed
+
+
+def _play(
+    table: Table, opener: Opener, lineups: Array, threads: int, keep: bool, folder: RecordFolder | None = None
+) -> Games:
+    """Play the games to their ends, a chunk at a time, with the table's agents."""
+    count, names = len(lineups), [field.name for field in fields(Outcomes)]
+    no_games = table.batch.outcomes(np.empty(0, np.int64))
+    columns = [getattr(no_games, name) for name in names]
+    results = Games(*(np.empty((count, *column.shape[1:]), column.dtype) for column in columns))
+    kept: list[tuple[int, RawBatch]] = []
 
     def work(part: slice) -> None:
-        states, games = (
-            np.empty(part.stop - part.start, roster.setup.dtype),
-            np.arange(part.stop - part.start),
-        )
-        moves = roster.deal(states, games, np.full(len(games), run_seed), indexes[part])
-        roster.advance(states, np.array(lineups[part], np.int64, order="C"), games, moves)
-        results._read(part, states)
+        (chunk, moves), own = opener(part), copy.copy(table)
+        own.seat(chunk)
+        own.lineups[:] = lineups[part]
+        own.advance(chunk.all_rows, moves)
+        outcomes = chunk.outcomes()
+        for name in names:
+            getattr(results, name)[part] = getattr(outcomes, name)
+        if keep:
+            kept.append((part.start, chunk))
+        if folder:
+            for row in range(len(chunk)):
+                folder.add(chunk.game(row))
 
-    def work_one_game(part: slice) -> None:
-        game = Game._new(roster.setup, seed_of_game(run_seed, int(indexes[part.start])))
-        roster.advance_game(game, np.array(lineups[part], np.int64, order="C"))
-        results._read(part, game._states)
-
-    if any(isinstance(agent, Chooser) for agent in roster.agents):
-        # Such an agent may read the game's history, or remember its own earlier moves.
-        run_in_slices(work_one_game, len(indexes), 1, 1)
-        return results
-    # Agents in Python hold the interpreter's lock, and may keep state.
-    compiled = all(isinstance(agent, Bot) for agent in roster.agents)
-    run_in_slices(work, len(indexes), threads if compiled else 1, CHUNK)
+    # Agents in Python hold the interpreter's lock, and may keep state. One that reads a game's history
+    # may also remember its own earlier moves, so it meets one game at a time.
+    compiled = all(isinstance(agent, Bot) for agent in table.agents)
+    singly = any(agent.reads_history for agent in table.agents)
+    run_in_slices(work, count, threads if compiled else 1, 1 if singly else CHUNK)
+    if keep:
+        results._game = partial(_stored_game, kept)
     return results
+
+
+def _stored_game(chunks: Sequence[tuple[int, RawBatch]], index: int) -> RawGame:
+    """Find a game among chunks, each of which follows the number of its first game."""
+    return next(chunk.game(index - first) for first, chunk in chunks if 0 <= index - first < len(chunk))

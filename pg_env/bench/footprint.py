@@ -13,7 +13,7 @@ _FIRST_GAME = "import sys, pg_env; pg_env.simulate(sys.argv[1], ['random'] * int
 
 
 def batch_bytes_per_game(variant: str, players: int, games: int) -> float:
-    """The peak while a SelfPlayEnv is made and stepped, its outputs included."""
+    """Return the peak while a SelfPlayEnv is made and stepped, its outputs included."""
 
     def use(count: int) -> None:
         env = SelfPlayEnv(variant, players, count)
@@ -30,7 +30,7 @@ def batch_bytes_per_game(variant: str, players: int, games: int) -> float:
 
 
 def seconds_to_first_game(variant: str, players: int, cold: bool) -> float:
-    """In a new process, from its start. A cold one has an empty compile cache."""
+    """Time a new process from its start. A cold one has an empty compile cache."""
     with tempfile.TemporaryDirectory() as empty:
         environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {})
         start = perf_counter()

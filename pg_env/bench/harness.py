@@ -7,44 +7,73 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from time import perf_counter
 
 from pg_env._version import __version__
-from pg_env.agents.resources import core_count
-from pg_env.bench import footprint, kernels, workloads
+from pg_env.bench import footprint, kernels, searching, workloads
 from pg_env.bench.results import BENCH_FORMAT, Result, Run
 from pg_env.bench.workloads import Work
-from pg_env.encoding.layout import layout_of
+from pg_env.components.rule_sets import VARIANTS
+from pg_env.encoding.encoders import encoder_of, layout_of
 from pg_env.engine.setup import make_setup
+from pg_env.extras import require
+from pg_env.game import Game
+from pg_env.positions.resources import core_count
+
+_floats = partial(workloads.self_play, alone=True)
+_entities = partial(workloads.self_play, alone=True, observation="entities")
 
 RATES: dict[str, tuple[str, Callable[[str, int], Work]]] = {
     "simulate": ("decisions/s", workloads.whole_games),
     "simulate_greedy": ("decisions/s", partial(workloads.whole_games, agent="greedy")),
     "simulate_heuristic": ("decisions/s", partial(workloads.whole_games, agent="heuristic")),
+    "simulate_keep_moves": ("decisions/s", partial(workloads.whole_games, keep_moves=True)),
+    "play_out": ("decisions/s", searching.play_out),
+    "play_out_heuristic": ("decisions/s", partial(searching.play_out, agent="heuristic")),
     "self_play": ("steps/s", workloads.self_play),
     "self_play_no_copy": ("steps/s", partial(workloads.self_play, copy=False)),
+    "self_play_keep_moves": ("steps/s", partial(workloads.self_play, keep_moves=True)),
+    "floats": ("steps/s", _floats),
+    "entities": ("steps/s", _entities),
+    "rules_alone": ("steps/s", workloads.rules_alone),
     "copy_limit": ("steps/s", workloads.copy_limit),
+    "copy_limit_entities": ("steps/s", partial(workloads.copy_limit, observation="entities")),
     "vector_env": ("steps/s", workloads.vector_env),
+    "vector_env_keep_moves": ("steps/s", partial(workloads.vector_env, keep_moves=True)),
     "single_env": ("steps/s", workloads.single_env),
     "aec": ("steps/s", workloads.aec),
-    "clone": ("calls/s", workloads.clone),
-    "legal_moves": ("calls/s", partial(workloads.hot_path, path=kernels.LEGAL_MOVES)),
-    "connections": ("calls/s", partial(workloads.hot_path, path=kernels.CONNECTIONS)),
-    "refill": ("calls/s", partial(workloads.hot_path, path=kernels.REFILL)),
+    "leaves": ("leaves/s", searching.leaves),
+    "leaves_by_game": ("leaves/s", searching.leaves_by_game),
+    "clone": ("calls/s", partial(searching.calls, method=Game.clone)),
+    "snapshot": ("calls/s", partial(searching.calls, method=Game.snapshot)),
+    "legal_moves": ("calls/s", partial(searching.hot_path, path=kernels.LEGAL_MOVES)),
+    "connections": ("calls/s", partial(searching.hot_path, path=kernels.CONNECTIONS)),
+    "refill": ("calls/s", partial(searching.hot_path, path=kernels.REFILL)),
 }
-MEASURES = (*RATES, "batch_sizes", "threads", "memory", "warm_start", "cold_start")
-DEFAULT_MEASURES = MEASURES[:-1]
+MEASURES = (
+    *RATES,
+    *("entities_mixed", "batch_sizes", "threads", "memory", "training", "warm_start", "cold_start"),
+)
 
-Plan = Mapping[tuple[str, int], Sequence[str]]  # the measures for each variant and number of players
+Plan = Mapping[tuple[str, int], Sequence[str]]  # It has the measures for each variant and number of players.
 
 BATCH_SIZES = (1, 16, 256, 1024, 4096)
+ENTITY_BATCH_SIZES = (*BATCH_SIZES, 16_384)
 MEMORY_SIZES = (1000, 10_000, 100_000)
+MIXED_BOARDS = [name for name in VARIANTS if name != "outpost"]
+
+
+def measures_here(cold_start: bool) -> list[str]:
+    """Return every measure that this installation can take. Training needs its extra."""
+    left_out = {"cold_start": not cold_start, "training": find_spec("torch") is None}
+    return [name for name in MEASURES if not left_out.get(name)]
 
 
 @dataclass
 class Timing:
-    """A workload, and the result that its samples fill in."""
+    """A Timing is a workload, and the result that its samples fill in."""
 
     result: Result
     work: Work
@@ -57,17 +86,23 @@ def timing(name: str, variant: str, players: int, unit: str, work: Work, size: i
 def run_bench(plan: Plan, seconds: float, repeats: int, others: Sequence[Timing] = ()) -> Run:
     for variant, players in plan:
         make_setup(variant, players, {})
+    if any("training" in measures for measures in plan.values()):
+        require("train", "torch")
     timings = [*others, *(each for table, measures in plan.items() for each in _timings(*table, measures))]
+    for players in dict.fromkeys(count for (_, count), named in plan.items() if "entities_mixed" in named):
+        work = _entities(MIXED_BOARDS, players)
+        timings.append(timing("entities_mixed", "six boards", players, "steps/s", work))
     # The repeats are interleaved, so that a noisy spell of the machine falls on every workload alike.
     for repeat in range(repeats + 1):
         for each in timings:
             rate = _sample(each.work, seconds)
-            if repeat:  # the first pass warms up
+            if repeat:  # The first pass warms up.
                 each.result.samples.append(rate)
     results = [each.result for each in timings]
-    results += [
-        result for table, measures in plan.items() for result in _footprints(*table, measures, repeats)
-    ]
+    for (variant, players), measures in plan.items():
+        results += _footprints(variant, players, measures, repeats)
+        if "training" in measures:
+            results += _training(variant, players, seconds, repeats)
     for result in results:
         result.median = statistics.median(result.samples)
     return Run(format=BENCH_FORMAT, machine=_machine(), seconds=seconds, repeats=repeats, results=results)
@@ -89,12 +124,25 @@ def _timings(variant: str, players: int, measures: Sequence[str]) -> Iterator[Ti
         for size in BATCH_SIZES:
             work = workloads.self_play(variant, players, size)
             yield timing("self_play_by_batch", variant, players, "steps/s", work, size)
+        for size in ENTITY_BATCH_SIZES:
+            work = _entities(variant, players, size)
+            yield timing("entities_by_batch", variant, players, "steps/s", work, size)
     if "threads" in measures:
         for threads in (count for count in (1, 2, 4, 8, 16, 32) if count <= max(core_count(), 2)):
             work = workloads.whole_games(variant, players, threads=threads)
             yield timing("simulate_by_threads", variant, players, "decisions/s", work, threads)
             work = workloads.self_play(variant, players, BATCH_SIZES[-1], threads)
             yield timing("self_play_by_threads", variant, players, "steps/s", work, threads)
+            work = _entities(variant, players, BATCH_SIZES[-1], threads)
+            yield timing("entities_by_threads", variant, players, "steps/s", work, threads)
+
+
+def _training(variant: str, players: int, seconds: float, repeats: int) -> Iterator[Result]:
+    from pg_env.training.speed import training_speed
+
+    rate, share = training_speed(variant, players, seconds * repeats)
+    for name, unit, value in (("training", "steps/s", rate), ("training_network_share", "%", 100 * share)):
+        yield Result(name=name, variant=variant, players=players, unit=unit, samples=[value])
 
 
 def _footprints(variant: str, players: int, measures: Sequence[str], repeats: int) -> Iterator[Result]:
@@ -104,6 +152,8 @@ def _footprints(variant: str, players: int, measures: Sequence[str], repeats: in
     setup = make_setup(variant, players, {})
     if {"self_play", "memory"} & set(measures):
         yield result("observation_width", "floats", [layout_of(setup).observation_size])
+    if {"entities", "memory"} & set(measures):
+        yield result("entities_size", "bytes/game", [encoder_of(setup, "entities").bytes_per_game])
     if "memory" in measures:
         yield result("state", "bytes/game", [setup.dtype.itemsize])
         for size in MEMORY_SIZES:

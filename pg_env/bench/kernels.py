@@ -1,12 +1,15 @@
-"""Kernels that only the benchmark needs: a random policy, and each hot path alone."""
+"""Kernels that only the benchmark needs: a random policy, the rules alone, and each hot path alone."""
 
+from pg_env.encoding.codec import prefetch
 from pg_env.engine.chance import game_seed
 from pg_env.engine.classic.building import extend_network
 from pg_env.engine.classic.fuel import refill_fuel_market
-from pg_env.engine.jit import Array, Rules, State, by_family, entry, kernel
+from pg_env.engine.jit import Array, by_family, entry, kernel
 from pg_env.engine.network import connect
 from pg_env.engine.outpost import market
-from pg_env.engine.play import list_moves
+from pg_env.engine.outpost import state as outpost
+from pg_env.engine.play import deal, list_moves, play
+from pg_env.engine.state import PASS
 
 LEGAL_MOVES, CONNECTIONS, REFILL = range(3)
 
@@ -24,13 +27,26 @@ def pick_at_random(masks: Array, seed: int, actions: Array) -> None:
         actions[game] = action
 
 
+@entry
+def step_rules_alone(states: Array, rules: Array, codecs: Array, seed: int) -> None:
+    """Play a random move in each game, or replace one that is over, and observe nothing."""
+    for game in range(len(states)):
+        prefetch(states[min(game + 1, len(states) - 1)], codecs[0])
+        s, draw, move = states[game], game_seed(seed, game), PASS
+        if s.ending:
+            deal(s, rules[0], draw)
+        else:
+            move = s.moves[(draw >> 21) * s.move_count >> 32]
+        play(s, rules[0], move)
+
+
 @kernel
-def _connect_outpost(s: State, r: Rules, seat: int, city: int) -> None:
+def _connect_outpost(s: outpost.State, r: outpost.Rules, seat: int, city: int) -> None:
     connect(s, r, s.link_cost, seat, city)
 
 
 @kernel
-def _refill_cards(s: State, r: Rules) -> None:
+def _refill_cards(s: outpost.State, r: outpost.Rules) -> None:
     if s.market_size:
         market.remove_stack(s, 0)
     market.refill(s, r)
@@ -42,7 +58,7 @@ _refill = by_family(refill_fuel_market, _refill_cards)
 
 @entry
 def run_hot_path(states: Array, rules: Array, path: int, cities: Array) -> None:
-    """Once in each state, which it spoils."""
+    """Run a hot path once in each state, which that spoils."""
     for i in range(len(states)):
         s, r = states[i], rules[0]
         if path == LEGAL_MOVES:

@@ -13,15 +13,20 @@ from pg_env.components.files import check_format, read_json, validate
 
 BENCH_FORMAT = 1
 
+# The table shows each of these measures beside another, if the run has it.
+_COPIES = {"self_play": "copy_limit", "floats": "copy_limit", "entities": "copy_limit_entities"}
+_BASELINES = {"leaves": "leaves_by_game", "play_out": "simulate", "play_out_heuristic": "simulate_heuristic"}
+_BASELINES |= {f"{name}_keep_moves": name for name in ("simulate", "self_play", "vector_env")}
+
 
 class Result(BaseModel):
     name: str
     variant: str
     players: int
-    size: int | None = None  # the games in the batch, or the threads
+    size: int | None = None  # It counts the games in the batch, or the threads.
     unit: str
     median: float = 0
-    samples: list[float] = Field(default_factory=list)
+    samples: list[float] = Field(default_factory=list, fail_fast=True)
 
     @property
     def key(self) -> tuple[str, str, int, int | None]:
@@ -41,14 +46,14 @@ class Run(BaseModel):
     machine: dict[str, str]
     seconds: float
     repeats: int
-    results: list[Result]
+    results: list[Result] = Field(fail_fast=True)
 
     def find(self, name: str, variant: str, players: int, size: int | None = None) -> Result | None:
         return next((result for result in self.results if result.key == (name, variant, players, size)), None)
 
 
 def read_run(path: str | os.PathLike[str]) -> Run:
-    data = read_json(path, 1 << 24)
+    data = read_json(path, max_bytes=1 << 24, max_parts=1 << 20)
     try:
         check_format(data, BENCH_FORMAT)
         return validate(Run, data)
@@ -57,7 +62,7 @@ def read_run(path: str | os.PathLike[str]) -> Run:
 
 
 def figure(value: float) -> str:
-    """Three significant digits."""
+    """Round to three significant digits."""
     return f"{value / 1e6:.3g} M" if value >= 1e6 else f"{float(f'{value:.3g}'):,g}" if value else "0"
 
 
@@ -80,15 +85,29 @@ def _hardware(run: Run) -> str:
     return ", ".join(f"{name} {value}" for name, value in run.machine.items())
 
 
+def share_of_limit(run: Run, result: Result) -> float | None:
+    """Compare a step with its real limit: the time of the rules alone, plus that of copying its output."""
+    names = ("rules_alone", _COPIES.get(result.name, ""))
+    parts = [part.median for name in names if (part := run.find(name, result.variant, result.players))]
+    return result.median * sum(1 / rate for rate in parts) if len(parts) == len(names) else None
+
+
+def _ratios(run: Run, result: Result) -> Iterator[tuple[str, str]]:
+    name = _COPIES.get(result.name) or _BASELINES.get(result.name, "")
+    if other := run.find(name, result.variant, result.players):
+        yield f"vs {name}", f"{figure(result.median / other.median)} times"
+    if share := share_of_limit(run, result):
+        yield "share of the limit", f"{share:.0%}"
+
+
 def run_table(run: Run) -> Table:
     def rows() -> Iterator[list[str]]:
         for result in run.results:
             exact = result.unit in ("floats", "bytes/game")
             value = f"{result.median:,.0f}" if exact else figure(result.median)
             yield [result.table, result.label, f"{value} {result.unit}", _spread(result)]
-            stepping = run.find("self_play", result.variant, result.players)
-            if result.name == "copy_limit" and stepping:
-                yield [result.table, "share of the limit", f"{stepping.median / result.median:.0%}", ""]
+            for label, text in _ratios(run, result):
+                yield [result.table, f"  {label}", text, ""]
 
     method = f"Medians of {run.repeats} interleaved samples of {run.seconds:g} s, after a warm-up."
     return _table(["Game", "Measure", "Median", "Range"], rows(), f"{method} {_hardware(run)}")

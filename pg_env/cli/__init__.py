@@ -1,15 +1,22 @@
 """The `pg-env` command. Each module here that has a function of its own name is a subcommand."""
 
+import errno
 import importlib
+import os
 import pkgutil
 import sys
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from pg_env._version import __version__
+from pg_env.engine.cache import one_compiling_notice
 from pg_env.extras import MissingExtraError
+
+_FAILED_WRITES = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _found in pkgutil.iter_modules(__path__):
@@ -29,19 +36,40 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Bad input gets one line on standard error, and exit status 2."""
+    """Run a command. Bad input or a failed write gets one line on standard error, and exit status 2."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"pg-env: warning: {message}\n"
     try:
-        return app(arguments, prog_name="pg-env", standalone_mode=False) or 0
+        with one_compiling_notice():
+            status = app(arguments, prog_name="pg-env", standalone_mode=False) or 0
+        print(end="", flush=True)
+        return status
     except (KeyboardInterrupt, typer.Abort):
         return 130
-    except (ValueError, OSError, MissingExtraError) as error:
-        message = str(error)
-    except Exception as error:
-        if not hasattr(error, "format_message"):  # a usage error, whose class Typer does not export
+    except (Exception, SystemExit) as error:
+        message = _explain(error)
+        if message is None:
             raise
-        message = error.format_message()
-    print(f"pg-env: {' '.join(message.splitlines())}", file=sys.stderr)
+    with suppress(OSError):
+        print(f"pg-env: {' '.join(message.splitlines())}", file=sys.stderr)
+    for stream, descriptor in ((sys.__stdout__, 1), (sys.__stderr__, 2)):
+        try:
+            print(end="", file=stream, flush=True)
+        except OSError:  # Python would try again as it exits, complain, and change the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     return 2
+
+
+def _explain(error: BaseException) -> str | None:
+    if isinstance(error, ValueError | OSError | MissingExtraError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}".strip()
+    if hasattr(error, "format_message"):  # A usage error, whose class Typer does not export.
+        return error.format_message()
+    # Typer and Rich answer a closed pipe by exiting, and PyTorch a full disk by a RuntimeError.
+    cause = error.__context__
+    failed_write = isinstance(cause, OSError) and cause.errno in _FAILED_WRITES
+    return str(cause) if failed_write else None

@@ -32,7 +32,7 @@ def bench(
     from rich.console import Console
 
     from pg_env.bench import results
-    from pg_env.bench.harness import DEFAULT_MEASURES, MEASURES, run_bench
+    from pg_env.bench.harness import MEASURES, measures_here, run_bench
     from pg_env.bench.plot import check_plot_path, plot_run
 
     if compare:
@@ -42,7 +42,9 @@ def bench(
         else:
             Console().print(results.comparison_table(*runs))
         return
-    named = DEFAULT_MEASURES if only is None else MEASURES if only == "all" else split(only) or [only]
+    named = (
+        measures_here(cold_start=only == "all") if only is None or only == "all" else split(only) or [only]
+    )
     measures = [check_choice("measure", name, MEASURES) for name in named]
     if not 0 < seconds <= 3600:
         raise ValueError(f"--seconds must be above 0 and at most 3600, not {seconds}")

@@ -11,9 +11,18 @@ from pg_env.engine.options import check_int
 from pg_env.game import Game
 
 YOU = "you"
-DEFAULT_AGENT = "heuristic"
+DEFAULT_AGENT = "search:policy=champion"  # It is the strongest, and plays every game.
 
-_SET_BY_A_RECORD = ("variant", "players", "seed", "areas", "promos", "starting_cities", "max_rounds")
+_SET_BY_A_RECORD = (
+    "variant",
+    "players",
+    "seed",
+    "areas",
+    "promos",
+    "starting_cities",
+    "max_rounds",
+    "override",
+)
 
 
 def play(
@@ -31,12 +40,13 @@ def play(
     promos: options.PromosFlag = None,
     starting_cities: options.StartingCitiesFlag = False,
     max_rounds: options.MaxRoundsFlag = 100,
+    override: options.OverrideFlag = None,
     hint: Annotated[str, typer.Option(help="The agent that gives hints.")] = DEFAULT_AGENT,
     resume: Annotated[Path | None, typer.Option(help="Go on from a game record.")] = None,
     save: Annotated[Path | None, typer.Option(help="The record to write; by default game.json.")] = None,
     picture: Annotated[Path | None, typer.Option(help="An .svg or .png file kept up to date.")] = None,
 ) -> None:
-    """Play at the terminal against agents (by default heuristic)."""
+    """Play at the terminal against agents (by default search:policy=champion)."""
     from pg_env.cli.terminal import Sitting
 
     named = opponents or []
@@ -47,9 +57,8 @@ def play(
         game = Game.load(resume)
     else:
         players = (len(named) + 1 if len(named) > 1 else 4) if players is None else players
-        game = Game(
-            variant, players, seed=seed, **options.game_options(areas, promos, starting_cities, max_rounds)
-        )
+        chosen = options.game_options(areas, promos, starting_cities, max_rounds, override)
+        game = Game(variant, players, seed=seed, **chosen)
     recorded = game.names or (DEFAULT_AGENT,) * game.players
     seat = (recorded.index(YOU) if YOU in recorded else 0) if seat is None else seat
     others = [
@@ -58,7 +67,7 @@ def play(
     specs = _opponents(named, [recorded[other] for other in others])
     agents, adviser = dict(zip(others, map(make_agent, specs), strict=True)), make_agent(hint)
     for agent in (*agents.values(), adviser):
-        agent._check(game._setup)
+        agent.check(game.raw.setup)
     record = _record_path(save, resume, YOU in recorded)
     game.names = [agents[i].name if i in agents else YOU for i in range(game.players)]
     with contextlib.suppress(ImportError):
@@ -74,7 +83,7 @@ def _opponents(named: list[str], recorded: list[str]) -> list[str]:
     if named:
         return named * (len(recorded) // len(named))
     # A record is only data: a name in it never makes us import or open anything.
-    if unknown := [name for name in recorded if name not in (*BUILT_IN, YOU)]:
+    if unknown := [name for name in recorded if name not in (*BUILT_IN, DEFAULT_AGENT, YOU)]:
         raise ValueError(f"the record's {unknown[0]!r:.80} is not a built-in agent: name the opponents")
     return [DEFAULT_AGENT if name == YOU else name for name in recorded]
 

@@ -12,13 +12,33 @@ def replay(
     out: Annotated[
         Path | None, typer.Option("--out", help="The page to write; by default beside the record.")
     ] = None,
+    analyst: Annotated[
+        str | None,
+        typer.Option(
+            "--analyse",
+            metavar="POLICY",
+            help="The policy that estimates the chances of winning; by default champion.",
+        ),
+    ] = None,
+    plain: Annotated[bool, typer.Option("--no-analyse", help="Leave out the estimates.")] = False,
 ) -> None:
-    """Write one HTML page that steps through a recorded game."""
-    from pg_env.render.replay import replay_page
+    """Write one HTML page that steps through a recorded game, and shows where it was won."""
+    from pg_env.agents.policy import load_policy
+    from pg_env.render.analysis import analyse
+    from pg_env.render.page import replay_page
 
+    if plain and analyst is not None:
+        raise ValueError("give --analyse or --no-analyse, not both")
     game = Game.load(record)
     page = out or record.with_suffix(".html")
     if page.exists() and page.samefile(record):
         raise ValueError(f"{page}: the page would replace the record; name another with --out")
-    write_text(page, replay_page(game))
+    analyst, analysis = "champion" if analyst is None else analyst, None
+    if not plain:
+        policy = load_policy(analyst)
+        try:
+            analysis = analyse(policy, game)
+        except ValueError as error:
+            print(f"The page has no analysis by {analyst}: {error}")
+    write_text(page, replay_page(game, analysis, analyst))
     print(f"Wrote {page}. Open it in a browser.")

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from pg_env.agents.base import Agent
-from pg_env.cli.typed_moves import meant_move
 from pg_env.components.files import fold
+from pg_env.engine.loose_moves import CHOICES, meant_move
 from pg_env.game import Game
-from pg_env.render.position import Position, sentence
-from pg_env.render.text import listing
+from pg_env.render.position import Position, games_so_far
+from pg_env.render.text import listing, priced_moves
+from pg_env.render.words import sentence
 
 HELP = """\
 Type a move as it is listed, or just its name or number. Also:
@@ -30,7 +31,7 @@ class Sitting:
     ) -> None:
         self.game, self.seat, self.agents, self.adviser = game, seat, agents, adviser
         self.record, self.picture = record, picture
-        self._earlier = [before.clone() for before, _ in game._replay() if before.to_move == seat]
+        self._earlier = [before for before in games_so_far(game)[:-1] if before.to_move == seat]
         self._last_shown: tuple[int, str] | None = None
 
     def run(self) -> None:
@@ -78,17 +79,7 @@ class Sitting:
             print("\n" + listing("You have", [f"{own.money} Elektro", *own.holdings]))
             if auction := table["auction"]:
                 print(listing("Auction", [str(position.card(auction["card"])), position.bidding]))
-            print(listing("Moves", self._priced_moves()))
-
-    def _priced_moves(self) -> list[str]:
-        moves = self.game.legal_moves()
-        if len(bids := [move for move in moves if move.startswith("bid ")]) > 1:
-            return [f"{bids[0]} to {bids[-1]}", *moves[len(bids) :]]
-        costs = {move: self.game.cost(move) for move in moves}
-        return [
-            f"{move} ({'from ' * move.startswith('offer ')}{cost})" if cost and move not in bids else move
-            for move, cost in sorted(costs.items(), key=lambda entry: (entry[0] == "pass", entry[1]))
-        ]
+            print(listing("Moves", priced_moves(self.game)))
 
     def _take_turn(self) -> bool:
         """Read lines until one changes the position. False if the person leaves."""
@@ -103,7 +94,7 @@ class Sitting:
                 if typed and self._obey(typed):
                     return True
             except (ValueError, OSError) as error:
-                print(error)
+                print(str(error).partition(CHOICES)[0])
 
     def _obey(self, typed: str) -> bool:
         """Whether there is a position to show."""
@@ -120,7 +111,7 @@ class Sitting:
             self._last_shown = None
             return True
         else:
-            move = meant_move(self.game, typed)
+            move = meant_move(self.game.raw.setup, self.game.raw.states, typed)
             self._earlier.append(self.game.clone())
             self.game.play(move)
             return True

@@ -1,4 +1,5 @@
-import json
+"""`pg-env tournament`."""
+
 import os
 import sys
 from contextlib import redirect_stdout
@@ -8,19 +9,26 @@ from typing import Annotated
 import typer
 
 from pg_env.cli import options as flags
+from pg_env.cli.report import show
 from pg_env.components.rule_sets import VARIANTS
 
 AGENTS_HELP = (
     "Built-in names, saved policies, module:Class or file.py:Class. A repeated one fills several seats."
 )
-VARIANTS_HELP = f"{flags.VARIANT_HELP} Repeat it, separate with commas, or say all.  [default: germany]"
+VARIANTS_HELP = (
+    f"{flags.VARIANT_HELP} Repeat it, separate with commas, or say all for the first seven."
+    "  [default: germany]"
+)
 
 
 def tournament(
     agents: Annotated[list[str], typer.Argument(help=AGENTS_HELP)],
     variant: Annotated[list[str] | None, typer.Option(help=VARIANTS_HELP)] = None,
     players: flags.PlayersFlag = 4,
-    games: Annotated[int, typer.Option(help="For each variant; rounds up to whole seat rotations.")] = 400,
+    games: Annotated[
+        int,
+        typer.Option(help="For each variant, and each cell of --cross-play; rounds up to whole rotations."),
+    ] = 400,
     seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
     workers: Annotated[int | None, typer.Option(help="By default, one for each core.")] = None,
     out: Annotated[
@@ -30,6 +38,15 @@ def tournament(
     time_limit: Annotated[
         float | None, typer.Option(help="Seconds for each move of a user's agent, or it forfeits the game.")
     ] = None,
+    retries: Annotated[
+        int, typer.Option(help="How often, for each move, an agent whose answer is refused is asked again.")
+    ] = 0,
+    fresh_deals: Annotated[
+        bool, typer.Option("--fresh-deals", help="Shuffle anew for every game, so no agent can learn a deck.")
+    ] = False,
+    cross_play: Annotated[
+        bool, typer.Option("--cross-play", help="Play each agent alone against a table of each other one.")
+    ] = False,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Play on this Ray cluster; local starts one.")
     ] = None,
@@ -37,6 +54,7 @@ def tournament(
     promos: flags.PromosFlag = None,
     starting_cities: flags.StartingCitiesFlag = False,
     max_rounds: flags.MaxRoundsFlag = 100,
+    overrides: flags.OverrideFlag = None,
     bids: Annotated[str, typer.Option(help="The bids that actions offer: ladder or all.")] = "ladder",
     hidden_money: Annotated[
         bool, typer.Option("--hidden-money", help="Hide opponents' money from observations.")
@@ -44,7 +62,6 @@ def tournament(
     as_json: flags.JsonFlag = False,
 ) -> None:
     """Play agents against each other, with the seats rotated on each deal."""
-    from pg_env.tournament.report import print_report
     from pg_env.tournament.run import run_tournament
 
     try:
@@ -59,20 +76,20 @@ def tournament(
                 out=out,
                 records=records,
                 time_limit=time_limit,
+                retries=retries,
+                fresh_deals=fresh_deals,
+                cross_play=cross_play,
                 ray=ray,
                 progress=True,
                 bids=bids,
                 hidden_money=hidden_money,
-                **flags.game_options(areas, promos, starting_cities, max_rounds),
+                **flags.game_options(areas, promos, starting_cities, max_rounds, overrides),
             )
     except KeyboardInterrupt:
         if out is not None:
             print(f"Stopped. The same command carries on from {out}.", file=sys.stderr)
         raise
-    if as_json:
-        print(json.dumps(summary, indent=2))
-    else:
-        print_report(summary)
+    show(summary, as_json)
 
 
 def _variants(words: str) -> list[str]:

@@ -1,27 +1,39 @@
+import os
+from collections import Counter
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from pg_env.agents.specs import split_names
 from pg_env.cli import options
+from pg_env.components.files import fold
 from pg_env.envs.opponents import OpponentPool
+from pg_env.training.cast import LEAGUE, SELF
 
-_OPPONENTS_HELP = "An agent, a comma-separated pool of them, or league: past checkpoints and scripted agents."
+_VARIANT_HELP = f"{options.VARIANT_HELP} Several are comma-separated; generated:0-99 is those seeds' boards."
+_OPPONENTS_HELP = (
+    "An agent, self, league (past checkpoints and scripted agents), or a comma-separated pool of these."
+)
 
 
 def train(
-    variant: options.VariantFlag = "germany",
-    players: options.PlayersFlag = 4,
+    variant: Annotated[str, typer.Option(help=_VARIANT_HELP)] = "germany",
+    players: Annotated[str, typer.Option(help="2 to 6, or several, as in 3,4.")] = "4",
     out: Annotated[str | None, typer.Option(help="The run's folder; by default runs/VARIANT.")] = None,
     minutes: Annotated[float | None, typer.Option(help="The budget in time; by default 5.")] = None,
     steps: Annotated[int | None, typer.Option(help="The budget in the learner's decisions.")] = None,
     opponents: Annotated[str, typer.Option(help=_OPPONENTS_HELP)] = "greedy",
     clone: Annotated[str | None, typer.Option(help="An agent to imitate first, such as heuristic.")] = None,
+    init: Annotated[str | None, typer.Option(help="A saved policy to start from, such as champion.")] = None,
+    network: Annotated[str | None, typer.Option(help="Your own torch module, as file.py:Class.")] = None,
     evaluate_against: Annotated[
-        str | None, typer.Option(help="By default the opponents, or heuristic for the league.")
+        str | None, typer.Option(help="By default the opponents, or heuristic for self and league.")
     ] = None,
     eval_games: Annotated[int, typer.Option(help="Held-out games in the final evaluation.")] = 1000,
     seed: Annotated[int, typer.Option(help="With --steps, the same seed repeats the run.")] = 0,
     threads: Annotated[int, typer.Option(help="For the network and the games.")] = 1,
+    device: Annotated[str, typer.Option(help="Where torch keeps the network, such as cuda.")] = "cpu",
     changes: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Change a hyperparameter. Repeatable."),
@@ -30,34 +42,52 @@ def train(
     promos: options.PromosFlag = None,
     starting_cities: options.StartingCitiesFlag = False,
     max_rounds: options.MaxRoundsFlag = 100,
+    overrides: options.OverrideFlag = None,
     as_json: options.JsonFlag = False,
 ) -> None:
-    """Train a policy with MaskablePPO. Repeat the command to resume an interrupted run."""
+    """Train a policy with PPO. Repeat the command to resume an interrupted run."""
     from pg_env.training import run
 
     for change in changes or []:
         if "=" not in change:
             raise ValueError(f"--set takes NAME=VALUE, such as learning_rate=0.001, not {change!r}")
     done = run.train(
-        variant,
-        players,
+        variant if Path(variant).is_file() or "," not in variant else options.split(variant),
+        _players(players),
         out=out,
         minutes=minutes,
         steps=steps,
         opponents=_pool(opponents),
         clone=clone,
+        init=init,
+        network=network,
         evaluate_against=None if evaluate_against is None else _pool(evaluate_against),
         eval_games=eval_games,
         seed=seed,
         threads=threads,
+        device=device,
         hyperparameters=dict(change.split("=", 1) for change in changes or []),
-        **options.game_options(areas, promos, starting_cities, max_rounds),
+        **options.game_options(areas, promos, starting_cities, max_rounds, overrides),
     )
+    if os.environ.get("RANK", "0") != "0" and "WORLD_SIZE" in os.environ:
+        return  # Under torchrun the first process speaks for all.
     if as_json:
         print((done.folder / "run.json").read_text(encoding="utf-8"), end="")
     else:
         print(f"{done}\nThe policy is {done.folder / 'policy.npz'}, and its learning curve is beside it.")
 
 
+def _players(counts: str) -> list[int]:
+    try:
+        return [int(count) for count in counts.split(",")]
+    except ValueError:
+        raise ValueError(
+            f"--players takes numbers from 2 to 6, such as 4 or 3,4, not {counts!r:.60}"
+        ) from None
+
+
 def _pool(names: str) -> Any:
-    return OpponentPool(options.split(names)) if "," in names else names
+    members = split_names(names)
+    if members == [names.strip()]:
+        return names
+    return Counter(members) if {SELF, LEAGUE} & set(map(fold, members)) else OpponentPool(members)

@@ -1,81 +1,74 @@
 """The fields of a board file, and the range of each."""
 
-import unicodedata
+# Pydantic copies a default for each model, so none is shared.
+# ruff: noqa: RUF012
+
+from functools import cached_property
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from pg_env.components import limits
+from pg_env.components.fields import (
+    FUELS,
+    AnyCase,
+    AreaName,
+    ByKey,
+    Count,
+    Elektro,
+    FuelName,
+    LinkCost,
+    Name,
+    Number,
+    Part,
+    Switch,
+    between,
+)
 from pg_env.components.files import fold
-from pg_env.components.rule_sets import RULE_SETS, VARIANTS, RuleSet
+from pg_env.components.rule_sets import RULE_SETS, RuleSet
 
 BOARD_FORMAT = 1
-MAX_NAME_LENGTH = 60
 
-FuelName = Literal["coal", "gas", "oil", "garbage", "uranium"]
 Technology = Literal["data_library", "ecoplants", "robots", "nodule", "outpost", "laboratories", "moon_base"]
-FUELS: tuple[FuelName, ...] = get_args(FuelName)
 TECHNOLOGIES: tuple[Technology, ...] = get_args(Technology)
 
-
-def _tidy(name: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", name).split())
-    if len(name) > MAX_NAME_LENGTH:
-        raise ValueError(f"a name has at most {MAX_NAME_LENGTH} characters")
-    kinds = set(map(unicodedata.category, name))
-    if kinds <= {"Cf", "Zs"} or kinds & {"Cc", "Cs"}:
-        raise ValueError("a name needs a visible character, and no control characters")
-    return name
+PlayerCount = Literal["2", "3", "4", "5", "6"]
+Output = Annotated[int, between(0, 20)]
+Coordinate = Annotated[float, Field(strict=True, ge=-10_000, le=10_000)]
 
 
 def _rule_set(name: str) -> str:
     if name not in RULE_SETS:
-        raise ValueError(f"choose from {', '.join(VARIANTS)}")
+        raise ValueError(f"choose from {', '.join(RULE_SETS)}")
     return name
-
-
-def _between(low: int, high: int) -> Any:
-    return Field(strict=True, ge=low, le=high)
-
-
-AnyCase = BeforeValidator(lambda word: fold(word) if isinstance(word, str) else word)
-ByKey = AfterValidator(lambda table: dict(sorted(table.items())))
-Name = Annotated[str, AfterValidator(_tidy)]
-AreaName = Annotated[Name, AnyCase]
-PlayerCount = Literal["2", "3", "4", "5", "6"]
-Elektro = Annotated[int, _between(0, 999)]
-Number = Annotated[int, _between(1, 999)]
-Count = Annotated[int, _between(0, limits.MAX_TOKENS)]
-Output = Annotated[int, _between(0, 20)]
-LinkCost = Annotated[int, _between(0, limits.MAX_LINK_COST)]
-Coordinate = Annotated[float, Field(strict=True, ge=-10_000, le=10_000)]
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Table(Part):
     """What changes with the number of players."""
 
-    areas: Annotated[int, _between(1, limits.MAX_AREAS)]
-    step2_cities: Annotated[int, _between(1, 20)] | None = None
-    end_cities: Annotated[int, _between(1, 20)]
+    areas: Annotated[int, between(1, limits.MAX_AREAS)]
+    step2_cities: Annotated[int, between(1, 20)] | None = None
+    end_cities: Annotated[int, between(1, 20)]
+    boxed: Count = 0
     boxed_plugs: Count = 0
     boxed_sockets: Count = 0
-    without: list[Number] = []
+    without: Annotated[list[Number], Field(fail_fast=True)] = []
     blocked: Annotated[dict[Annotated[int, Field(ge=0, le=999)], Count], ByKey] = {}
-    workers_per_wage: Annotated[int, _between(1, 20)] | None = None
+    workers_per_wage: Annotated[int, between(1, 20)] | None = None
 
 
 class Plant(Part):
+    """A power plant card."""
+
     number: Number
     fuel: Annotated[Literal[FuelName, "hybrid", "none"], AnyCase]
-    burns: Annotated[int, _between(0, limits.MAX_BURNS)]
+    burns: Annotated[int, between(0, limits.MAX_BURNS)]
     powers: Output
 
 
 class Fuel(Part):
+    """One fuel's tokens and market."""
+
     tokens: Count
     start: Count
     prices: Annotated[list[Elektro], Field(min_length=1, max_length=limits.MAX_TOKENS)]
@@ -86,7 +79,7 @@ class Card(Part):
     """An Outpost card."""
 
     number: Number
-    copies: Annotated[int, _between(1, 9)] = 1
+    copies: Annotated[int, between(1, 9)] = 1
     kind: Annotated[Literal["plant", "shelter", "technology"], AnyCase]
     name: Annotated[Technology, AnyCase] | None = None
     workers: Output = 0
@@ -95,12 +88,20 @@ class Card(Part):
 
 
 class City(Part):
+    """A city, a district of Bremen or a space of Manhattan."""
+
     name: Name
     area: AreaName
     spaces: Annotated[list[Elektro], Field(min_length=1, max_length=3)] = [10, 15, 20]
+    opens: Annotated[list[Annotated[int, between(1, 3)]], Field(max_length=3)] | None = None
     district_cost: LinkCost | None = None
     site: Annotated[Literal["plant", "shelter"], AnyCase] | None = None
     at: tuple[Coordinate, Coordinate] | None = None
+
+    @property
+    def opening_steps(self) -> list[int]:
+        """Each of the city's spaces opens in this Step."""
+        return self.opens or [1, 2, 3][: len(self.spaces)]
 
 
 def _with_cost(link: object) -> object:
@@ -111,17 +112,20 @@ Link = Annotated[tuple[Name, Name, LinkCost | None], BeforeValidator(_with_cost)
 
 
 class Board(Part):
+    """A map, its components and its rules."""
+
     format: int
     name: Name
-    revision: Annotated[int, _between(1, 1_000_000)] = 1
+    revision: Annotated[int, between(1, 1_000_000)] = 1
     rules: Annotated[str, AnyCase, AfterValidator(_rule_set)]
+    rule_changes: RuleSet = RuleSet()
     credit: Annotated[str, Field(max_length=2000)] = ""
-    stand_in: Annotated[bool, Field(strict=True)] = False
+    stand_in: Switch = False
     money: Elektro
     payments: Annotated[list[Elektro], Field(min_length=1, max_length=21)]
     largest_plug: Number
     players: Annotated[dict[PlayerCount, Table], Field(min_length=1), ByKey]
-    required_areas: list[AreaName] = []
+    required_areas: Annotated[list[AreaName], Field(fail_fast=True)] = []
     plants: Annotated[list[Plant], Field(max_length=limits.MAX_CARD_NUMBERS)] = []
     fuels: Annotated[dict[FuelName, Fuel], Field(max_length=limits.MAX_FUELS)] = {}
     cards: Annotated[list[Card], Field(max_length=limits.MAX_CARD_NUMBERS)] = []
@@ -130,9 +134,16 @@ class Board(Part):
     cities: Annotated[list[City], Field(min_length=1, max_length=limits.MAX_CITIES)]
     links: Annotated[list[Link], Field(max_length=limits.MAX_LINKS)]
 
-    @property
+    @cached_property
     def rule_set(self) -> RuleSet:
-        return RULE_SETS[self.rules]
+        """These are the rules in force: those of the base, with the board's changes."""
+        changes = {name: getattr(self.rule_changes, name) for name in self.rule_changes.model_fields_set}
+        return RULE_SETS[self.rules].model_copy(update=changes)
+
+    def changed_rules(self) -> dict[str, Any]:
+        """Return the rules in which the board differs from its base, as plain data."""
+        base, own = (rules.model_dump(mode="json") for rules in (RULE_SETS[self.rules], self.rule_set))
+        return {name: value for name, value in own.items() if value != base[name]}
 
     @property
     def areas(self) -> list[str]:
@@ -140,16 +151,16 @@ class Board(Part):
 
     @property
     def fuel_names(self) -> list[FuelName]:
-        """In the order of the printed markets, whatever the order of the file's keys."""
+        """The fuels come in the order of the printed markets, whatever the order of the file's keys."""
         return [name for name in FUELS if name in self.fuels]
 
     def linked_cities(self) -> list[tuple[int, int]]:
-        """Each link's two ends, as indexes into `cities`."""
+        """Return each link's two ends, as indexes into `cities`."""
         index = {fold(city.name): i for i, city in enumerate(self.cities)}
         return [(index[fold(a)], index[fold(b)]) for a, b, _ in self.links]
 
     def copies(self, players: int) -> dict[int, int]:
-        """How many cards of each number a game starts with, before any is boxed unseen."""
+        """Count the cards of each number that a game starts with, before any is boxed unseen."""
         without = self.table(players).without
         copies = {plant.number: 1 for plant in self.plants} | {c.number: c.copies for c in self.cards}
         return {number: copies[number] for number in sorted(copies) if number not in without}
@@ -158,9 +169,12 @@ class Board(Part):
         return {int(count): table for count, table in self.players.items()}[players]
 
     def to_data(self) -> dict[str, Any]:
-        """The board as a file that inherits nothing."""
+        """Return the board as a file that inherits nothing."""
         data: dict[str, Any] = {"format": BOARD_FORMAT, "name": self.name, "revision": self.revision}
-        data |= self.model_dump(mode="json", exclude_defaults=True)
+        data["rules"] = self.rules
+        if changes := self.changed_rules():
+            data["rule_changes"] = changes
+        data |= self.model_dump(mode="json", exclude_defaults=True, exclude={"rule_changes"})
         for city, row in zip(self.cities, data["cities"], strict=True):
             row["spaces"] = city.spaces
             if city.at:

@@ -1,21 +1,22 @@
 """Checks across a board's fields: everything that the kernels take for granted."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from itertools import combinations
 
 from pg_env.components import limits
 from pg_env.components.board import Board
 from pg_env.components.files import fold
+from pg_env.components.rule_checks import check_deck, check_rules
+from pg_env.components.zones import parts, zones
 
 
 def check_board(board: Board) -> None:
     """Raise a ValueError of the form `field: cause` unless some number of players can use the board."""
+    check_rules(board)
     _check_cities(board)
     _check_links(board)
     _check_areas(board)
-    if board.rule_set.labor:
+    if board.rule_set.is_outpost:
         _check_cards(board)
     else:
         _check_plants(board)
@@ -35,61 +36,27 @@ def check_table(board: Board, players: int) -> None:
     if (table.step2_cities is None) != board.rule_set.staged_deck:
         need = "these rules have no Step 2" if board.rule_set.staged_deck else "is required"
         raise ValueError(f"{field}.step2_cities: {need}")
-    if (table.workers_per_wage is None) == board.rule_set.labor:
+    if (table.workers_per_wage is None) == board.rule_set.is_outpost:
         raise ValueError(f"{field}.workers_per_wage: Outpost's rules need it, and no others take it")
     if table.end_cities > board.rule_set.houses:
         raise ValueError(f"{field}.end_cities: a player has only {board.rule_set.houses} houses")
     for name, fuel in board.fuels.items():
         if str(players) not in fuel.refill:
             raise ValueError(f"fuels.{name}.refill: has no row for {players} players")
-    copies = board.copies(players)
-    plugs = sum(count for number, count in copies.items() if number <= board.largest_plug)
-    if plugs < limits.PLUGS_ON_TOP + table.boxed_plugs:
-        raise ValueError(
-            f"{field}.boxed_plugs: set-up takes {limits.PLUGS_ON_TOP + table.boxed_plugs} cards numbered "
-            f"up to largest_plug ({board.largest_plug}), and there are {plugs}"
-        )
-    if sum(copies.values()) - plugs < table.boxed_sockets:
-        raise ValueError(f"{field}.boxed_sockets: there are only {sum(copies.values()) - plugs} such cards")
+    check_deck(board, players)
     if table.blocked and table.areas < len(board.areas):
         raise ValueError(f"{field}.blocked: spaces can be blocked only when every area is in play")
     costs = Counter(city.spaces[0] for city in board.cities)
     for cost, count in table.blocked.items():
         if count > costs[cost]:
             raise ValueError(f"{field}.blocked: blocks {count} spaces of cost {cost}, of {costs[cost]}")
+    if len(set(board.required_areas)) > table.areas:
+        raise ValueError(f"{field}.areas: is less than the number of required_areas")
     if not zones(board, players):
         raise ValueError(
             f"cities: too few cities to end the game: {players} players play on {table.areas} connected "
             f"area(s), which must leave room for {table.end_cities} houses (see {field})"
         )
-
-
-def zones(board: Board, players: int) -> list[tuple[str, ...]]:
-    """Every set of areas on which this number of players may play."""
-    table = board.table(players)
-    borders = [(board.cities[a].area, board.cities[b].area) for a, b in board.linked_cities()]
-    sizes = Counter(city.area for city in board.cities)
-    needed = table.end_cities + sum(table.blocked.values())
-    if players == 2 and board.rule_set.trust_builds_by_cost:
-        needed += board.rule_set.trust_houses
-    return [
-        zone
-        for zone in combinations(board.areas, min(table.areas, len(sizes)))
-        if set(board.required_areas) <= set(zone)
-        and sum(sizes[area] for area in zone) >= needed
-        and not _cut_off(zone, borders)
-    ]
-
-
-def _cut_off(nodes: Sequence[str], edges: Iterable[tuple[str, str]]) -> list[str]:
-    """The nodes outside the largest connected part."""
-    part = {node: {node} for node in nodes}
-    for a, b in edges:
-        if a in part and b in part and part[a] is not part[b]:
-            merged = part[a] | part[b]
-            part.update(dict.fromkeys(merged, merged))
-    largest = max(part.values(), key=len)
-    return [node for node in nodes if node not in largest]
 
 
 def _check_cities(board: Board) -> None:
@@ -98,19 +65,25 @@ def _check_cities(board: Board) -> None:
         if fold(city.name) in seen:
             raise ValueError(f"cities[{i}].name: {city.name!r} appears twice")
         seen.add(fold(city.name))
-        if rules.labor and fold(city.name) == "outpost":
+        if rules.is_outpost and fold(city.name) == "outpost":
             raise ValueError(f"cities[{i}].name: moves use the word 'outpost' for the Outpost card")
         if (city.district_cost is None) == rules.district_costs:
-            raise ValueError(f"cities[{i}].district_cost: Bremen's rules need it, and no others take it")
-        if (city.site is None) == rules.labor:
+            raise ValueError(f"cities[{i}].district_cost: district_costs needs it, and nothing else does")
+        if (city.site is None) == rules.is_outpost:
             raise ValueError(f"cities[{i}].site: Outpost's rules need it, and no others take it")
+        if city.opens is not None and (
+            len(city.opens) != len(city.spaces) or city.opens != sorted(city.opens)
+        ):
+            raise ValueError(f"cities[{i}].opens: must give a Step for each space, from the earliest on")
+        if city.opens and rules.staged_deck and city.opens[-1] > 1:
+            raise ValueError(f"cities[{i}].opens: with staged_deck the game never leaves Step 1")
         if (city.at is None) != (board.cities[0].at is None):
             raise ValueError(f"cities[{i}].at: give a position for every city, or for none")
 
 
 def _check_links(board: Board) -> None:
     rules = board.rule_set
-    priced = not (rules.labor or rules.district_costs or rules.transit_cost)
+    priced = not (rules.is_outpost or rules.district_costs or rules.transit_cost)
     names, seen = {fold(city.name): city.name for city in board.cities}, set()
     for i, (a, b, cost) in enumerate(board.links):
         for name in (a, b):
@@ -135,13 +108,15 @@ def _check_areas(board: Board) -> None:
     for area in board.required_areas:
         if area not in board.areas:
             raise ValueError(f"required_areas: unknown area {area!r}; the areas are {board.areas}")
-    links = [(board.cities[a], board.cities[b]) for a, b in board.linked_cities()]
-    if apart := _cut_off(board.areas, [(a.area, b.area) for a, b in links]):
-        raise ValueError(f"links: area {apart[0]!r} is cut off from the other areas")
-    for area in board.areas:
-        members = [city.name for city in board.cities if city.area == area]
-        if apart := _cut_off(members, [(a.name, b.name) for a, b in links]):
-            raise ValueError(f"links: {apart[0]!r} is cut off from the rest of area {area!r}")
+    islands = sorted(parts(range(len(board.cities)), board.linked_cities()), key=len, reverse=True)
+    if len(islands) > 1:
+        city = board.cities[min(islands[1])]
+        is_whole_area = all(board.cities[other].area != city.area for other in islands[0])
+        where = f"area {city.area!r} is cut off from the other areas"
+        raise ValueError(
+            f"links: {where if is_whole_area else f'{city.name!r} is cut off from the rest of the map'}; "
+            "a map of separate islands cannot be played, so links must join every city"
+        )
 
 
 def _check_numbers(field: str, numbers: list[int]) -> None:

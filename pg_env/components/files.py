@@ -4,10 +4,12 @@ import json
 import os
 import re
 import shutil
+import sys
 import unicodedata
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -22,11 +24,11 @@ _STRINGS = re.compile(r'"(?:[^"\\]|\\.?)*+(?:"|$)', re.DOTALL)
 
 
 def fold(name: str) -> str:
-    """The form in which names are compared: without case, Unicode form or extra spaces."""
+    """Return the form in which names are compared: without case, Unicode form or extra spaces."""
     return " ".join(unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold()).split())
 
 
-def read_json(path: str | os.PathLike[str], max_bytes: int) -> dict[str, Any]:
+def read_json(path: str | os.PathLike[str], max_bytes: int, max_parts: int = sys.maxsize) -> dict[str, Any]:
     """Read a JSON object, with its keys folded. Any fault is a ValueError that names the file."""
     try:
         with open(_checked_path(path), "rb") as file:
@@ -34,12 +36,35 @@ def read_json(path: str | os.PathLike[str], max_bytes: int) -> dict[str, Any]:
     except OSError as error:
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
     try:
-        if len(raw) > max_bytes:
-            raise ValueError(f"is larger than the limit of {max_bytes:,} bytes")
-        data = _parse(raw)
+        return parse_json(raw, max_bytes, max_parts)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    return data
+
+
+def json_text(value: object) -> str:
+    """Return the text that a file would hold for a caller's dict, which may contain NumPy values."""
+
+    def plain(item: Any) -> Any:
+        if isinstance(item, Mapping):
+            return dict(item)
+        if hasattr(item, "tolist"):
+            return item.tolist()
+        raise TypeError(f"{item!r:.60} is not a number, a text, a list or a dict")
+
+    try:
+        return json.dumps(value, default=plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"must be plain data: {error}") from None
+
+
+def parse_json(raw: bytes, max_bytes: int, max_parts: int = sys.maxsize) -> dict[str, Any]:
+    """Parse a JSON object, with its keys folded.
+
+    Its parts are its lists, objects and keys. A faulty one costs a hundred times its size to report.
+    """
+    if len(raw) > max_bytes:
+        raise ValueError(f"is larger than the limit of {max_bytes:,} bytes")
+    return _parse(raw, max_parts)
 
 
 def _checked_path(path: object) -> str:
@@ -48,16 +73,12 @@ def _checked_path(path: object) -> str:
     return os.fspath(path)
 
 
-def _parse(raw: bytes) -> dict[str, Any]:
+def _parse(raw: bytes, max_parts: int) -> dict[str, Any]:
     try:
         text = raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
         raise ValueError(f"is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
-    depth = 0
-    for bracket in re.findall(r"[][{}]", _STRINGS.sub("", text)):
-        depth += 1 if bracket in "[{" else -1
-        if depth > MAX_DEPTH:
-            raise ValueError(f"is nested deeper than the limit of {MAX_DEPTH} levels")
+    _check_shape(_STRINGS.sub("", text), max_parts)
     try:
         data = json.loads(text, object_pairs_hook=_folded_object, parse_float=_number, parse_int=_whole)
     except json.JSONDecodeError as error:
@@ -67,6 +88,16 @@ def _parse(raw: bytes) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise ValueError("must hold a JSON object")
     return data
+
+
+def _check_shape(outside_strings: str, max_parts: int) -> None:
+    depth = 0
+    for bracket in islice(re.finditer(r"[][{}]", outside_strings), min(2 * max_parts, sys.maxsize)):
+        depth += 1 if bracket[0] in "[{" else -1
+        if depth > MAX_DEPTH:
+            raise ValueError(f"is nested deeper than the limit of {MAX_DEPTH} levels")
+    if sum(map(outside_strings.count, "[{:")) > max_parts:
+        raise ValueError(f"has more than the limit of {max_parts:,} lists, objects and keys")
 
 
 def _number(text: str) -> float:
@@ -127,7 +158,7 @@ def _is_word(part: str | int) -> bool:
 
 
 def format_json(data: dict[str, Any]) -> str:
-    """JSON for people to edit: one line for each entry of a table."""
+    """Write JSON for people to edit, with one line for each entry of a table."""
 
     def line(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
@@ -145,7 +176,7 @@ def format_json(data: dict[str, Any]) -> str:
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Open a binary file that takes the place of `path` only once it is whole."""
-    if os.path.exists(_checked_path(path)) and not os.path.isfile(path):  # a pipe or a device must stay one
+    if os.path.exists(_checked_path(path)) and not os.path.isfile(path):  # A pipe or a device must stay one.
         with open(path, "wb") as file:
             yield file
         return

@@ -1,4 +1,4 @@
-"""The sizes that a game's state has room for. Board files are held to them."""
+"""The sizes that a game's state has room for. Board files and records are held to them."""
 
 MAX_PLAYERS = 6
 MAX_CITIES = 128
@@ -10,7 +10,7 @@ MAX_TOKENS = 100
 MAX_BURNS = 6
 MAX_CARD_NUMBERS = 63
 MAX_CARDS = 72
+MAX_MARKET = 9
 MAX_ROUNDS = 10_000
 MAX_BOARD_BYTES = 1 << 20
-
-PLUGS_ON_TOP = 9  # every edition deals its opening market from nine weak cards
+MAX_FILE_PARTS = 20_000  # The largest board has a few thousand lists, objects and keys.

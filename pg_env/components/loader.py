@@ -1,48 +1,98 @@
-"""Finding a board by variant name or by path.
+"""Finding a board by variant name or by path, or making one from a dict.
 
 A built-in board is the file `boards/NAME-REVISION.json`. A correction adds a file with the next
 revision and leaves the old one, which old game records still name.
 """
 
 import os
-from functools import cache
+import re
+import warnings
+from collections.abc import Mapping
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
-from pg_env.components.board import BOARD_FORMAT, MAX_NAME_LENGTH, Board
+from pg_env.components.board import BOARD_FORMAT, Board
 from pg_env.components.checks import check_board
-from pg_env.components.files import check_format, fold, read_json, validate
-from pg_env.components.limits import MAX_BOARD_BYTES
-from pg_env.components.rule_sets import VARIANTS
+from pg_env.components.doubts import doubts
+from pg_env.components.fields import MAX_NAME_LENGTH
+from pg_env.components.files import check_format, fold, json_text, parse_json, read_json, validate
+from pg_env.components.limits import MAX_BOARD_BYTES, MAX_FILE_PARTS
+from pg_env.components.rule_sets import EDITION_BOARDS, RULE_SETS, VARIANTS
 
-Variant = str | os.PathLike[str]
+Variant = str | os.PathLike[str] | Mapping[str, Any]
 
 _HERE = Path(__file__).parent
-_NEVER_INHERITED = ("format", "name", "revision", "credit", "stand_in")
+EXPANSIONS = tuple(sorted({path.stem.split("-")[0] for path in _HERE.glob("boards/*.json")} - {*VARIANTS}))
+BUILT_IN = VARIANTS + EXPANSIONS
+
+_NEVER_INHERITED = ("format", "name", "revision", "credit", "stand_in", "rule_changes")
 # These describe the built-in map or deck, so a board that brings its own does not inherit them.
 _INHERITED_WITH = {"required_areas": "cities", "links": "cities"}
 
 
 def variant_name(variant: Variant) -> str | None:
-    """The built-in variant that this names, if any."""
-    name = fold(variant).replace(" ", "_").replace("-", "_") if isinstance(variant, str) else None
-    return name if name in VARIANTS else None
+    """Return the built-in variant that this names, if any."""
+    return name if (name := _key(variant)) in BUILT_IN else None
+
+
+def _key(name: object) -> str:
+    return fold(name).replace(" ", "_").replace("-", "_") if isinstance(name, str) else ""
+
+
+def is_one_variant(value: object) -> TypeGuard[Variant]:
+    """Tell a name, a path or a board's dict from a list of them."""
+    return isinstance(value, str | os.PathLike | Mapping)
+
+
+def origin(variant: Variant) -> str:
+    """Return what a message or a table calls a variant: its name, its path, or the name in its dict."""
+    if isinstance(variant, Mapping):
+        return str(variant.get("name", "board"))[:MAX_NAME_LENGTH]
+    return variant_name(variant) or os.fspath(variant)
 
 
 def load_board(variant: Variant) -> Board:
-    """The newest revision of a built-in board, or the board in a file."""
+    """Return the newest revision of a built-in board, or the board in a file or a dict."""
     if name := variant_name(variant):
         return built_in_board(name)
-    if not isinstance(variant, str | os.PathLike) or not os.path.exists(variant):
+    if isinstance(variant, Mapping):
+        read = partial(_read_dict, variant)
+    elif isinstance(variant, str | os.PathLike) and os.path.exists(variant):
+        named = {"name": Path(variant).stem[:MAX_NAME_LENGTH]}
+        read = partial(_read_with_doubts, named | read_json(variant, MAX_BOARD_BYTES, MAX_FILE_PARTS))
+    else:
         raise ValueError(
-            f"unknown variant {str(variant)!r}: choose from {', '.join(VARIANTS)}, "
-            "or give the path of a board file"
+            f"unknown variant {str(variant)!r:.200}: choose from {', '.join(BUILT_IN)}, "
+            "or give the path of a board file, or a board as a dict"
         )
-    data = read_json(variant, MAX_BOARD_BYTES)
     try:
-        return parse_board({"name": Path(variant).stem[:MAX_NAME_LENGTH]} | data)
+        board, found = read()
     except ValueError as error:
-        raise ValueError(f"{variant}: {error}") from None
+        raise ValueError(f"{origin(variant)}: {error}") from None
+    for doubt in found:
+        warnings.warn(f"{origin(variant)}: {doubt}", stacklevel=1)
+    return board
+
+
+def _read_dict(data: Mapping[str, Any]) -> tuple[Board, list[str]]:
+    return _read_text(json_text(data))
+
+
+def board_from_text(text: str) -> Board:
+    """Return the board that a JSON text describes."""
+    return _read_text(text)[0]
+
+
+@lru_cache(maxsize=256)
+def _read_text(text: str) -> tuple[Board, list[str]]:
+    return _read_with_doubts({"name": "board"} | parse_json(text.encode(), MAX_BOARD_BYTES, MAX_FILE_PARTS))
+
+
+def _read_with_doubts(data: dict[str, Any]) -> tuple[Board, list[str]]:
+    """Also find the values that the user gave to no effect. Stored boards hold some, so they are no fault."""
+    board = parse_board(data)
+    return board, [doubt for doubt in doubts(board) if re.split(r"\W", doubt)[0] in data]
 
 
 @cache
@@ -56,12 +106,15 @@ def built_in_board(name: str, revision: int | None = None) -> Board:
 
 
 def parse_board(data: dict[str, Any]) -> Board:
-    """A user's board. Sections that it leaves out are those of its rule set's built-in board."""
+    """Read a user's board. Sections that it leaves out are those of its rule set's built-in board."""
     check_format(data, BOARD_FORMAT)
-    rules = variant_name(data.get("rules", ""))
-    if rules is None:
-        raise ValueError(f"rules: choose from {', '.join(VARIANTS)} (got {data.get('rules')!r:.60})")
-    base = built_in_board(rules)
+    rules = _key(data.get("rules"))
+    if rules not in (*RULE_SETS, *EXPANSIONS):
+        choices = ", ".join([*RULE_SETS, *EXPANSIONS])
+        raise ValueError(f"rules: choose from {choices} (got {data.get('rules')!r:.60})")
+    base = built_in_board(EDITION_BOARDS.get(rules, rules))
+    if rules in EXPANSIONS and isinstance(changes := data.get("rule_changes", {}), dict):
+        data = data | {"rule_changes": base.changed_rules() | changes}
     inherited = {
         key: value
         for key, value in base.to_data().items()
@@ -69,7 +122,7 @@ def parse_board(data: dict[str, Any]) -> Board:
     }
     if base.stand_in and not {"cards", "cities", "link_cost_tiles", "wages"} <= data.keys():
         inherited["stand_in"] = True
-    return _build(inherited | data | {"rules": rules})
+    return _build(inherited | data | {"rules": base.rules if rules in EXPANSIONS else rules})
 
 
 def _build(data: dict[str, Any]) -> Board:

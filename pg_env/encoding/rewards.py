@@ -3,11 +3,11 @@
 import numbers
 
 from pg_env.engine.classic import plants
-from pg_env.engine.jit import Array, Rules, State, by_family, kernel
+from pg_env.engine.jit import Array, by_family, kernel
 from pg_env.engine.options import check_choice
 from pg_env.engine.outpost import company
 from pg_env.engine.rounds import standing
-from pg_env.engine.state import FINISHED
+from pg_env.engine.state import FINISHED, Rules, State
 
 REWARDS = ("win", "rank", "shaped")
 WIN, RANK, SHAPED = range(3)
@@ -16,6 +16,7 @@ capacity = by_family(plants.capacity, company.capacity)
 
 
 def check_reward(reward: object, gamma: object) -> tuple[int, float]:
+    """Return the kind of reward and the discount as kernels take them, or raise a ValueError."""
     if isinstance(gamma, bool) or not isinstance(gamma, numbers.Real) or not 0 < float(gamma) <= 1:
         raise ValueError(f"gamma must be a number above 0 and at most 1, not {gamma!r:.60}")
     return REWARDS.index(check_choice("reward", reward, REWARDS)), float(gamma)
@@ -23,17 +24,17 @@ def check_reward(reward: object, gamma: object) -> tuple[int, float]:
 
 @kernel
 def ahead_and_level(s: State, r: Rules, seat: int) -> tuple[int, int]:
-    """How many other seats rank above this one, and how many tie with it."""
+    """Count the other seats that rank above this one, and those that tie with it."""
     ahead, level = 0, -1
     for other in range(r.players):
-        ahead += standing(s, other) > standing(s, seat)
-        level += standing(s, other) == standing(s, seat)
+        ahead += standing(s, r, other) > standing(s, r, seat)
+        level += standing(s, r, other) == standing(s, r, seat)
     return ahead, level
 
 
 @kernel
 def outcome(s: State, r: Rules, kind: int, seat: int) -> float:
-    """1 for a sole winner."""
+    """Return a seat's reward at the end, which is 1 for a sole winner."""
     ahead, level = ahead_and_level(s, r, seat)
     if kind == RANK:
         return 1 - (2 * ahead + level) / (r.players - 1)
@@ -43,17 +44,17 @@ def outcome(s: State, r: Rules, kind: int, seat: int) -> float:
 
 @kernel
 def _progress(s: State, r: Rules, seat: int) -> float:
-    """Cities and the capacity to power them. Cash is left out, because rewarding it teaches hoarding."""
+    """Score cities and the capacity to power them. Rewarding cash would teach hoarding."""
     able = min(capacity(s, r, seat), r.end_cities)
     return (s.cities[seat] + able + 2 * min(s.cities[seat], able)) / (2 * r.end_cities)
 
 
 @kernel
 def write_rewards(s: State, r: Rules, kind: int, gamma: float, potentials: Array, out: Array) -> None:
-    """For the step that led here. `potentials` holds those of the previous position, and is updated."""
+    """Write the rewards of the step that led here, and update `potentials` from the previous position's."""
     finished = s.ending == FINISHED
-    for seat in range(r.players):
-        out[seat] = outcome(s, r, kind, seat) if finished else 0
+    for seat in range(len(out)):
+        out[seat] = outcome(s, r, kind, seat) if finished and seat < r.players else 0
     if kind != SHAPED:
         return
     mean = 0.0

@@ -1,9 +1,11 @@
 """Choosing who offers next, and bidding on one card until it is sold."""
 
-from pg_env.engine.jit import Rules, State, inlined, kernel
+from pg_env.components.limits import MAX_PLAYERS
+from pg_env.engine.intrinsics import lowest_bit
+from pg_env.engine.jit import inlined, kernel
+from pg_env.engine.moves import pack
 from pg_env.engine.state import (
     BID,
-    CURRENT_MARKET,
     NO_CARD,
     NO_DECISION,
     NOBODY,
@@ -11,6 +13,8 @@ from pg_env.engine.state import (
     PASS,
     SELL,
     STEP_3,
+    Rules,
+    State,
     allow,
     ask,
     has,
@@ -20,7 +24,7 @@ from pg_env.engine.state import (
 
 @kernel
 def current_market_size(s: State) -> int:
-    return s.market_size if s.market_open else min(s.market_size, CURRENT_MARKET)
+    return s.market_size if s.market_open else min(s.market_size, s.sale_slots)
 
 
 @kernel
@@ -31,10 +35,12 @@ def start_offers(s: State, r: Rules) -> None:
 
 @kernel
 def ask_for_offer(s: State, r: Rules) -> None:
-    for turn in range(r.players):
-        if has(s.in_phase, s.order[turn]):
-            ask(s, OFFER, s.order[turn])
-            return
+    """Ask the first player who is still in the phase."""
+    if s.in_phase:
+        turns = 0
+        for turn in range(MAX_PLAYERS):
+            turns |= has(s.in_phase, s.order[turn]) << turn
+        ask(s, OFFER, s.order[lowest_bit(turns)])
 
 
 @kernel
@@ -58,8 +64,12 @@ def offer(s: State, slot: int, minimum: int) -> None:
 def list_bids(s: State, r: Rules, funds: int) -> None:
     opening = s.high_bidder == NOBODY and s.lot < STEP_3
     allow(s, PASS, 0, not opening)
-    for i in range(r.raise_count):
-        allow(s, BID, r.raises[i], s.lowest_bid + r.raises[i] <= funds)
+    listed, spare = s.move_count, funds - s.lowest_bid
+    bids = s.moves[listed:]
+    for i in range(r.raise_count):  # The raises ascend, so the legal ones come first.
+        bids[i] = pack(BID, r.raises[i])
+        listed += r.raises[i] <= spare
+    s.move_count = listed
 
 
 @kernel
@@ -82,10 +92,8 @@ def ask_next_bidder(s: State, r: Rules) -> None:
         s.decision = NO_DECISION
         push(s, SELL)
         return
-    seat = s.seat + 1
-    while not has(rivals, seat):
-        seat = seat + 1 if seat < r.players else 0
-    ask(s, BID, seat)
+    later = rivals & -1 << s.seat + 1  # The turn goes clockwise, and then round to seat 0.
+    ask(s, BID, lowest_bit(later if later else rivals))
 
 
 @kernel

@@ -5,7 +5,7 @@ from pg_env.engine import state
 
 CardName = int | str
 
-FLUX_NUMBER = 33  # it ranks just above the plant with this number
+FLUX_NUMBER = 33  # It ranks just above the plant with this number.
 
 _FIXED_IDS = {
     "step3": state.STEP_3,
@@ -19,7 +19,7 @@ _FIXED_IDS = {
 
 
 def card_ids(board: Board, players: int, promos: tuple[str, ...]) -> dict[CardName, int]:
-    """Every card that a game may meet. Those that enter the market come first, ascending."""
+    """Number every card that a game may meet. Those that enter the market come first, ascending."""
     numbers = list(board.copies(players))
     ranked: list[CardName] = list(numbers)
     if "flux" in promos:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from pg_env.engine.jit import Array, State, kernel
+from pg_env.engine.jit import Array, kernel
+from pg_env.engine.state import State
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-SEED_BITS = 53  # so that a game's seed survives every JSON reader
+SEED_BITS = 53  # No more survive every JSON reader.
 
 
 @kernel
@@ -17,7 +18,7 @@ def _mix(z: np.uint64) -> np.uint64:
 
 @kernel
 def game_seed(run_seed: int, index: int) -> int:
-    """The seed of a run's game, from nothing but the run's seed and the game's index."""
+    """Return the seed of a run's game, from nothing but the run's seed and the game's index."""
     mixed = _mix(_mix(np.uint64(run_seed) + _GOLDEN) + np.uint64(index) * _GOLDEN)
     return np.int64(mixed >> np.uint64(64 - SEED_BITS))  # type: ignore[return-value]
 
@@ -45,6 +46,6 @@ def shuffle(s: State, stream: int, items: Array, start: int, stop: int) -> None:
 
 @kernel
 def agent_draw(s: State, bound: int) -> int:
-    """The mover's one draw for this decision. It leaves no trace, so a replayed game is the same game."""
+    """Return the mover's one draw for this decision. It leaves no trace, so a replay is the same game."""
     high_half = _mix(s.streams[s.seat] + np.uint64(s.decisions) * _GOLDEN) >> np.uint64(32)
     return np.int64(high_half * np.uint64(bound) >> np.uint64(32))  # type: ignore[return-value]

@@ -1,27 +1,33 @@
-"""Filling in the record of constants that kernels call `r`, from a board and the options."""
+"""Filling in the constants that kernels call `r`, from a board and the options."""
 
 from itertools import combinations_with_replacement
 
 import numpy as np
 
 from pg_env.components.board import TECHNOLOGIES, Board
-from pg_env.components.checks import zones
+from pg_env.components.files import fold
+from pg_env.components.zones import zones
 from pg_env.engine.cards import FLUX_NUMBER, CardName
 from pg_env.engine.classic import state as classic
-from pg_env.engine.jit import Array, Rules
+from pg_env.engine.jit import Array
 from pg_env.engine.options import Options
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.state import (
     FAR,
+    LOOSE,
     MAX_RAISE,
     NEVER,
     NO_CARD,
+    OPENING_PLUG,
     OUTSIDE,
+    PLACED,
     PLUG,
+    SET_ASIDE,
     SOCKET,
     STEP_3,
     STEP_3_BACK,
     WORD,
+    Rules,
 )
 
 BID_LADDER = (0, 1, 2, 5, 10)
@@ -30,19 +36,21 @@ FLUX_BURNS, FLUX_POWERS = 3, 6
 Cards = dict[CardName, int]
 
 
-def build_rules(board: Board, players: int, options: Options, cards: Cards) -> Array:
-    rules = np.zeros(1, outpost.RULES if board.rule_set.labor else classic.RULES)
+def build_rules(board: Board, players: int, options: Options, cards: Cards, revision: int) -> Array:
+    rules = np.zeros(1, outpost.RULES if board.rule_set.is_outpost else classic.RULES)
     r = rules[0]
     _fill_table(r, board, players, options)
     _fill_deck(r, board, players, cards)
+    _fill_opening(r, board, players, cards)
     edges = _fill_map(r, board, players, options)
-    if board.rule_set.labor:
+    if board.rule_set.is_outpost:
         _fill_outpost(r, board, players, cards)
         r.edge_slot[: len(edges)] = [link for _, _, link in edges]
     else:
         _fill_fuels(r, board, players)
         _fill_plants(r, board, cards)
         _fill_classic(r, board, players, options, edges)
+        r.burns_any_held_mix = revision == 1
     return rules
 
 
@@ -55,6 +63,7 @@ def _fill_table(r: Rules, board: Board, players: int, options: Options) -> None:
     r.players, r.money, r.max_rounds = players, board.money, options.max_rounds
     r.step2_cities, r.end_cities = table.step2_cities or NEVER, table.end_cities
     r.houses, r.market_size = rule_set.houses, rule_set.market_size
+    r.current_market, r.cities_break_ties = rule_set.current_market, rule_set.cities_break_ties
     if players == 2:
         r.trust, r.trust_builds_by_cost = True, rule_set.trust_builds_by_cost
         r.trust_houses, r.trust_setup_houses = rule_set.trust_houses, rule_set.trust_setup_houses
@@ -79,14 +88,33 @@ def _fill_deck(r: Rules, board: Board, players: int, cards: Cards) -> None:
             r.back[card] = STEP_3_BACK if card == STEP_3 else SOCKET
 
 
+def _fill_opening(r: Rules, board: Board, players: int, cards: Cards) -> None:
+    rule_set = board.rule_set
+    r.random_plugs, r.boxed_of_any_back = rule_set.random_plugs, board.table(players).boxed
+    for number in board.copies(players):
+        may_open = number <= board.largest_plug and number in (rule_set.opening_plugs or [number])
+        r.dealt_as[cards[number]] = OPENING_PLUG if may_open else LOOSE
+        r.boxable[cards[number]] = number not in rule_set.never_boxed + rule_set.placed_cards
+    for stack, numbers, role in (
+        (r.market_cards, rule_set.market_cards, PLACED),
+        (r.top_cards, rule_set.top_cards, PLACED),
+        (r.step2_cards, rule_set.step2_cards, SET_ASIDE),
+    ):
+        for i, number in enumerate(numbers):
+            stack[i], r.dealt_as[cards[number]] = cards[number], role
+    if rule_set.plugs_on_top > 1 or rule_set.top_cards or rule_set.opening_plugs or rule_set.step2_cards:
+        r.stacked = rule_set.market_size + rule_set.plugs_on_top + len(rule_set.top_cards)
+
+
 def _fill_map(r: Rules, board: Board, players: int, options: Options) -> list[tuple[int, int, int]]:
-    """Returns the edges, as (from, to, link)."""
+    """Return the edges, as (from, to, link)."""
     r.city_count, r.transit_cost = len(board.cities), board.rule_set.transit_cost
     r.spaces[:] = FAR
     areas = board.areas
     for i, city in enumerate(board.cities):
         r.area[i], r.space_count[i] = areas.index(city.area), len(city.spaces)
         r.spaces[i, : len(city.spaces)] = city.spaces
+        r.opens[i, : len(city.spaces)] = city.opening_steps
     r.cheapest_space = r.spaces.min()
     choices = [options.areas] if options.areas else zones(board, players)
     r.zone_count = len(choices)
@@ -99,11 +127,19 @@ def _fill_map(r: Rules, board: Board, players: int, options: Options) -> list[tu
 
 
 def _fill_classic(
-    r: Rules, board: Board, players: int, options: Options, edges: list[tuple[int, int, int]]
+    r: classic.Rules, board: Board, players: int, options: Options, edges: list[tuple[int, int, int]]
 ) -> None:
     rule_set = board.rule_set
-    for flag in classic.RULE_FLAGS:
-        r[flag] = getattr(rule_set, flag)
+    r.discount, r.undercutting_plant_stays = rule_set.discount, rule_set.undercutting_plant_stays
+    r.second_purchase, r.staged_deck = rule_set.second_purchase, rule_set.staged_deck
+    r.replace_lowest_if_unsold = rule_set.replace_lowest_if_unsold
+    r.order_after_auctions = rule_set.order_after_auctions
+    r.first_pass_replaces_lowest = rule_set.first_pass_replaces_lowest
+    r.next_ecological_on_sale = rule_set.next_ecological_on_sale
+    r.ecological_plants_stay = rule_set.ecological_plants_stay
+    r.lowest_leaves_each_round = rule_set.lowest_leaves_each_round
+    _fill_privileges(r, board)
+    r.remove_too_small, r.step2_shrinks_market = rule_set.remove_too_small, rule_set.step2_shrinks_market
     r.starting_cities = options.starting_cities
     for edge, (_, city, link) in enumerate(edges):
         r.edge_slot[edge] = edge
@@ -115,8 +151,18 @@ def _fill_classic(
             r.blocked[costs.index(cost)] = count
 
 
-def _fill_distances(r: Rules, edges: list[tuple[int, int, int]]) -> None:
-    """Floyd and Warshall's cheapest paths, inside each zone."""
+def _fill_privileges(r: classic.Rules, board: Board) -> None:
+    """Fill in what a house in each city entitles its owner to."""
+    rule_set = board.rule_set
+    r.bars_uranium, r.has_cheaper_fuel = bool(rule_set.uranium_areas), bool(rule_set.cheaper_fuel)
+    for i, city in enumerate(board.cities):
+        r.allows_uranium[i] = city.area in rule_set.uranium_areas
+        for fuel, name in rule_set.cheaper_fuel.items():
+            r.cheaper_fuels[i] |= (fold(name) == fold(city.name)) << board.fuel_names.index(fuel)
+
+
+def _fill_distances(r: classic.Rules, edges: list[tuple[int, int, int]]) -> None:
+    """Find the cheapest paths inside each zone, by Floyd and Warshall's method."""
     cities, zones = int(r.city_count), r.zones[: r.zone_count]
     words = -(-cities // WORD)
     if len(zones) * cities * words > len(r.distances):
@@ -132,7 +178,7 @@ def _fill_distances(r: Rules, edges: list[tuple[int, int, int]]) -> None:
     table[:, :, :cities] = np.where(inside[:, None, :], paths - r.transit_cost, OUTSIDE)
 
 
-def _fill_fuels(r: Rules, board: Board, players: int) -> None:
+def _fill_fuels(r: classic.Rules, board: Board, players: int) -> None:
     names = board.fuel_names
     r.fuel_count = len(names)
     r.uranium = names.index("uranium") if "uranium" in names else classic.NO_FUEL
@@ -147,7 +193,7 @@ def _fill_fuels(r: Rules, board: Board, players: int) -> None:
             r.storage_price[i] = board.rule_set.storage_coal_price
 
 
-def _fill_plants(r: Rules, board: Board, cards: Cards) -> None:
+def _fill_plants(r: classic.Rules, board: Board, cards: Cards) -> None:
     kinds: dict[str, int] = {name: i for i, name in enumerate(board.fuel_names)}
     kinds |= {"hybrid": classic.HYBRID, "none": classic.ECOLOGICAL}
     r.fuel_of[:] = classic.ECOLOGICAL
@@ -161,7 +207,7 @@ def _fill_plants(r: Rules, board: Board, cards: Cards) -> None:
     r.phase_out_card = cards.get(board.rule_set.phase_out_plant, NO_CARD)
 
 
-def _fill_plant(r: Rules, card: int, kind: int, burns: int, powers: int) -> None:
+def _fill_plant(r: classic.Rules, card: int, kind: int, burns: int, powers: int) -> None:
     r.fuel_of[card], r.burns[card], r.powers[card] = kind, burns, powers
     flexible = {classic.HYBRID: np.flatnonzero(r.hybrid).tolist(), classic.ANY_FUEL: [*range(r.fuel_count)]}
     fuels = flexible.get(kind, [kind])
@@ -171,17 +217,13 @@ def _fill_plant(r: Rules, card: int, kind: int, burns: int, powers: int) -> None
             r.mixes[card, mix, fuel] += 1
 
 
-def _fill_outpost(r: Rules, board: Board, players: int, cards: Cards) -> None:
+def _fill_outpost(r: outpost.Rules, board: Board, players: int, cards: Cards) -> None:
     kinds = {"plant": outpost.PLANT, "shelter": outpost.SHELTER, "technology": outpost.TECHNOLOGY}
     in_play = [card for card in board.cards if card.number in cards]
     for card in in_play:
         i = cards[card.number]
-        r.kind[i], r.workers[i], r.powers[i], r.beds[i] = (
-            kinds[card.kind],
-            card.workers,
-            card.powers,
-            card.beds,
-        )
+        r.kind[i] = kinds[card.kind]
+        r.workers[i], r.powers[i], r.beds[i] = card.workers, card.powers, card.beds
         if card.name:
             r.technology[TECHNOLOGIES.index(card.name)] = i
     best_first = sorted(in_play, key=lambda card: (-card.powers, card.workers, -card.beds, card.number))

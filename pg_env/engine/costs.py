@@ -2,24 +2,29 @@
 
 from pg_env.engine.classic import fuel
 from pg_env.engine.classic import market as plant_market
-from pg_env.engine.jit import Array, Rules, State, by_family, entry, kernel
+from pg_env.engine.classic.state import Rules as ClassicRules
+from pg_env.engine.classic.state import State as ClassicState
+from pg_env.engine.jit import Array, by_family, entry, inlined, kernel
+from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.network import house_price
 from pg_env.engine.outpost import company, structures
 from pg_env.engine.outpost import market as card_market
-from pg_env.engine.state import BID, BUILD, BUY, HIRE, OFFER, PLANT_SITE, SHELTER_SITE
+from pg_env.engine.outpost.state import Rules as OutpostRules
+from pg_env.engine.outpost.state import State as OutpostState
+from pg_env.engine.state import BID, BUILD, BUY, HIRE, OFFER, PLANT_SITE, SHELTER_SITE, Rules, State
 
 
 @kernel
-def _classic_cost(s: State, r: Rules, kind: int, argument: int) -> int:
+def _classic_cost(s: ClassicState, r: ClassicRules, kind: int, argument: int) -> int:
     if kind == OFFER:
         return plant_market.minimum_bid(s, r, argument)
     if kind == BUY:
-        return fuel.fuel_price(s, r, argument)
+        return fuel.price_for(s, r, s.seat, argument)
     return house_price(s, s.seat, argument) if kind == BUILD else 0
 
 
 @kernel
-def _outpost_cost(s: State, r: Rules, kind: int, argument: int) -> int:
+def _outpost_cost(s: OutpostState, r: OutpostRules, kind: int, argument: int) -> int:
     if kind == OFFER:
         return card_market.minimum_bid(s, r, argument)
     if kind == HIRE:
@@ -34,10 +39,11 @@ def _outpost_cost(s: State, r: Rules, kind: int, argument: int) -> int:
 _cost = by_family(_classic_cost, _outpost_cost)
 
 
-@kernel
+@inlined
 def move_cost(s: State, r: Rules, move: int) -> int:
-    """For an offer, its minimum bid; for a bid, its amount."""
-    return s.lowest_bid + (move >> 4) if move & 15 == BID else _cost(s, r, move & 15, move >> 4)
+    """An offer costs its minimum bid, and a bid its amount."""
+    kind, argument = kind_of(move), argument_of(move)
+    return s.lowest_bid + argument if kind == BID else _cost(s, r, kind, argument)
 
 
 @entry

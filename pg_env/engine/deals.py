@@ -4,19 +4,31 @@ import numbers
 from collections import Counter
 from collections.abc import Mapping
 from itertools import takewhile
-from typing import Any
+from typing import Any, cast
 
 from pg_env.components.files import fold
 from pg_env.engine.constants import area_bits
-from pg_env.engine.jit import State
-from pg_env.engine.options import check_areas, check_int, check_list
+from pg_env.engine.options import LONGEST_LIST, check_areas, check_int, check_list
+from pg_env.engine.outpost import state as outpost
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import BLOCKED, NO_CARD, PLUG, SOCKET, STEP_3
+from pg_env.engine.state import (
+    BLOCKED,
+    NO_CARD,
+    OPENING_PLUG,
+    PLUG,
+    SET_ASIDE,
+    SOCKET,
+    STEP_3,
+    STEP_3_BACK,
+    State,
+)
 
 
 def read_deal(setup: Setup, s: State) -> dict[str, Any]:
     r, names = setup.rules[0], setup.card_names
     pile = [names[card] for card in takewhile(bool, s.pile.tolist())]
+    if s.step2_cards_at:
+        del pile[s.step2_cards_at : s.step2_cards_at + len(setup.board.rule_set.step2_cards)]
     deal = {
         "order": s.first_order[: setup.players].tolist(),
         "areas": areas_in_play(setup, s),
@@ -26,8 +38,8 @@ def read_deal(setup: Setup, s: State) -> dict[str, Any]:
     }
     if "blocked" in _keys(setup):
         deal["blocked"] = cities_where(setup, s.owners == BLOCKED)
-    if setup.labor:
-        deal["link_costs"] = s.link_cost[: len(setup.board.links)].tolist()
+    if setup.is_outpost:
+        deal["link_costs"] = cast(outpost.State, s).link_cost[: len(setup.board.links)].tolist()
     return deal
 
 
@@ -59,14 +71,14 @@ def write_deal(setup: Setup, s: State, deal: object) -> None:
     for key, write in writers.items():
         if key in deal:
             try:
-                write(setup, s, check_list("it", deal[key]))
+                write(setup, s, check_list("it", deal[key], LONGEST_LIST))
             except ValueError as error:
                 raise ValueError(f"deal: {key}: {error}") from None
 
 
 def _keys(setup: Setup) -> list[str]:
     keys = ["order", "areas", "market", "deck", "shuffles"]
-    if setup.labor:
+    if setup.is_outpost:
         return [*keys, "link_costs"]
     blocks = any(table.blocked for table in setup.board.players.values())
     return [*keys, "blocked"] if blocks or setup.board.rule_set.staged_deck else keys
@@ -108,7 +120,7 @@ def _check_copies(setup: Setup, cards: list[int]) -> None:
 def _write_market(setup: Setup, s: State, names: list[Any]) -> None:
     r, cards = setup.rules[0], _cards(setup, names)
     if len(cards) != r.market_size or any(r.promo[card] or card == STEP_3 for card in cards):
-        raise ValueError(f"must hold {r.market_size} numbered cards, not {names}")
+        raise ValueError(f"must hold {r.market_size} numbered cards, not {names!s:.200}")
     s.pile[: r.market_size] = sorted(cards)
 
 
@@ -121,21 +133,41 @@ def _write_deck(setup: Setup, s: State, names: list[Any]) -> None:
     for name in setup.options.promos:
         if setup.card_ids[name] not in pile:
             raise ValueError(f"lacks the promo card {name!r}")
-    for back, word in ((PLUG, "plug"), (SOCKET, "socket")):
-        numbered = (r.back == back) & (r.promo == 0)
-        expected, dealt = r.copies[numbered].sum() - r.boxed[back], numbered[pile].sum()
-        if dealt != expected:
-            raise ValueError(
-                f"with the market it must hold {expected} cards with a {word} on the back, not {dealt} "
-                f"(plugs are the numbers up to {setup.board.largest_plug})"
-            )
+    _check_boxed(setup, pile)
     s.pile[: len(pile)] = pile
+    # Of a deck that set-up could not have stacked, the players know only the top card's back.
+    known = r.stacked - len(setup.board.rule_set.top_cards)
+    plugs_on_top = r.dealt_as[pile[r.market_size : known]] == OPENING_PLUG
+    if not plugs_on_top.all() or pile[known : r.stacked] != [*filter(None, r.top_cards)]:
+        s.stacked = 0
+
+
+def _check_boxed(setup: Setup, pile: list[int]) -> None:
+    """Check that the cards missing from a deal are such as set-up boxes or sets aside."""
+    r, rules = setup.rules[0], setup.board.rule_set
+    dealt = {setup.card_names[card] for card in pile}
+    for number in dealt.intersection(rules.step2_cards):
+        raise ValueError(f"plant {number} is set aside until Step 2")
+    for number in setup.card_ids.keys() & {*rules.never_boxed, *rules.placed_cards}:
+        if number not in dealt and number not in rules.step2_cards:
+            raise ValueError(f"lacks plant {number}, which is never boxed")
+    numbered = (r.copies > 0) & (r.promo == 0) & (r.back != STEP_3_BACK) & (r.dealt_as != SET_ASIDE)
+    kinds = {"numbered cards": (numbered, r.boxed_of_any_back)}
+    if not r.boxed_of_any_back:
+        plugs = f"(plugs are the numbers up to {setup.board.largest_plug})"
+        kinds = {
+            f"cards with a {word} on the back {plugs}": (numbered & (r.back == back), r.boxed[back])
+            for back, word in ((PLUG, "plug"), (SOCKET, "socket"))
+        }
+    for kind, (cards, boxed) in kinds.items():
+        if (found := cards[pile].sum()) != (expected := r.copies[cards].sum() - boxed):
+            raise ValueError(f"with the market it must hold {expected} {kind}, not {found}")
 
 
 def _write_shuffles(setup: Setup, s: State, shuffles: list[Any]) -> None:
-    orders = [_cards(setup, check_list("each shuffle", names)) for names in shuffles]
+    orders = [_cards(setup, check_list("each shuffle", names, LONGEST_LIST)) for names in shuffles]
     s.pile[s.dealt :] = NO_CARD
-    if orders:  # no game shuffles twice
+    if orders:  # No game shuffles twice.
         s.pile[s.dealt : s.dealt + len(orders[0])] = orders[0]
 
 
@@ -157,4 +189,4 @@ def _write_link_costs(setup: Setup, s: State, values: list[Any]) -> None:
     costs = [check_int("a cost", value, 0) for value in values]
     if len(costs) != links or Counter(costs) - Counter(tiles):
         raise ValueError(f"must give each of the {links} links one of the tiles {sorted(tiles)}")
-    s.link_cost[:links] = costs
+    cast(outpost.State, s).link_cost[:links] = costs

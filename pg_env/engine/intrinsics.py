@@ -9,18 +9,19 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from pg_env.engine.jit import Array, State, kernel
+from pg_env.engine.jit import Array, kernel
+from pg_env.engine.structs import Struct
 
 SCRATCH_SIZE = 128
 _CACHE_LINE = 64
 
 
 @intrinsic
-def _clear(typing_context: Any, record: Any) -> Any:
+def _clear(typing_context: Any, struct: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cgutils.memset(builder, args[0], context.get_constant(types.intp, record.size), 0)
+        cgutils.memset(builder, args[0], context.get_constant(types.intp, struct.size), 0)
 
-    return types.none(record), generate
+    return types.none(struct), generate
 
 
 @intrinsic
@@ -49,15 +50,15 @@ def _lowest_bit(typing_context: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def _prefetch(typing_context: Any, record: Any) -> Any:
+def _prefetch(typing_context: Any, struct: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         start, int32 = builder.bitcast(args[0], cgutils.voidptr_t), cgutils.int32_t
         prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
         hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-        for offset in range(0, record.size, _CACHE_LINE):
+        for offset in range(0, struct.size, _CACHE_LINE):
             builder.call(hint, [builder.gep(start, [int32(offset)]), int32(0), int32(2), int32(1)])
 
-    return types.none(record), generate
+    return types.none(struct), generate
 
 
 @intrinsic
@@ -72,7 +73,7 @@ def _copy_into(typing_context: Any, target: Any, source: Any) -> Any:
     return types.none(target, source), generate
 
 
-def _clear_in_python(s: State) -> None:
+def _clear_in_python(s: Any) -> None:
     for field in s.dtype.names:
         s[field] = 0
 
@@ -87,17 +88,17 @@ def _either(compiled: Any, plain: Any) -> Any:
     return plain if config.DISABLE_JIT else compiled
 
 
-# Zero a record.
-clear: Callable[[State], None] = _either(_clear, _clear_in_python)
+# Zero a struct.
+clear: Callable[[Struct], None] = _either(_clear, _clear_in_python)
 # Copy a contiguous array to the start of another, in whole vectors. Bounds checks need the plain twin.
 copy_into: Callable[[Array, Array], None] = (
     _copy_in_a_loop if config.BOUNDSCHECK else _either(_copy_into, _copy_in_a_loop)
 )
-# 128 int16 zeros on the stack, valid until the caller returns.
+# Return 128 int16 zeros on the stack, which are valid until the caller returns.
 scratch: Callable[[], Array] = _either(_scratch, lambda: np.zeros(SCRATCH_SIZE, np.int16))
-# The index of the lowest bit that is set.
+# Return the index of the lowest bit that is set.
 lowest_bit: Callable[[int], int] = _either(
     _lowest_bit, lambda bits: (int(bits) & -int(bits)).bit_length() - 1
 )
-# Start loading a record into the processor's cache.
-prefetch: Callable[[State], None] = _either(_prefetch, lambda s: None)
+# Start loading a struct into the processor's cache.
+prefetch: Callable[[Struct], None] = _either(_prefetch, lambda s: None)

@@ -1,33 +1,29 @@
-"""How kernels are compiled and cached. With intrinsics.py, this holds every use of Numba's internals."""
+"""How kernels are compiled. This, cache.py, compiler.py and the intrinsics use Numba's internals."""
 
-import hashlib
-import re
-import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numpy as np
 from numba import config, types
-from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+from numba.core.caching import NullCache
 from numba.core.registry import CPUDispatcher
-from numba.extending import overload
+from numba.extending import overload, register_jitable
+
+from pg_env.engine.cache import Cache, announce_compiling
+from pg_env.engine.compiler import EntryCompiler, InnerCompiler, UnaliasedCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Rest = ParamSpec("Rest")
+Result = TypeVar("Result")
 
-# NumPy has no static types for a record's fields.
-State = Any
-Rules = Any
 Array = np.ndarray[Any, Any]
 
-_KERNEL_MARK = re.compile(rb"^@(kernel|inlined|entry|intrinsic)", re.MULTILINE)
-_LAYERS = ("components", "engine", "encoding", "agents", "envs", "training", "bench")
 # Without the runtime there is no reference counting, and a kernel that allocates does not compile.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "nogil": True}
 _INNER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
+_OVERLOAD_OPTIONS = _INNER_OPTIONS | {"forceinline": True, "pipeline_class": InnerCompiler}
 
 
 def kernel(function: Function) -> Function:
@@ -37,38 +33,52 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A kernel on the path of every decision. Inlining them all would triple the time to compile."""
+    """Compile a kernel into its callers. Inlining every kernel would triple the time to compile."""
     return _inner(function, inline=True)
 
 
-def _inner(function: Function, inline: bool) -> Function:
+def unaliased(function: Function) -> Function:
+    """Inline a kernel, and promise that what it writes through one argument it reads through no other."""
+    return _inner(function, inline=True, compiler=UnaliasedCompiler)
+
+
+def anywhere(function: Function) -> Function:
+    """Let kernels call a small function that stays plain Python for everyone else."""
+    register_jitable(**_OVERLOAD_OPTIONS)(function)
+    return function
+
+
+def _inner(function: Function, inline: bool, compiler: type = InnerCompiler) -> Function:
     if config.DISABLE_JIT:
         return function
     options = _INNER_OPTIONS | {"nopython": True, "forceinline": inline}
-    return cast(Function, _Kernel(function, targetoptions=options))
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=compiler))
 
 
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep it on disk."""
     if config.DISABLE_JIT:
         return cast(Function, np.errstate(over="ignore")(function))
-    dispatcher = _Kernel(function, targetoptions=_OPTIONS | {"nopython": True})
-    with suppress(RuntimeError):  # nowhere to write: compile in every process
-        dispatcher._cache = _Cache(function)
+    dispatcher = _Kernel(function, targetoptions=_OPTIONS | {"nopython": True}, pipeline_class=EntryCompiler)
+    with suppress(RuntimeError):  # With nowhere to write, every process compiles.
+        dispatcher._cache = Cache(function)
     return cast(Function, dispatcher)
 
 
-def by_family(classic: Function, outpost: Function) -> Function:
-    """One kernel from two: the type of the state, its first argument, chooses at compile time."""
+def by_family(
+    classic: Callable[Concatenate[Any, Any, Rest], Result],
+    outpost: Callable[Concatenate[Any, Any, Rest], Result],
+) -> Callable[Concatenate[Any, Any, Rest], Result]:
+    """Make one kernel from two that take a state and its rules. The state's type chooses at compile time."""
 
-    def either(s: State, *args: Any) -> Any:
-        return (outpost if "workers" in s.dtype.names else classic)(s, *args)
+    def either(s: Any, *args: Any) -> Any:
+        return cast(Any, outpost if "workers" in s.dtype.names else classic)(s, *args)
 
-    @overload(either, jit_options=_INNER_OPTIONS | {"forceinline": True}, strict=False)
+    @overload(either, jit_options=_OVERLOAD_OPTIONS, strict=False)
     def choose(s: Any, *args: Any) -> Any:
         return cast(Any, outpost if "workers" in s.fields else classic).py_func
 
-    return cast(Function, either)
+    return cast(Any, either)
 
 
 class _Kernel(CPUDispatcher):
@@ -81,53 +91,12 @@ class _Kernel(CPUDispatcher):
         return super().get_call_template(widened, kws)
 
     def compile(self, sig: Any) -> Any:
-        if isinstance(self._cache, NullCache):  # reached only when no entry was found on disk
-            _announce()
-        # Numba names a record by a number that each process assigns anew, so the classic and the
+        if isinstance(self._cache, NullCache):  # An inner kernel compiles only after a miss on disk.
+            announce_compiling()
+        # Numba names a struct by a number that each process assigns anew, so the classic and the
         # Outpost copy of a kernel, cached by two processes, could otherwise share one symbol.
         self.py_func.__qualname__ = f"{self.py_func.__name__}_{zlib.crc32(str(sig).encode()):x}"
         try:
             return super().compile(sig)
         finally:
             self.py_func.__qualname__ = self.py_func.__name__
-
-
-class _Cache(FunctionCache):
-    """Numba's cache, keyed on the callees' sources too, and safe for processes that compile at once."""
-
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        key = super()._index_key(sig, codegen)
-        variant = zlib.crc32(f"{sig}{codegen.magic_tuple()}{config.BOUNDSCHECK}".encode())
-        layer = self._py_func.__module__.split(".")[1]
-        name = f"{self._impl.filename_base}-{variant:x}"
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, _sources_digest(layer))
-        return key
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # a damaged cache file is only a miss
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(sig, data)
-
-
-@cache
-def _announce() -> None:
-    print("pg_env: compiling the rules; later runs start from the cache.", file=sys.stderr)
-
-
-@cache
-def _sources_digest(layer: str) -> str:
-    """A digest of every source that a kernel of this layer can reach."""
-    digest = hashlib.sha256()
-    for folder in _LAYERS[: _LAYERS.index(layer) + 1]:
-        for path in sorted((Path(__file__).parents[1] / folder).rglob("*.py")):
-            source = path.read_bytes()
-            if _KERNEL_MARK.search(source) or path.stem in ("limits", "state", "jit"):
-                digest.update(source)
-    return digest.hexdigest()

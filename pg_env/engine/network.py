@@ -2,8 +2,20 @@
 
 from pg_env.components.limits import MAX_CITIES
 from pg_env.engine.intrinsics import lowest_bit, scratch
-from pg_env.engine.jit import Array, Rules, State, kernel
-from pg_env.engine.state import BLOCKED, BUILD, FAR, MARKED, OUTSIDE, WORD, allow, count_bits, has
+from pg_env.engine.jit import Array, kernel
+from pg_env.engine.state import (
+    BLOCKED,
+    BUILD,
+    FAR,
+    MARKED,
+    OUTSIDE,
+    WORD,
+    Rules,
+    State,
+    allow,
+    count_bits,
+    has,
+)
 
 
 @kernel
@@ -22,8 +34,13 @@ def open_spaces(s: State, r: Rules) -> None:
 @kernel
 def price_next_space(s: State, r: Rules, city: int) -> None:
     houses = 0 if s.owners[city] & MARKED else count_bits(s.owners[city])
-    is_open = houses < s.step and in_zone(s, r, city) and s.owners[city] != BLOCKED
+    is_open = r.opens[city, houses] <= s.step and in_zone(s, r, city) and s.owners[city] != BLOCKED
     s.space_cost[city] = r.spaces[city, houses] if is_open else FAR
+
+
+@kernel
+def is_empty_and_open(s: State, city: int) -> bool:
+    return s.owners[city] == 0 and s.space_cost[city] < FAR
 
 
 @kernel
@@ -34,13 +51,13 @@ def place_house(s: State, r: Rules, seat: int, city: int) -> None:
 
 @kernel
 def connection_cost(s: State, seat: int, city: int) -> int:
-    """Nothing for a seat's first piece, because `reach` starts at zero."""
+    """A seat's first piece pays nothing, because `reach` starts at zero."""
     return max(s.reach[seat, city], 0)
 
 
 @kernel
 def house_price(s: State, seat: int, city: int) -> int:
-    """FAR or more where the seat cannot build."""
+    """The price is FAR or more where the seat cannot build."""
     return connection_cost(s, seat, city) + s.space_cost[city] + FAR * has(s.owners[city], seat)
 
 

@@ -1,28 +1,42 @@
 """The options of a game, and the checks on what callers pass in."""
 
+import json
 import numbers
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from pg_env.components.board import Board
-from pg_env.components.checks import zones
 from pg_env.components.files import fold
-from pg_env.components.limits import MAX_ROUNDS
-from pg_env.components.rule_sets import PROMOS, RULE_SETS
+from pg_env.components.limits import MAX_LINKS, MAX_ROUNDS
+from pg_env.components.overrides import NO_OVERRIDES, overrides_text
+from pg_env.components.rule_sets import PROMOS, RULE_SETS, VARIANTS
+from pg_env.components.zones import zones
+
+LONGEST_LIST = MAX_LINKS  # Of the lists in the options and the deal, Outpost's link costs are the longest.
 
 
 @dataclass(frozen=True)
 class Options:
+    """The keyword arguments that every way of starting a game takes."""
+
     areas: tuple[str, ...] | None = None
     promos: tuple[str, ...] = ()
     starting_cities: bool = False
     max_rounds: int = 100
     bids: str = "ladder"
     hidden_money: bool = False
+    overrides: str = NO_OVERRIDES  # They are kept as JSON text, which can be hashed.
+
+    def changed(self) -> dict[str, Any]:
+        """Return the options that are not at their defaults, as plain data."""
+        values = {name: value for name, value in vars(self).items() if value != getattr(Options, name)}
+        plain = {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+        return plain | ({"overrides": json.loads(self.overrides)} if "overrides" in plain else {})
 
 
 def check_int(name: str, value: object, low: int, high: int | None = None) -> int:
@@ -47,7 +61,7 @@ def check_choice(name: str, value: object, choices: Sequence[str]) -> str:
 
 
 def check_seed(seed: object) -> int:
-    """A run's seed as the kernels take it. None draws a fresh one."""
+    """Return a run's seed as the kernels take it. None draws a fresh one."""
     if seed is None:
         return secrets.randbits(63)
     rest, folded = check_int("seed", seed, 0), 0
@@ -57,14 +71,18 @@ def check_seed(seed: object) -> int:
     return folded
 
 
-def check_list(name: str, value: object) -> list[Any]:
+def check_list(name: str, value: object, longest: int | None = None) -> list[Any]:
     if isinstance(value, str | bytes | dict) or not isinstance(value, Iterable):
         raise ValueError(f"{name} must be a list, not {value!r:.60}")
-    return list(value)
+    items = list(islice(value, None if longest is None else longest + 1))
+    if longest is not None and len(items) > longest:
+        raise ValueError(f"{name} has more than the limit of {longest} entries")
+    return items
 
 
 def check_areas(board: Board, players: int, areas: object) -> tuple[str, ...]:
-    chosen = tuple(sorted(check_choice("area", area, board.areas) for area in check_list("areas", areas)))
+    named = check_list("areas", areas, LONGEST_LIST)
+    chosen = tuple(sorted(check_choice("area", area, board.areas) for area in named))
     valid = zones(board, players)
     if chosen in valid:
         return chosen
@@ -73,7 +91,7 @@ def check_areas(board: Board, players: int, areas: object) -> tuple[str, ...]:
     elif not set(board.required_areas) <= set(chosen):
         cause = f"every game is played on {', '.join(board.required_areas)}"
     else:
-        cause = "they must be connected, with enough cities to end the game"
+        cause = "their own links must join all their cities, with enough cities to end the game"
     choices = "; ".join(", ".join(zone) for zone in valid[:24])
     raise ValueError(f"areas {list(chosen)} cannot be played: {cause}. Choose from: {choices}")
 
@@ -82,11 +100,11 @@ def check_options(board: Board, players: int, given: dict[str, Any]) -> Options:
     defaults = {field.name: field.default for field in fields(Options)}
     for name in given.keys() - defaults.keys():
         raise ValueError(f"unknown option {name!r}: choose from {', '.join(defaults)}")
-    given = defaults | given
+    given = defaults | {"overrides": None} | given
     promos = given["promos"]
     if isinstance(promos, str):
         promos = PROMOS if fold(promos) == "all" else [promos]
-    named = [] if promos is None else check_list("promos", promos)
+    named = [] if promos is None else check_list("promos", promos, LONGEST_LIST)
     promos = [check_choice("promo card", name, PROMOS) for name in named]
     if len(set(promos)) < len(promos):
         raise ValueError(f"promos names a card twice: choose each of {', '.join(PROMOS)} at most once")
@@ -97,9 +115,12 @@ def check_options(board: Board, players: int, given: dict[str, Any]) -> Options:
         max_rounds=check_int("max_rounds", given["max_rounds"], 1, MAX_ROUNDS),
         bids=check_choice("bids option", given["bids"], ("ladder", "all")),
         hidden_money=check_flag("hidden_money", given["hidden_money"]),
+        overrides=overrides_text(given["overrides"]),
     )
     for name, what in (("promos", "promo cards"), ("starting_cities", "default starting cities")):
-        if getattr(options, name) and not getattr(board.rule_set, name):
-            having = ", ".join(variant for variant, rules in RULE_SETS.items() if getattr(rules, name))
-            raise ValueError(f"{name}: the {board.rules} rules have no {what}; these have: {having}")
+        if getattr(options, name) and not getattr(board.rule_set, f"has_{name}"):
+            having = ", ".join(variant for variant in VARIANTS if getattr(RULE_SETS[variant], f"has_{name}"))
+            raise ValueError(f"{name}: the rules of {board.name} have no {what}; these have: {having}")
+    if "theme_park" in options.promos and board.rule_set.remove_too_small:
+        raise ValueError("promos: no rulebook says how theme_park works with remove_too_small")
     return options

@@ -3,10 +3,11 @@
 from pg_env.engine.chance import game_seed, seed_streams
 from pg_env.engine.classic import flow as classic
 from pg_env.engine.deck import redeal_unseen
-from pg_env.engine.jit import Array, Rules, State, by_family, entry, inlined, kernel
+from pg_env.engine.jit import Array, by_family, entry, inlined, kernel
+from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.outpost import auctions as outpost_auctions
 from pg_env.engine.outpost import flow as outpost
-from pg_env.engine.state import NO_DECISION, PASS
+from pg_env.engine.state import NO_DECISION, PASS, Rules, State
 
 deal = by_family(classic.deal, outpost.deal)
 run_task = by_family(classic.run_task, outpost.run_task)
@@ -23,7 +24,7 @@ def play(s: State, r: Rules, move: int) -> None:
     """
     s.decisions += s.decision != NO_DECISION
     while True:
-        apply_move(s, r, move & 15, move >> 4)
+        apply_move(s, r, kind_of(move), argument_of(move))
         s.move_count = 0
         while s.decision == NO_DECISION:
             if s.ending:
@@ -68,7 +69,7 @@ def deal_game(states: Array, rules: Array, seed: int) -> None:
 
 @entry
 def play_move(states: Array, rules: Array, move: int) -> int:
-    """Returns the seat to move."""
+    """Return the seat to move."""
     play(states[0], rules[0], move)
     return states[0].seat
 

@@ -3,9 +3,9 @@
 from pg_env.engine.chance import below, seed_streams, shuffle
 from pg_env.engine.deck import deal_deck
 from pg_env.engine.intrinsics import clear
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import kernel
 from pg_env.engine.network import most_cities, open_spaces
-from pg_env.engine.state import DEAL_STREAM, NO_DECISION, NOBODY, RESOLVED, SET_UP, ask, push
+from pg_env.engine.state import DEAL_STREAM, NO_DECISION, NOBODY, RESOLVED, SET_UP, Rules, State, ask, push
 
 
 @kernel
@@ -24,7 +24,7 @@ def deal_shared(s: State, r: Rules, seed: int) -> None:
 def set_up_shared(s: State, r: Rules) -> None:
     s.round_number = s.step = 1
     s.high_bidder = NOBODY
-    s.trust_houses = r.trust_houses
+    s.trust_houses, s.sale_slots = r.trust_houses, r.current_market
     for seat in range(r.players):
         s.order[seat] = s.first_order[seat]
         s.money[seat] = r.money
@@ -65,6 +65,10 @@ def end_game(s: State, ending: int) -> None:
 
 
 @kernel
-def standing(s: State, seat: int) -> int:
-    """In a game that is over, the greater standing ranks higher, and equal ones share a rank."""
-    return int(s.powered[seat]) * (1 << 32) + int(s.money[seat])
+def standing(s: State, r: Rules, seat: int) -> int:
+    """Rank a seat by cities powered, then by money, and under some rules then by cities connected.
+
+    In a game that is over, the greater standing ranks higher, and equal ones share a rank.
+    """
+    cities = int(s.cities[seat]) if r.cities_break_ties else 0
+    return int(s.powered[seat]) * (1 << 48) + int(s.money[seat]) * (1 << 16) + cities

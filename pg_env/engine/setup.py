@@ -1,8 +1,8 @@
 """A board, a number of players and the options: all that a set of games has in common."""
 
+import hashlib
 import json
-from dataclasses import asdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,15 @@ import numpy as np
 from pg_env.components.board import Board
 from pg_env.components.checks import check_table
 from pg_env.components.files import fold
-from pg_env.components.loader import Variant, built_in_board, load_board, parse_board, variant_name
+from pg_env.components.loader import (
+    Variant,
+    board_from_text,
+    built_in_board,
+    load_board,
+    origin,
+    variant_name,
+)
+from pg_env.components.overrides import NO_OVERRIDES, overridden, overrides_text
 from pg_env.engine.cards import card_ids
 from pg_env.engine.classic import state as classic
 from pg_env.engine.constants import build_rules
@@ -18,27 +26,32 @@ from pg_env.engine.jit import Array
 from pg_env.engine.options import Options, check_int, check_options
 from pg_env.engine.outpost import state as outpost
 
-# A built-in board's name and revision, or a user's board as JSON text.
+# A source is a built-in board's name and revision, or a user's board as JSON text.
 BoardSource = tuple[str, int] | str
+
+# A correction that changes how a recorded game plays takes the next number, and keeps the old rule
+# behind a field of `Rules`, so that older records still replay.
+RULES_REVISION = 2
 
 
 class Setup:
-    """Shared between games, and never changed."""
+    """What a set of games has in common. It is shared between them, and never changed."""
 
-    def __init__(self, source: BoardSource, players: int, options: Options) -> None:
+    def __init__(self, source: BoardSource, players: int, options: Options, rules_revision: int) -> None:
         self.source, self.players, self.options = source, players, options
-        self.board = board = _board(source)
-        self.labor = board.rule_set.labor
-        self.dtype = outpost.STATE if self.labor else classic.STATE
+        self.rules_revision = rules_revision
+        self.board = board = _checked_board(source, players, options.overrides)
+        self.is_outpost = board.rule_set.is_outpost
+        self.dtype = outpost.STATE if self.is_outpost else classic.STATE
         self.card_ids = card_ids(board, players, options.promos)
         self.card_names = {card: name for name, card in self.card_ids.items()}
         self.city_names = [city.name for city in board.cities]
         self.city_ids = {fold(name): city for city, name in enumerate(self.city_names)}
         self.fuel_names = board.fuel_names
-        self.rules = build_rules(board, players, options, self.card_ids)
+        self.rules = build_rules(board, players, options, self.card_ids, rules_revision)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _shared_setup, (self.source, self.players, self.options)
+        return _shared_setup, (self.source, self.players, self.options, self.rules_revision)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Setup) and self.__reduce__() == other.__reduce__())
@@ -48,15 +61,29 @@ class Setup:
 
     def __str__(self) -> str:
         changed = "".join(f", {name}={value!r}" for name, value in self.changed_options().items())
+        if self.rules_revision != RULES_REVISION:
+            changed += f", rules revision {self.rules_revision}"
         return f"{self.board.name}, {self.players} players{changed}"
 
+    @cached_property
+    def digest(self) -> str:
+        """The digest by which set-ups count as the same game. Files store it, so no release may change it.
+
+        It covers the board as overridden, the number of players, the options and the revision of the
+        rules. It leaves out what cannot affect play: the board's origin, name, credit and drawing.
+        """
+        board = self.board.to_data()
+        for key in ("format", "name", "revision", "credit", "stand_in"):
+            board.pop(key, None)
+        for city in board["cities"]:
+            city.pop("at", None)
+        options = {name: value for name, value in self.changed_options().items() if name != "overrides"}
+        game = [board, self.players, options, self.rules_revision]
+        return hashlib.sha256(json.dumps(game, sort_keys=True).encode()).hexdigest()[:32]
+
     def changed_options(self) -> dict[str, Any]:
-        """The options that are not at their defaults, as plain data."""
-        return {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in asdict(self.options).items()
-            if value != getattr(Options, name)
-        }
+        """Return the options that are not at their defaults, as plain data."""
+        return self.options.changed()
 
     def new_states(self, count: int) -> Array:
         return np.zeros(count, self.dtype)
@@ -68,14 +95,20 @@ def make_setup(variant: Variant, players: object, options: dict[str, Any]) -> Se
         return setup_from_source((name, board.revision), players, options)
     try:
         _check_players(board, players)
+        if not options.get("overrides"):
+            check_table(board, check_int("players", players, 2, 6))
     except ValueError as error:
-        raise ValueError(f"{variant}: {error}") from None
+        raise ValueError(f"{origin(variant)}: {error}") from None
     return setup_from_source(json.dumps(board.to_data()), players, options)
 
 
-def setup_from_source(source: BoardSource, players: object, options: dict[str, Any]) -> Setup:
+def setup_from_source(
+    source: BoardSource, players: object, options: dict[str, Any], rules_revision: int = RULES_REVISION
+) -> Setup:
     count = check_int("players", players, 2, 6)
-    return _shared_setup(source, count, check_options(_checked_board(source, count), count, options))
+    board = _checked_board(source, count, overrides_text(options.get("overrides")))
+    checked = check_options(board, count, options)
+    return _shared_setup(source, count, checked, rules_revision)
 
 
 def _check_players(board: Board, players: object) -> None:
@@ -84,20 +117,18 @@ def _check_players(board: Board, players: object) -> None:
         raise ValueError(
             f"players: this board is for {', '.join(sorted(board.players))} players, not {count}"
         )
-    check_table(board, count)
 
 
 @lru_cache(maxsize=256)
-def _checked_board(source: BoardSource, players: int) -> Board:
-    _check_players(_board(source), players)
-    return _board(source)
-
-
-@lru_cache(maxsize=32)
-def _board(source: BoardSource) -> Board:
-    return parse_board(json.loads(source)) if isinstance(source, str) else built_in_board(*source)
+def _checked_board(source: BoardSource, players: int, overrides: str) -> Board:
+    board = board_from_text(source) if isinstance(source, str) else built_in_board(*source)
+    _check_players(board, players)
+    if overrides != NO_OVERRIDES:
+        return overridden(board, players, overrides)
+    check_table(board, players)
+    return board
 
 
 @lru_cache(maxsize=256)
-def _shared_setup(source: BoardSource, players: int, options: Options) -> Setup:
-    return Setup(source, players, options)
+def _shared_setup(source: BoardSource, players: int, options: Options, rules_revision: int) -> Setup:
+    return Setup(source, players, options, rules_revision)

@@ -1,160 +1,258 @@
 """A position, and a result, as plain lists and numbers. Nothing here is hidden from the players."""
 
-from typing import Any
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import compress
+from typing import Any, NamedTuple, cast
+
+import numpy as np
 
 from pg_env.components.board import TECHNOLOGIES
+from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
 from pg_env.engine import state
-from pg_env.engine.cards import CardName
-from pg_env.engine.deals import areas_in_play, cities_where
-from pg_env.engine.jit import State
+from pg_env.engine.classic import state as classic
+from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.notation import VERBS
-from pg_env.engine.outpost.state import MOON_BASE
+from pg_env.engine.outpost import state as outpost
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import CURRENT_MARKET, NOBODY, TRUST
+from pg_env.engine.state import NOBODY, TRUST, State
+from pg_env.engine.unpacking import reader
 
 PHASES = ("setup", "auctions", "resources", "building", "bureaucracy")
 _BACKS = ("plug", "socket", "step3")
+_STRUCTURES = ("plant", "shelter", "house")
+
+# For `bytes.translate`: each table keeps one bit of every byte.
+_ONLY = {1 << bit: bytes(byte & 1 << bit for byte in range(256)) for bit in range(8)}
+_SEATS = [tuple(seat for seat in range(MAX_PLAYERS) if bits >> seat & 1) for bits in range(1 << MAX_PLAYERS)]
+
+Numbers = tuple[int, ...]
+Rows = tuple[bytes, ...]
+
+
+class _Shared(NamedTuple):
+    round_number: int
+    step: int
+    phase: int
+    ending: int
+    seat: int
+    decision: int
+    order: Numbers
+    money: Numbers
+    cities: Numbers
+    areas: int
+    owners: bytes
+    in_phase: int
+    lot: int
+    lowest_bid: int
+    high_bid: int
+    high_bidder: int
+    bidders: int
+    market: Numbers
+    market_size: int
+    sale_slots: int
+    market_open: int
+    step3_card: int
+    trust_houses: int
+    pile: bytes
+    drawn: int
+    pile_size: int
+    under: bytes
+    under_size: int
+    shuffled: int
+    unseen: bytes
+
+
+class _Classic(NamedTuple):
+    plants: Numbers
+    plant_count: Numbers
+    fuel: Numbers
+    fuel_market: Numbers
+    supply: Numbers
+    discounted: int
+    phased_out: int
+    transformed: int
+    warehouse: int
+    theme_park: int
+    supply_contract: int
+
+
+class _Outpost(NamedTuple):
+    cards: Rows
+    placed: Rows
+    sites: Rows
+    on_outposts: Rows
+    site_owner: bytes
+    moon_space: int
+    beds: Numbers
+    workers: Numbers
+    robots: bytes
+    copies: bytes
+    discount: bytes
+    labor_market: int
+    link_cost: bytes
 
 
 def snapshot(setup: Setup, s: State) -> dict[str, Any]:
-    seats = range(setup.players)
-    shared = {
-        "round": int(s.round_number),
-        "step": int(s.step),
-        "phase": "over" if s.ending else PHASES[s.phase],
-        "to_move": None if s.ending else int(s.seat),
-        "decision": None if s.ending else VERBS[s.decision],
-        "order": s.order[: setup.players].tolist(),
-        "money": s.money[: setup.players].tolist(),
-        "cities": s.cities[: setup.players].tolist(),
-        "areas": areas_in_play(setup, s),
-        "houses": [cities_where(setup, s.owners >> seat & 1) for seat in seats],
-        "may_buy": _seats(setup, s.in_phase),
-        "auction": _auction(setup, s),
-        "current_market": int(s.market_size if s.market_open else min(s.market_size, CURRENT_MARKET)),
-        "step3_drawn": bool(s.step3_card),
-        "deck": _deck(setup, s),
-    }
-    company = _outpost_company if setup.labor else _classic_company
-    companies = [company(setup, s, seat) for seat in seats]
-    shared |= {key: [row[key] for row in companies] for key in companies[0]}
-    shared["trust"] = None
-    if setup.players == 2:
-        houses = {"houses": cities_where(setup, s.owners >> TRUST & 1), "houses_left": int(s.trust_houses)}
-        shared["trust"] = houses | company(setup, s, TRUST)
-    return shared | (_outpost_table(setup, s) if setup.labor else _classic_table(setup, s))
+    """Return all that is public in a position."""
+    return _writer(setup).snapshot(cast(np.record, s).tobytes())
 
 
-def result(setup: Setup, s: State) -> dict[str, Any] | None:
-    if not s.ending:
-        return None
-    powered, money = s.powered[: setup.players].tolist(), s.money[: setup.players].tolist()
-    standings = list(zip(powered, money, strict=True))
-    ranks = [1 + sum(other > standing for other in standings) for standing in standings]
-    return {
-        "powered": powered,
-        "money": money,
-        "cities": s.cities[: setup.players].tolist(),
-        "winners": [seat for seat, rank in enumerate(ranks) if rank == 1],
-        "ranks": ranks,
-        "rounds": int(s.round_number),
-        "truncated": bool(s.ending == state.TRUNCATED),
-    }
+@lru_cache(maxsize=256)
+def _writer(setup: Setup) -> "_Writer":
+    return _OutpostWriter(setup) if setup.is_outpost else _ClassicWriter(setup)
 
 
-def _seats(setup: Setup, bits: int) -> list[int]:
-    return [seat for seat in range(setup.players) if bits >> seat & 1]
+class _Writer:
+    """The snapshots of one set-up. Whatever does not change in a game is looked up once."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.players, self.city_names, self.areas = setup.players, setup.city_names, setup.board.areas
+        self.companies = range(setup.players + (setup.players == 2))
+        self.cards = [setup.card_names.get(card) for card in range(state.CARD_IDS)]
+        self.backs = setup.rules[0].back.tolist()
+        self.read_shared = reader(_Shared, setup.dtype)
+
+    def snapshot(self, raw: bytes) -> dict[str, Any]:
+        s, players = self.read_shared(raw), self.players
+        houses = [self.cities_with(s.owners, 1 << seat) for seat in self.companies]
+        table = {
+            "round": s.round_number,
+            "step": s.step,
+            "phase": "over" if s.ending else PHASES[s.phase],
+            "to_move": None if s.ending else s.seat,
+            "decision": None if s.ending else VERBS[s.decision],
+            "order": [*s.order[:players]],
+            "money": [*s.money[:players]],
+            "cities": [*s.cities[:players]],
+            "areas": [area for i, area in enumerate(self.areas) if s.areas >> i & 1],
+            "houses": houses,
+            "may_buy": [*_SEATS[s.in_phase]],
+            "auction": self.auction(s) if s.decision == state.BID else None,
+            "current_market": s.market_size if s.market_open else min(s.market_size, s.sale_slots),
+            "step3_drawn": s.step3_card != state.IN_DECK,
+            "deck": self.deck(s),
+        }
+        by_seat, rest = self.family(raw, s)
+        table |= by_seat
+        table["trust"] = None
+        if players == 2:
+            trust = {"houses": houses.pop(TRUST), "houses_left": s.trust_houses}
+            table["trust"] = trust | {key: rows.pop(TRUST) for key, rows in by_seat.items()}
+        table |= rest
+        return table
+
+    def family(self, raw: bytes, s: _Shared) -> tuple[dict[str, list[Any]], dict[str, Any]]:
+        """Return the family's keys that have an entry for each company, and its other keys."""
+        raise NotImplementedError
+
+    def cities_with(self, owners: bytes, bit: int) -> list[str]:
+        return [*compress(self.city_names, owners.translate(_ONLY[bit]))]
+
+    def names(self, cards: Sequence[int]) -> list[Any]:
+        names = self.cards
+        return [names[card] for card in cards if card]
+
+    def counted(self, copies: bytes) -> list[Any]:
+        """Return each card's name as often as there are copies of it."""
+        names = compress(self.cards, copies)
+        if not copies.translate(None, b"\0\1"):
+            return [*names]
+        repeated = []
+        for name, count in zip(names, copies.replace(b"\0", b""), strict=True):
+            repeated += [name] * count
+        return repeated
+
+    def auction(self, s: _Shared) -> dict[str, Any]:
+        opened = s.high_bidder != NOBODY
+        return {
+            "card": self.cards[s.lot],
+            "lowest_bid": s.lowest_bid,
+            "high_bid": s.high_bid if opened else None,
+            "high_bidder": s.high_bidder if opened else None,
+            "bidders": [*_SEATS[s.bidders]],
+        }
+
+    def deck(self, s: _Shared) -> dict[str, Any]:
+        face_down, under = s.pile[s.drawn : s.pile_size], s.under[: s.under_size]
+        stack = face_down or under * s.shuffled
+        return {
+            "face_down": len(face_down),
+            "top_back": _BACKS[self.backs[stack[0]]] if stack else None,
+            "under": self.names(under),
+            "unseen": self.counted(s.unseen),
+        }
 
 
-def _names(setup: Setup, cards: Any) -> list[CardName]:
-    return [setup.card_names[card] for card in cards if card]
+class _ClassicWriter(_Writer):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        r, self.fuels = setup.rules[0], setup.fuel_names
+        self.prices = r.prices.tolist()
+        self.storage_prices = [price if price < state.FAR else None for price in r.storage_price.tolist()]
+        self.read = reader(_Classic, classic.STATE)
+
+    def family(self, raw: bytes, s: _Shared) -> tuple[dict[str, list[Any]], dict[str, Any]]:
+        own, fuels, cards = self.read(raw), len(self.fuels), self.cards
+        plants, fuel = [], []
+        promos: list[list[str]] = []
+        for seat in self.companies:
+            held: Sequence[int] = own.plants[seat * MAX_PLANTS : seat * MAX_PLANTS + own.plant_count[seat]]
+            if s.decision == state.SCRAP and s.seat == seat:
+                held = sorted([*held, s.lot])
+            plants.append([*map(cards.__getitem__, held)])
+            fuel.append([*own.fuel[seat * MAX_FUELS : seat * MAX_FUELS + fuels]])
+            promos.append(["transformer"] if own.transformed in held else [])
+        for name in ("supply_contract", "theme_park", "warehouse"):
+            for seat in _SEATS[getattr(own, name)]:
+                promos[seat].insert(0, name)
+        tokens = [*own.fuel_market[:fuels]]
+        return {"plants": plants, "fuel": fuel, "promos": promos}, {
+            "market": self.names(s.market[: s.market_size]),
+            "discounted": cards[own.discounted],
+            "transformer_on": cards[own.transformed],
+            "fuels": [*self.fuels],
+            "fuel_market": tokens,
+            "fuel_supply": [*own.supply[:fuels]],
+            "fuel_prices": [
+                self.prices[i][count] if count else self.storage_prices[i] if own.supply[i] else None
+                for i, count in enumerate(tokens)
+            ],
+            "uranium_phased_out": own.phased_out != 0,
+            "marked": self.cities_with(s.owners, state.MARKED),
+            "blocked": self.cities_with(s.owners, state.BLOCKED),
+        }
 
 
-def _auction(setup: Setup, s: State) -> dict[str, Any] | None:
-    if s.decision != state.BID:
-        return None
-    opened = s.high_bidder != NOBODY
-    return {
-        "card": setup.card_names[s.lot],
-        "lowest_bid": int(s.lowest_bid),
-        "high_bid": int(s.high_bid) if opened else None,
-        "high_bidder": int(s.high_bidder) if opened else None,
-        "bidders": _seats(setup, s.bidders),
-    }
+class _OutpostWriter(_Writer):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        r = setup.rules[0]
+        self.technologies = dict(zip(TECHNOLOGIES, r.technology.tolist(), strict=True))
+        self.wages, self.links = r.wages.tolist(), len(setup.board.links)
+        self.read = reader(_Outpost, outpost.STATE)
 
-
-def _deck(setup: Setup, s: State) -> dict[str, Any]:
-    cards = s.pile[s.drawn : s.pile_size].tolist()
-    under = s.under[: s.under_size].tolist()
-    top = (cards or under * int(s.shuffled))[:1]
-    return {
-        "face_down": len(cards),
-        "top_back": _BACKS[setup.rules[0].back[top[0]]] if top else None,
-        "under": _names(setup, under),
-        "unseen": [name for card, name in setup.card_names.items() for _ in range(s.unseen[card])],
-    }
-
-
-def _classic_company(setup: Setup, s: State, seat: int) -> dict[str, Any]:
-    plants = s.plants[seat].tolist()
-    if s.decision == state.SCRAP and s.seat == seat:
-        plants.append(int(s.lot))
-    promos = [name for name in ("warehouse", "theme_park", "supply_contract") if s[name] >> seat & 1]
-    if s.transformed and s.transformed in plants:
-        promos.append("transformer")
-    return {
-        "plants": _names(setup, sorted(plants)),
-        "fuel": s.fuel[seat, : len(setup.fuel_names)].tolist(),
-        "promos": promos,
-    }
-
-
-def _classic_table(setup: Setup, s: State) -> dict[str, Any]:
-    r, fuels = setup.rules[0], len(setup.fuel_names)
-    tokens = s.fuel_market[:fuels].tolist()
-    storage = [int(r.storage_price[i]) if r.storage_price[i] < state.FAR else None for i in range(fuels)]
-    return {
-        "market": _names(setup, s.market[: s.market_size]),
-        "discounted": setup.card_names.get(s.discounted),
-        "transformer_on": setup.card_names.get(s.transformed),
-        "fuels": list(setup.fuel_names),
-        "fuel_market": tokens,
-        "fuel_supply": s.supply[:fuels].tolist(),
-        "fuel_prices": [
-            int(r.prices[i, count]) if count else storage[i] if s.supply[i] else None
-            for i, count in enumerate(tokens)
-        ],
-        "uranium_phased_out": bool(s.phased_out),
-        "marked": cities_where(setup, s.owners & state.MARKED),
-        "blocked": cities_where(setup, s.owners & state.BLOCKED),
-    }
-
-
-def _outpost_company(setup: Setup, s: State, seat: int) -> dict[str, Any]:
-    technology = setup.rules[0].technology
-    owned = [card for card, copies in enumerate(s.cards[seat]) for _ in range(copies)]
-    has_moon_space = technology[MOON_BASE] in s.placed[seat, : s.placed_count[seat]]
-    return {
-        "cards": _names(setup, owned),
-        "technologies": [name for name, card in zip(TECHNOLOGIES, technology, strict=True) if card in owned],
-        "installed": _names(setup, sorted(s.placed[seat])),
-        "moon_base_on": (None, "plant", "shelter")[s.moon_space + 1] if has_moon_space else None,
-        "sites": s.sites[seat].tolist(),
-        "site_cities": cities_where(setup, s.site_owner >> seat & 1),
-        "on_outposts": dict(zip(("plant", "shelter", "house"), s.on_outposts[seat].tolist(), strict=True)),
-        "beds": int(s.beds[seat]),
-        "workers": int(s.workers[seat]),
-        "robots": int(s.robots[seat]),
-    }
-
-
-def _outpost_table(setup: Setup, s: State) -> dict[str, Any]:
-    return {
-        "market": [
-            [setup.card_names[s.market[slot]], int(s.copies[slot]), int(s.discount[slot])]
-            for slot in range(s.market_size)
-        ],
-        "labor_market": int(s.labor_market),
-        "wage": int(setup.rules[0].wages[s.labor_market]) if s.labor_market else None,
-        "link_costs": s.link_cost[: len(setup.board.links)].tolist(),
-    }
+    def family(self, raw: bytes, s: _Shared) -> tuple[dict[str, list[Any]], dict[str, Any]]:
+        own, seats = self.read(raw), len(self.companies)
+        cards, placed, technologies = own.cards[:seats], own.placed[:seats], self.technologies.items()
+        moon_base = self.technologies["moon_base"]
+        moon_space = _STRUCTURES[own.moon_space] if moon_base and own.moon_space >= 0 else None
+        return {
+            "cards": [self.counted(copies) for copies in cards],
+            "technologies": [[name for name, card in technologies if copies[card]] for copies in cards],
+            "installed": [self.names(sorted(row)) for row in placed],
+            "moon_base_on": [moon_space if moon_base in row else None for row in placed],
+            "sites": [[*row] for row in own.sites[:seats]],
+            "site_cities": [self.cities_with(own.site_owner, 1 << seat) for seat in self.companies],
+            "on_outposts": [{"plant": a, "shelter": b, "house": c} for a, b, c in own.on_outposts[:seats]],
+            "beds": [*own.beds[:seats]],
+            "workers": [*own.workers[:seats]],
+            "robots": [*own.robots[:seats]],
+        }, {
+            "market": [
+                [self.cards[s.market[i]], own.copies[i], own.discount[i]] for i in range(s.market_size)
+            ],
+            "labor_market": own.labor_market,
+            "wage": self.wages[own.labor_market] if own.labor_market else None,
+            "link_costs": [*own.link_cost[: self.links]],
+        }

@@ -3,27 +3,39 @@
 Fields are signed, because Numba makes the difference of two unsigned numbers unsigned.
 """
 
-from typing import Any
-
-import numpy as np
+from typing import Annotated
 
 from pg_env.components.limits import (
     MAX_AREAS,
     MAX_CARDS,
     MAX_CITIES,
     MAX_LINKS,
+    MAX_MARKET,
     MAX_PLAYERS,
 )
-from pg_env.engine.jit import State, kernel
+from pg_env.engine.jit import kernel
+from pg_env.engine.moves import pack
+from pg_env.engine.structs import (
+    Flag,
+    Int8s,
+    Int16,
+    Int16s,
+    Int32,
+    Int32s,
+    Int64,
+    Struct,
+    UInt8s,
+    UInt64s,
+)
 
 NOBODY = -1
-TRUST = 2  # it plays only against seats 0 and 1, so it uses the third row of the per-seat fields
-BLOCKED = 1 << MAX_PLAYERS  # in `owners`, a house of a color that nobody plays
-MARKED = 2 << MAX_PLAYERS  # in `owners`, a default starting city, whose first space is still empty
-FAR = 30_000  # the price of what cannot be bought
-OUTSIDE = -FAR  # in `reach`: no path improves on it, so none passes through the city
-WORD = 64  # cities are handled so many at a time, in loops of fixed length that vectorize
-NEVER = 99  # a number of cities that nobody reaches
+TRUST = 2  # It plays only against seats 0 and 1, so it uses the third row of the per-seat fields.
+BLOCKED = 1 << MAX_PLAYERS  # In `owners`, this is a house of a color that nobody plays.
+MARKED = 2 << MAX_PLAYERS  # In `owners`, this is a default starting city whose first space is empty.
+FAR = 30_000  # This is the price of what cannot be bought.
+OUTSIDE = -FAR  # No path improves on this `reach`, so none passes through the city.
+WORD = 64  # Cities are handled so many at a time, in loops of fixed length that vectorize.
+NEVER = 99  # Nobody reaches this number of cities.
 
 # A card is its rank among the board's cards, from 1, so cards compare as their numbers do.
 NO_CARD = 0
@@ -31,121 +43,135 @@ STEP_3, TRANSFORMER, WAREHOUSE, THEME_PARK, SUPPLY_CONTRACT, SHORTAGE, SURPLUS =
 CARD_IDS = 72
 PLUG, SOCKET, STEP_3_BACK, NO_BACK = range(4)
 CURRENT_MARKET = 4
-MARKET_SLOTS = 10
+MARKET_SLOTS = MAX_MARKET + 1
 
-# `step3_card`
+# `dealt_as` is one of these. Only an OPENING_PLUG may be drawn for the market and the top of the deck.
+LOOSE, OPENING_PLUG, PLACED, SET_ASIDE = range(4)
+
+# `step3_card` is one of these.
 IN_DECK, DRAWN, RESOLVED = range(3)
 
-# `ending`
+# `ending` is one of these.
 PLAYING, FINISHED, TRUNCATED = range(3)
 
-# `phase`. Outpost's "expand the network and company" is BUILDING.
+# `phase` is one of these. Outpost's "expand the network and company" is BUILDING.
 SETTING_UP, AUCTIONS, RESOURCES, BUILDING, BUREAUCRACY = range(5)
 
-# A move is `kind | argument << 4`. A decision is named after the kind of move that it asks for.
+# These are the kinds of move, which moves.py packs. A decision is named after the kind that it asks for.
 PASS, OFFER, BID, SCRAP, DROP, BUY, BUILD, RUN = range(8)
 PLACE_TRUST, MARK, ATTACH, PLANT_SITE, SHELTER_SITE, MOON, INSTALL, HIRE = range(8, 16)
 NO_DECISION = PASS
 MAX_MOVES = 2 * MAX_CITIES + 4
 MAX_RAISE = 200
 
-# Tasks that the shared kernels push. Each family numbers its own from FIRST_OWN_TASK.
+# The shared kernels push these tasks. Each family numbers its own from FIRST_OWN_TASK.
 SET_UP, NEXT_OFFER, SELL, SET_UP_TRUST, FIRST_OWN_TASK = range(5)
+MAX_TASKS = 12
 
-# `streams`: a generator for each seat's agent, then these.
+# `streams` has a generator for each seat's agent, and then these.
 DEAL_STREAM, SHUFFLE_STREAM = MAX_PLAYERS, MAX_PLAYERS + 1
 
-PER_SEAT = (MAX_PLAYERS,)
-PER_CITY = (MAX_CITIES,)
-PER_CARD = (CARD_IDS,)
 
-STATE_FIELDS: list[tuple[Any, ...]] = [
-    ("streams", "u8", (MAX_PLAYERS + 2,)),
-    ("seed", "i8"),
-    ("money", "i4", PER_SEAT),
-    ("lowest_bid", "i4"),
-    ("high_bid", "i4"),
-    ("decisions", "i4"),
-    ("round_number", "i2"),
-    ("step", "i2"),
-    ("phase", "i2"),
-    ("ending", "i2"),
-    ("decision", "i2"),
-    ("seat", "i2"),
-    ("turn", "i2"),  # a place in `order`
-    ("order", "i2", PER_SEAT),
-    ("cities", "i2", PER_SEAT),
-    ("powered", "i2", PER_SEAT),
-    ("connected", "i2"),  # a bit for each seat that has a piece on the map
-    ("in_phase", "i2"),  # a bit for each seat that may still buy a card this round
-    ("bidders", "i2"),
-    ("high_bidder", "i2"),
-    ("lot", "i2"),
-    ("lot_slot", "i2"),
-    ("market_size", "i2"),
-    ("market", "i2", (MARKET_SLOTS,)),
-    ("market_open", "i2"),  # there is no future market
-    ("step3_card", "i2"),
-    ("trust_houses", "i2"),
-    ("trust_served", "i2"),
-    ("areas", "i2"),  # a bit for each area in play
-    ("drawn", "i2"),
-    ("pile_size", "i2"),
-    ("dealt", "i2"),  # the size of the pile before any shuffle
-    ("shuffled", "i2"),
-    ("under_size", "i2"),
-    ("task_count", "i2"),
-    ("tasks", "i1", (12,)),
-    ("move_count", "i2"),
-    ("moves", "i2", (MAX_MOVES,)),
-    ("owners", "u1", PER_CITY),  # a bit for each seat with a house there
-    ("space_cost", "i2", PER_CITY),  # of the next open space, or FAR
-    ("reach", "i2", (MAX_PLAYERS, MAX_CITIES)),  # each seat's cheapest connection cost
-    ("unseen", "i1", PER_CARD),
-    ("pile", "i1", (2 * (MAX_CARDS + 2),)),  # see deck.py
-    ("under", "i1", (MAX_CARDS + 2,)),
-    ("first_order", "i1", PER_SEAT),
-]
+class State(Struct):
+    """What every game holds. Kernels call it `s`, and each family adds its own fields."""
 
-RULES_FIELDS: list[tuple[Any, ...]] = [
-    ("players", "i2"),
-    ("trust", "?"),
-    ("trust_houses", "i2"),
-    ("trust_setup_houses", "i2"),
-    ("trust_builds_by_cost", "?"),
-    ("money", "i2"),
-    ("houses", "i2"),
-    ("step2_cities", "i2"),
-    ("end_cities", "i2"),
-    ("max_rounds", "i2"),
-    ("market_size", "i2"),
-    ("card_count", "i2"),
-    ("has_step3_card", "?"),
-    ("boxed", "i2", (2,)),  # by back
-    ("city_count", "i2"),
-    ("cheapest_space", "i2"),
-    ("transit_cost", "i2"),
-    ("payments", "i2", (22,)),
-    ("raise_count", "i2"),
-    ("raises", "i2", (MAX_RAISE + 1,)),  # the bids that `moves` lists, above the lowest one
-    ("number", "i2", PER_CARD),
-    ("powers", "i2", PER_CARD),
-    ("copies", "i1", PER_CARD),
-    ("back", "i1", PER_CARD),
-    ("promo", "i1", PER_CARD),
-    ("area", "i1", PER_CITY),
-    ("space_count", "i1", PER_CITY),
-    ("spaces", "i2", (MAX_CITIES, 4)),  # FAR beyond the last
-    ("first_edge", "i2", (MAX_CITIES + 1,)),  # a link is an edge in each direction
-    ("edge_to", "i2", (2 * MAX_LINKS,)),
-    ("edge_slot", "i2", (2 * MAX_LINKS,)),  # where its cost is, in the family's table of costs
-    ("zone_count", "i2"),
-    ("zones", "i2", (1 << MAX_AREAS - 2,)),
-]
+    streams: Annotated[UInt64s, MAX_PLAYERS + 2]
+    seed: Int64
+    money: Annotated[Int32s, MAX_PLAYERS]
+    lowest_bid: Int32
+    high_bid: Int32
+    decisions: Int32
+    round_number: Int16
+    step: Int16
+    phase: Int16
+    ending: Int16
+    decision: Int16
+    seat: Int16
+    turn: Int16  # This is a place in `order`.
+    order: Annotated[Int16s, MAX_PLAYERS]
+    cities: Annotated[Int16s, MAX_PLAYERS]
+    powered: Annotated[Int16s, MAX_PLAYERS]
+    connected: Int16  # It has a bit for each seat with a piece on the map.
+    in_phase: Int16  # It has a bit for each seat that may still buy a card this round.
+    bidders: Int16
+    high_bidder: Int16
+    lot: Int16
+    lot_slot: Int16
+    market_size: Int16
+    market: Annotated[Int16s, MARKET_SLOTS]
+    sale_slots: Int16  # While there is a future market, so many slots are the current market.
+    market_open: Int16  # Once it is set, there is no future market.
+    step3_card: Int16
+    trust_houses: Int16
+    trust_served: Int16
+    areas: Int16  # It has a bit for each area in play.
+    drawn: Int16
+    pile_size: Int16
+    dealt: Int16  # This was the size of the pile before any shuffle.
+    stacked: Int16  # Up to this place in the pile, set-up or a rule has stacked the cards.
+    step2_cards_at: Int16  # They joined the pile at this place, or have not yet if it is 0.
+    shuffled: Int16
+    under_size: Int16
+    task_count: Int16
+    tasks: Annotated[Int8s, MAX_TASKS]
+    move_count: Int16
+    moves: Annotated[Int16s, MAX_MOVES]
+    owners: Annotated[UInt8s, MAX_CITIES]  # A city has a bit for each seat with a house there.
+    space_cost: Annotated[Int16s, MAX_CITIES]  # The next open space costs this, or FAR.
+    reach: Annotated[Int16s, MAX_PLAYERS, MAX_CITIES]  # These are each seat's cheapest connections.
+    unseen: Annotated[Int8s, CARD_IDS]
+    pile: Annotated[Int8s, 2 * (MAX_CARDS + 2)]  # The docstring of deck.py explains it.
+    under: Annotated[Int8s, MAX_CARDS + 2]
+    first_order: Annotated[Int8s, MAX_PLAYERS]
 
 
-def record(fields: list[tuple[Any, ...]]) -> np.dtype[Any]:
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+class Rules(Struct):
+    """The board and the options of a game, which never change. Kernels call it `r`."""
+
+    players: Int16
+    trust: Flag
+    trust_houses: Int16
+    trust_setup_houses: Int16
+    trust_builds_by_cost: Flag
+    money: Int16
+    houses: Int16
+    step2_cities: Int16
+    end_cities: Int16
+    max_rounds: Int16
+    market_size: Int16
+    current_market: Int16
+    cities_break_ties: Flag
+    random_plugs: Int16
+    stacked: Int16  # It is 0 where the back of the top card says all that is known of the deck's order.
+    market_cards: Annotated[Int8s, MARKET_SLOTS]  # These three lists end with NO_CARD.
+    top_cards: Annotated[Int8s, MARKET_SLOTS]
+    step2_cards: Annotated[Int8s, MARKET_SLOTS]
+    dealt_as: Annotated[Int8s, CARD_IDS]
+    boxable: Annotated[Int8s, CARD_IDS]
+    boxed_of_any_back: Int16
+    card_count: Int16
+    has_step3_card: Flag
+    boxed: Annotated[Int16s, 2]  # It is indexed by PLUG and SOCKET.
+    city_count: Int16
+    cheapest_space: Int16
+    transit_cost: Int16
+    payments: Annotated[Int16s, 22]
+    raise_count: Int16
+    raises: Annotated[Int16s, MAX_RAISE + 1]  # `moves` lists the bids this far above the lowest.
+    number: Annotated[Int16s, CARD_IDS]
+    powers: Annotated[Int16s, CARD_IDS]
+    copies: Annotated[Int8s, CARD_IDS]
+    back: Annotated[Int8s, CARD_IDS]
+    promo: Annotated[Int8s, CARD_IDS]
+    area: Annotated[Int8s, MAX_CITIES]
+    space_count: Annotated[Int8s, MAX_CITIES]
+    spaces: Annotated[Int16s, MAX_CITIES, 4]  # Those beyond a city's last cost FAR.
+    opens: Annotated[Int8s, MAX_CITIES, 4]  # Each space opens in this Step.
+    first_edge: Annotated[Int16s, MAX_CITIES + 1]  # A link is an edge in each direction.
+    edge_to: Annotated[Int16s, 2 * MAX_LINKS]
+    edge_slot: Annotated[Int16s, 2 * MAX_LINKS]  # An edge's cost lies here in the family's table of costs.
+    zone_count: Int16
+    zones: Annotated[Int16s, 1 << MAX_AREAS - 2]
 
 
 @kernel
@@ -164,8 +190,9 @@ def ask(s: State, decision: int, seat: int) -> None:
 @kernel
 def allow(s: State, kind: int, argument: int, legal: bool) -> None:
     """List a move if it is legal. Writing it either way spares a branch that no processor predicts."""
-    s.moves[s.move_count] = kind | argument << 4
-    s.move_count += legal
+    count = s.move_count
+    s.moves[count] = pack(kind, argument)
+    s.move_count = count + legal
 
 
 @kernel
@@ -175,7 +202,7 @@ def has(bits: int, index: int) -> bool:
 
 @kernel
 def count_bits(bits: int) -> int:
-    """Of a set of seats."""
+    """Count the seats in a set."""
     bits -= bits >> 1 & 0x55
     bits = (bits & 0x33) + (bits >> 2 & 0x33)
     return bits + (bits >> 4) & 0x0F

@@ -1,8 +1,8 @@
 """The Trust's houses, which every edition places alike."""
 
-from pg_env.engine.jit import Rules, State, kernel
-from pg_env.engine.network import in_zone, place_house
-from pg_env.engine.state import PLACE_TRUST, SET_UP_TRUST, TRUST, allow, ask, has, push
+from pg_env.engine.jit import kernel
+from pg_env.engine.network import is_empty_and_open, place_house
+from pg_env.engine.state import PLACE_TRUST, SET_UP_TRUST, TRUST, Rules, State, allow, ask, has, push
 
 
 @kernel
@@ -22,7 +22,7 @@ def list_adjacent_houses(s: State, r: Rules) -> None:
         adjacent = s.trust_houses == r.trust_houses
         for edge in range(r.first_edge[city], r.first_edge[city + 1]):
             adjacent |= has(s.owners[r.edge_to[edge]], TRUST)
-        allow(s, PLACE_TRUST, city, adjacent and s.owners[city] == 0 and in_zone(s, r, city))
+        allow(s, PLACE_TRUST, city, adjacent and is_empty_and_open(s, city))
 
 
 @kernel
@@ -33,6 +33,6 @@ def place_trust_house(s: State, r: Rules, city: int) -> None:
 
 @kernel
 def block_second_space(s: State, r: Rules, city: int) -> None:
-    """After a player has built the first house of a city."""
+    """The Trust follows a player who has built the first house of a city."""
     if s.trust_houses and s.owners[city] == 1 << s.seat and r.space_count[city] > 1:
         place_trust_house(s, r, city)

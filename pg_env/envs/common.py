@@ -1,56 +1,94 @@
 """What the environments share: their settings, spaces and metadata."""
 
+import copy
 import warnings
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
 
 from pg_env.components.loader import Variant
-from pg_env.encoding.layout import VERSION, Layout, layout_of
+from pg_env.encoding.encoders import encoder_of
+from pg_env.encoding.floats.layout import VERSION
 from pg_env.encoding.rewards import check_reward
-from pg_env.engine.options import check_choice, check_flag
+from pg_env.engine.options import check_choice, check_flag, check_int
 from pg_env.engine.setup import make_setup
+from pg_env.game import Game
+from pg_env.positions.batch import bytes_per_game
+from pg_env.positions.resources import check_memory
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 METADATA = {"name": f"power_grid_v{VERSION}", "render_modes": list(RENDER_MODES), "render_fps": 4}
 
+_ASSIGNED = -1  # the `np_random_seed` of an environment that was handed a generator
+
+# The reasons for which an environment refuses to step.
+NOT_STARTED = "there are no games yet: call reset() first"
+NO_GAME = "there is no game in progress: call reset()"
+CUT_SHORT = "an error or an interrupt cut an earlier call short, and left play half-way: call reset()"
+
 
 class Settings:
-    """The checked arguments that every environment takes."""
+    """The checked arguments that every environment takes.
+
+    With `mixable`, `variant` and `players` may be lists, and `setups` has every combination of them.
+    """
 
     def __init__(
         self,
-        variant: Variant,
-        players: int,
+        variant: Variant | Sequence[Variant],
+        players: int | Sequence[int],
+        mixable: bool = False,
+        /,
         *,
+        observation: str = "floats",
         reward: str = "win",
         gamma: float = 0.999,
         strict: bool = False,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.setup = make_setup(variant, players, options)
-        self.layout: Layout = layout_of(self.setup)
+        boards, counts = _choices("variant", variant, mixable), _choices("players", players, mixable)
+        self.setups = tuple(make_setup(board, count, options) for board in boards for count in counts)
+        self.setup, self.encoder = self.setups[0], encoder_of(self.setups, observation)
+        self.layout = self.encoder.layout
         self.reward, self.gamma = check_reward(reward, gamma)
         self.strict = check_flag("strict", strict)
         self.render_mode = render_mode and check_choice("render_mode", render_mode, RENDER_MODES)
         self._warned = False
 
     def metadata(self) -> dict[str, Any]:
-        board = self.setup.board
+        boards = [setup.board for setup in self.setups]
+        credits = list(dict.fromkeys(board.credit for board in boards))
         return METADATA | {
-            "stand_in": board.stand_in,
-            "credit": board.credit,
+            "stand_in": any(board.stand_in for board in boards),
+            "credit": credits[0] if len(credits) == 1 else " ".join(filter(None, credits)),
             "layout_hash": self.layout.hash,
         }
 
-    def observation_space(self) -> spaces.Box:
-        return spaces.Box(np.float32(0), self.layout._upper_bounds(), dtype=np.float32)
+    def observation_space(self) -> spaces.Space[Any]:
+        return self.encoder.space()
 
     def action_space(self) -> spaces.Discrete:
         return spaces.Discrete(self.layout.action_count)
+
+    def mask_space(self) -> spaces.Box:
+        return spaces.Box(0, 1, (self.layout.action_count,), np.int8)
+
+    def check_batch_size(self, num_envs: object, keep_moves: bool) -> int:
+        count = check_int("num_envs", num_envs, 1)
+        if count < len(self.setups):
+            raise ValueError(
+                f"num_envs is {count}, but the {len(self.setups)} combinations of boards and player counts "
+                "need a slot each"
+            )
+        # A caller still holds one step's arrays while the next are made.
+        outputs = 2 * (self.encoder.bytes_per_game + 128)
+        check_memory(
+            f"a batch of {count:,} games", count * (bytes_per_game(self.setup, keep_moves) + outputs)
+        )
+        return count
 
     def warn_of_illegal_action(self) -> None:
         if not self._warned:
@@ -62,18 +100,51 @@ class Settings:
             )
 
 
-def choose_board(variant: Variant | None, board: Variant | None) -> Variant:
+class OwnGames:
+    """Gives an environment's shallow copy games of its own. The copy shares the agents."""
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self, {id(agent): agent for agent in self._agents()})
+
+    def _agents(self) -> Sequence[object]:
+        return ()
+
+
+def choose_board(variant: Any, board: Any) -> Any:
     """Registered environments fix `variant`, except Custom, which takes `board`."""
     if (variant is None) == (board is None):
         raise ValueError(f"give board=PATH to PowerGrid/Custom-v{VERSION}, and to no other environment")
-    return board if variant is None and board is not None else str(variant)
+    return board if variant is None else variant
 
 
-def record_folder(record_dir: Any) -> Path | None:
-    if record_dir is None:
-        return None
-    try:
-        Path(record_dir).mkdir(parents=True, exist_ok=True)
-    except (OSError, TypeError) as error:
-        raise ValueError(f"record_dir {record_dir!r} must be a folder that can be written: {error}") from None
-    return Path(record_dir)
+def own_seed(env: Any, has_run: bool) -> int | None:
+    """Return the seed of the run that an unseeded reset begins, or None to go on with the current run.
+
+    Gymnasium's convention is that `np_random` decides. An assigned generator is drawn from at every reset,
+    and otherwise the first run is that of `np_random_seed`, which therefore repeats it.
+    """
+    if env.np_random_seed == _ASSIGNED:
+        return int(env.np_random.integers(1 << 63))
+    return None if has_run else env.np_random_seed
+
+
+def show(game: Game, mode: str | None) -> Any:
+    """Return what `render()` returns for one game."""
+    from pg_env.render import render
+
+    return render(game, mode)
+
+
+def is_list(value: object) -> bool:
+    """Say whether an argument that takes one value or several was given several."""
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)
+
+
+def _choices(name: str, value: Any, mixable: bool) -> list[Any]:
+    if not is_list(value):
+        return [value]
+    if not mixable:
+        raise ValueError(f"{name} is a list, but only SelfPlayEnv and the vector environments mix games")
+    if not len(value):
+        raise ValueError(f"{name} is an empty list")
+    return list(value)

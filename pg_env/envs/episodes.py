@@ -1,88 +1,109 @@
 """One game after another, for the environments that hold a single game."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pg_env.encoding.batches import reward_games
 from pg_env.encoding.rewards import SHAPED
 from pg_env.engine.options import check_seed
 from pg_env.engine.play import seed_of_game
-from pg_env.engine.state import TRUNCATED
-from pg_env.envs.common import Settings, record_folder
-from pg_env.game import Game
+from pg_env.engine.setup import setup_from_source
+from pg_env.engine.state import NOBODY, TRUNCATED
+from pg_env.envs.common import CUT_SHORT, NO_GAME, Settings
+from pg_env.envs.starts import check_start, given_position
+from pg_env.game import Game, game_of
+from pg_env.positions.batch import RawGame
+from pg_env.positions.guard import IN_USE
+from pg_env.recording import RecordFolder
 
 
 class Episodes:
+    """The game in play, and the run of games that it belongs to.
+
+    Attributes:
+        busy: Whether a reset or a step is under way. A `Guard` would take a tenth of a step's time.
+        refusal: Why the environment cannot step, or None if it can.
+        raw: What the game in play stands on, from the first `start` on.
+    """
+
+    raw: RawGame
+
     def __init__(self, settings: Settings, record_dir: Any) -> None:
-        self.settings, self._record_dir = settings, record_folder(record_dir)
+        self.settings, self.shaped, self.busy = settings, settings.reward == SHAPED, False
+        self.refusal: str | None = NO_GAME
+        self._folder = None if record_dir is None else RecordFolder(record_dir)
         self._run_seed: int | None = None
         self._index = 0
-        self._game: Game | None = None
         self._potentials = np.zeros((1, settings.setup.players))
 
-    @property
+    @cached_property
     def game(self) -> Game:
-        if self._game is None:
-            raise ValueError("there is no game yet: call reset() first")
-        return self._game
+        """Raise, until `start` has put a game in this property's place."""
+        raise ValueError("there is no game yet: call reset() first")
 
-    def start(self, seed: int | None, options: dict[str, Any] | None) -> Game:
-        """Deal the run's next game, or start from `options["game"]`. Other options are ignored."""
-        given = (options or {}).get("game")
-        if given is not None:
-            self._check_position(given)
+    @property
+    def has_run(self) -> bool:
+        return self._run_seed is not None
+
+    def claim(self, to_step: bool) -> None:
+        """Become busy, or raise. The caller clears `busy` however its work ends."""
+        if self.busy:
+            raise RuntimeError(IN_USE)
+        if to_step and self.refusal:
+            raise ValueError(self.refusal)
+        self.busy = True
+
+    def check_position(self, options: Any) -> Game | None:
+        """Return the position that a reset's options give, if any."""
+        given = given_position(options)
+        if given is None:
+            return None
+        setup = self.settings.setup
+        if isinstance(given, Game) and (revision := given.raw.setup.rules_revision) != setup.rules_revision:
+            # A game from an older record plays on under its own revision, which changes no layout.
+            setup = setup_from_source(setup.source, setup.players, setup.changed_options(), revision)
+        return check_start(given, setup, self._folder is not None)
+
+    def start(self, seed: int | None, position: Game | None) -> Game:
+        """Deal the run's next game, or start from a copy of a position. A seed begins a new run."""
         if seed is not None or self._run_seed is None:
             self._run_seed, self._index = check_seed(seed), 0
-        if given is None:
-            self._game = Game._new(self.settings.setup, seed_of_game(self._run_seed, self._index))
+        if position is None:
+            self.game = game_of(RawGame.dealt(self.settings.setup, seed_of_game(self._run_seed, self._index)))
         else:
-            self._game = given.clone()
-        self._index += 1
+            self.game = position.clone()
+        self.raw, self._index = self.game.raw, self._index + 1
         return self.game
 
-    def _check_position(self, game: object) -> None:
-        if not isinstance(game, Game):
-            raise ValueError(f"options['game'] must be a pg_env.Game, not {game!r:.60}")
-        if game.layout.hash != self.settings.layout.hash:
-            raise ValueError(
-                f"options['game'] is {game._setup}, but this environment plays {self.settings.setup}"
-            )
-        if game.to_move is None:
-            raise ValueError("options['game'] is already over")
+    def play(self, action: Any, seat: int) -> bool:
+        """Play a seat's action, and return whether it was illegal, and so replaced.
 
-    def act(self, action: Any) -> bool:
-        """Play an action. Returns whether it was illegal, and so replaced."""
-        game = self.game
-        move, legal = game._resolve(action)
+        From here on the environment refuses to step, until the caller has finished this step and says so.
+        """
+        settings, raw = self.settings, self.raw
+        if raw.seat != seat:
+            raise ValueError(
+                f"seat {seat} is not to move, because a move was played on the environment's own game: "
+                "call reset(), and try moves on game.clone()"
+            )
+        move, legal = raw.resolve(settings.encoder, action, settings.strict)
         if not legal:
-            if self.settings.strict:
-                game._legal_move(action)
-            self.settings.warn_of_illegal_action()
-        game._play(move)
+            settings.warn_of_illegal_action()
+        self.refusal = CUT_SHORT
+        raw.play_move(move)
         return not legal
 
     def rewards(self) -> list[float] | None:
-        """By seat, since the last call; None when they are all certain to be zero."""
-        game, settings = self.game, self.settings
-        if game.to_move is not None and settings.reward != SHAPED:
+        """Return the rewards by seat since the last call, or None when they are all certain to be zero."""
+        raw, settings = self.raw, self.settings
+        if raw.seat != NOBODY and not self.shaped:
             return None
-        out = np.empty((1, game.players))
-        reward_games(game._states, game._setup.rules, settings.reward, settings.gamma, self._potentials, out)
-        return out[0].tolist()
+        return raw.rewards(raw.all_rows, settings.reward, settings.gamma, self._potentials)[0].tolist()
 
     def finish(self) -> tuple[bool, bool]:
-        """Record a game that is over. Returns whether it terminated, and whether it was truncated."""
-        s = self.game._states[0]
-        if self._record_dir:
-            stem, copy = f"game-{s.seed}", 1
-            while (path := self._record_dir / f"{stem}{f'-{copy}' * (copy > 1)}.json").exists():
-                copy += 1
-            self.game.save(path)
-        truncated = bool(s.ending == TRUNCATED)
+        """Record a game that is over. Return whether it terminated, and whether it was truncated."""
+        if self._folder:
+            self._folder.add(self.raw, self.game.names)
+        truncated = self.raw.states["ending"].item() == TRUNCATED
         return not truncated, truncated
-
-    def render(self) -> Any:
-        from pg_env.render import render
-
-        return render(self.game, self.settings.render_mode)

@@ -1,127 +1,110 @@
-"""A batch of games with one learner in each: the core of both vector environments."""
+"""A batch of games with one learner in each, on which the vector environments stand."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from pg_env.agents.resources import MAX_THREADS, check_memory, run_in_slices
-from pg_env.encoding.batches import observe_games, resolve_batch, reward_games
-from pg_env.encoding.rewards import SHAPED, WIN
+from pg_env.encoding.rewards import SHAPED
 from pg_env.engine.jit import Array
 from pg_env.engine.options import check_int, check_seed
-from pg_env.engine.state import FINISHED
 from pg_env.envs.common import Settings
+from pg_env.envs.learner import results_of
 from pg_env.envs.opponents import Seating
-from pg_env.envs.outputs import Outputs
-from pg_env.game import Game
+from pg_env.positions.batch import RawBatch, RawGame
+from pg_env.positions.kernels import NO_MOVE
+from pg_env.positions.resources import MAX_THREADS
 
-GAMES_PER_CALL = 1 << 16
-
-
-def check_batch_size(settings: Settings, num_envs: object) -> int:
-    count, layout = check_int("num_envs", num_envs, 1), settings.layout
-    # A caller still holds one step's arrays while the next are made.
-    outputs = 2 * (4 * layout.observation_size + layout.action_count + 128)
-    check_memory(f"a batch of {count:,} games", count * (settings.setup.dtype.itemsize + outputs))
-    return count
+NO_ROWS = np.empty(0, np.int64)
 
 
 class LearnerBatch:
-    """With one seed, slot i plays games i, i + count, i + 2 * count... of that seed's run."""
+    """Each slot plays one game after another, from a run of its own or from one that the slots share.
+
+    Attributes:
+        games: The games in play.
+        seating: The learner's seat in each, and its opponents.
+        run_seeds: The seed of each slot's run.
+    """
 
     def __init__(
-        self, settings: Settings, num_envs: int, opponents: Any, seat: int | None, threads: int
+        self,
+        settings: Settings,
+        num_envs: int,
+        opponents: Any,
+        seat: int | None,
+        threads: int,
+        keep_moves: bool = False,
     ) -> None:
-        self.settings, self.count = settings, check_batch_size(settings, num_envs)
+        self.settings, count = settings, settings.check_batch_size(num_envs, keep_moves)
         self._threads = check_int("threads", threads, 1, MAX_THREADS)
-        self._seating = Seating(settings.setup, opponents, seat)
-        self.states, self.everyone = settings.setup.new_states(self.count), np.arange(self.count)
-        self.seats = np.zeros(self.count, np.int64)
-        self._lineups = np.zeros((self.count, settings.setup.players), np.int64)
-        self._potentials = np.zeros((self.count, settings.setup.players))
-        self._run_seeds, self._indexes = np.zeros(self.count, np.int64), np.arange(self.count)
-        self._observations = Outputs((self.count, settings.layout.observation_size), np.float32)
-        self._stride, self._started = self.count, False
+        self.games = RawBatch.empty(settings.setups, count, keep_moves)
+        self.seating = Seating(self.games, opponents, seat, self._threads)
+        self.run_seeds, self._indexes, self._strides = np.zeros((3, count), np.int64)
+        self._potentials = np.zeros((count, self.games.players))
+        self._outputs = settings.encoder.outputs(count)
 
-    def seed(self, seed: int | Sequence[int | None] | None) -> None:
-        """A list gives each slot a run of its own, as a single environment with that seed would play."""
-        if isinstance(seed, Sequence | np.ndarray) and not isinstance(seed, str):
-            if len(seed) != self.count:
-                raise ValueError(f"seed must be one number, or a list of {self.count}, not of {len(seed)}")
-            self._run_seeds[:] = [check_seed(each) for each in seed]
-            self._indexes[:], self._stride = 0, 1
-        elif seed is not None or not self._started:
-            self._run_seeds[:] = check_seed(seed)
-            self._indexes[:], self._stride = self.everyone, self.count
-
-    def restart(self, games: Array) -> None:
-        """Deal the next game in these slots, and play it up to the learner's first decision."""
-        roster = self._seating.roster
-        moves = roster.deal(self.states, games, self._run_seeds[games], self._indexes[games])
-        self._indexes[games] += self._stride
-        self._seating.choose_seats(self.states, games, self.seats)
-        self._seating.seat_opponents(self.states, games, self.seats, self._lineups)
-        roster.advance(self.states, self._lineups, games, moves, self._threads)
-        if self.settings.reward == SHAPED:
-            self._rewards(games, SHAPED)  # to note where the potentials start
-        self._started = True
-
-    def set_opponents(self, opponents: Any) -> None:
-        """The new opponents take over the games in progress."""
-        self._seating = Seating(self.settings.setup, opponents, self._seating.seat)
-        self._seating.seat_opponents(self.states, self.everyone, self.seats, self._lineups)
-
-    def step(self, actions: Any) -> tuple[Array, Array]:
-        """Returns the learners' rewards, and which actions were illegal. Games that are over stay so."""
-        settings = self.settings
-        self.check_started()
-        moves, illegal = resolve_batch(settings.layout, self.states, self.everyone, actions, settings.strict)
-        if illegal.any():
-            settings.warn_of_illegal_action()
-        self._seating.roster.advance(self.states, self._lineups, self.everyone, moves, self._threads)
-        if settings.reward == SHAPED:
-            return self._rewards(self.everyone, SHAPED), illegal
-        rewards, ended = np.zeros(self.count), np.flatnonzero(self.states["ending"])
-        rewards[ended] = self._rewards(ended, settings.reward)
-        return rewards, illegal
-
-    def observe(self, games: Array) -> tuple[Array, Array]:
-        layout, seats = self.settings.layout, self.seats[games]
-        shape = (len(games), layout.observation_size)
-        out = self._observations.take() if games is self.everyone else np.empty(shape, np.float32)
-        masks = np.empty((len(games), layout.action_count), np.int8)
-
-        def work(part: slice) -> None:
-            rules = self.settings.setup.rules
-            observe_games(self.states, rules, layout._codec, games[part], seats[part], out[part], masks[part])
-
-        run_in_slices(work, len(games), self._threads, GAMES_PER_CALL)
-        return out, masks
-
-    def win_shares(self, games: Array) -> Array:
-        """The learner's share of the win in each of these games; 0 in those that did not finish."""
-        players = self.settings.setup.players
-        shares = (self._rewards(games, WIN) * (players - 1) + 1) / players
-        return np.where(self.states["ending"][games] == FINISHED, shares.round(12), 0.0)
-
-    def game(self, index: int) -> Game:
-        self.check_started()
-        return Game._from_bytes(
-            self.settings.setup, self.states[check_int("index", index, 0, self.count - 1)].tobytes()
+    def share_run(self, rows: Array, seed: int) -> None:
+        """From now on slot i among these plays games i, i + count, i + 2 * count... of the seed's run."""
+        self.run_seeds[rows], self._indexes[rows], self._strides[rows] = (
+            check_seed(seed),
+            rows,
+            len(self.games),
         )
 
-    def check_started(self) -> None:
-        if not self._started:
-            raise ValueError("there are no games yet: call reset() first")
+    def give_run(self, row: int, seed: int) -> None:
+        """From now on this slot plays the games that a single environment with the seed would."""
+        self.run_seeds[row], self._indexes[row], self._strides[row] = check_seed(seed), 0, 1
 
-    def _rewards(self, games: Array, kind: int) -> Array:
-        """The learner's, in each of these games."""
-        setup, states, potentials = self.settings.setup, self.states, self._potentials
-        if games is not self.everyone:  # as bytes, since NumPy copies a record field by field
-            states = states.view(np.uint8).reshape(self.count, -1)[games].reshape(-1).view(setup.dtype)
-            potentials = potentials[games]
-        out = np.empty(potentials.shape)
-        reward_games(states, setup.rules, kind, self.settings.gamma, potentials, out)
-        self._potentials[games] = potentials
-        return out[self.everyone[: len(games)], self.seats[games]]
+    def restart(self, rows: Array, given: Array = NO_ROWS, positions: Sequence[RawGame] = ()) -> None:
+        """Deal the next game in these slots, and play it up to the learner's first decision.
+
+        Those of them that are `given` start from `positions`, in place of that game.
+        """
+        moves = self.games.lay_out(rows, self.run_seeds[rows], self._indexes[rows])
+        self._indexes[rows] += self._strides[rows]
+        if len(given):
+            self.games.put(given, positions)
+            moves[np.isin(rows, given)] = NO_MOVE
+        self.seating.choose_seats(rows, given)
+        self.seating.seat_opponents(rows)
+        self.seating.table.advance(rows, moves)
+        if self.settings.reward == SHAPED:
+            self._rewards(rows)  # to note where the potentials start
+
+    def moves_of(self, actions: Any, idle: Array) -> tuple[Array, Array]:
+        """Return the move of each learner's action, and which were illegal. `idle` slots get no move."""
+        encoder, games = self.settings.encoder, self.games
+        moves, illegal = encoder.resolve(games.states, games.all_rows, actions, False, games.setup_ids)
+        moves[idle], illegal[idle] = NO_MOVE, False
+        if len(rows := illegal.nonzero()[0][:1]):
+            if self.settings.strict:
+                mask = encoder.masks(games.states, rows, games.setup_ids)[0]
+                raise ValueError(f"actions[{rows[0]}]: {encoder.refusal(np.asarray(actions)[rows[0]], mask)}")
+            self.settings.warn_of_illegal_action()
+        return moves, illegal
+
+    def play(self, moves: Array, idle: Array) -> Array:
+        """Play the learners' moves and the opponents' answers, and return the learners' rewards."""
+        rows = self.games.all_rows
+        self.seating.table.advance(rows, moves)
+        paid = rows if self.settings.reward == SHAPED else self.games.states["ending"].nonzero()[0]
+        rewards = np.zeros(len(rows))
+        rewards[paid] = self._rewards(paid)
+        rewards[idle] = 0
+        return rewards
+
+    def observe(self, rows: Array) -> tuple[Any, Array]:
+        """Return the learners' observations in these games, and their masks as int8."""
+        encoder = self.settings.encoder
+        tables = self._outputs.take() if rows is self.games.all_rows else encoder.empty(len(rows))
+        masks = self.games.observe_into(encoder, rows, self.seating.seats[rows], tables, self._threads)
+        return encoder.wrap(tables), masks
+
+    def results(self, over: Array) -> dict[str, Array]:
+        """Return for every slot how its learner came out, which is zeros but in the games that are `over`."""
+        return results_of(self.games, over, self.seating.seats)
+
+    def _rewards(self, rows: Array) -> Array:
+        by_seat = self.games.rewards(rows, self.settings.reward, self.settings.gamma, self._potentials)
+        return by_seat[self.games.all_rows[: len(rows)], self.seating.seats[rows]]

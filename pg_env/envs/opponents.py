@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import CALLER, Roster
+from pg_env.agents.table import CALLER, Table
 from pg_env.engine.chance import game_seed
 from pg_env.engine.jit import Array, entry
 from pg_env.engine.options import check_int, check_list
-from pg_env.engine.setup import Setup
+from pg_env.positions.batch import RawBatch
 
 _RANDOM_SEAT = -1
 
 
 class OpponentPool:
-    """Opponents drawn anew for each seat of each game, in proportion to their weights."""
+    """An OpponentPool draws an agent anew for each seat of each game, in proportion to the weights."""
 
     def __init__(self, agents: Sequence[Any], weights: Sequence[float] | None = None) -> None:
         self.agents = [make_agent(agent) for agent in check_list("agents", agents)]
@@ -29,12 +29,43 @@ class OpponentPool:
 
 
 class Seating:
-    """`opponents` is one agent, an OpponentPool, or a list of agents clockwise from the learner."""
+    """A learner and its opponents at each game of a batch.
 
-    def __init__(self, setup: Setup, opponents: Any, seat: int | None) -> None:
-        others = setup.players - 1
-        self.seat = seat
-        self._seat = _RANDOM_SEAT if seat is None else check_int("seat", seat, 0, others)
+    `opponents` is one agent, an OpponentPool, or a list of agents clockwise from the learner. In a mixed
+    batch the list is for the largest game, and smaller ones take its first agents.
+
+    Attributes:
+        seats: The learner's seat in each game.
+        table: Plays the opponents.
+    """
+
+    def __init__(self, batch: RawBatch, opponents: Any, seat: int | None, threads: int = 1) -> None:
+        fewest = min(setup.players for setup in batch.setups)
+        self._seat = _RANDOM_SEAT if seat is None else check_int("seat", seat, 0, fewest - 1)
+        self.seats, self._threads = np.zeros(len(batch), np.int64), threads
+        self._invite(batch, opponents)
+
+    def set_opponents(self, opponents: Any) -> None:
+        """Let the new opponents take over the games in progress."""
+        self._invite(self.table.batch, opponents)
+        self.seat_opponents(self.table.batch.all_rows)
+
+    def choose_seats(self, rows: Array, given: Array) -> None:
+        """Unless the learner's seat is fixed, draw it from each game's seed, or take a given game's mover."""
+        batch = self.table.batch
+        _choose_seats(batch.states, batch.rules, batch.setup_ids, rows, self._seat, self.seats)
+        if len(given) and self._seat == _RANDOM_SEAT:
+            self.seats[given] = batch.states["seat"][given]
+
+    def seat_opponents(self, rows: Array) -> None:
+        """Draw the agent of each other seat from the game's seed."""
+        batch, lineups = self.table.batch, self.table.lineups
+        _seat_opponents(
+            batch.states, batch.rules, batch.setup_ids, rows, self.seats, self._thresholds, lineups
+        )
+
+    def _invite(self, batch: RawBatch, opponents: Any) -> None:
+        others = batch.players - 1
         if isinstance(opponents, Sequence) and not isinstance(opponents, str | os.PathLike):
             if len(opponents) != others:
                 raise ValueError(
@@ -44,30 +75,36 @@ class Seating:
         else:
             pool = opponents if isinstance(opponents, OpponentPool) else OpponentPool([opponents])
             agents, odds = pool.agents, np.tile(pool.weights, (others, 1))
-        self.roster = Roster(setup, agents)
+        self.table = Table(batch, agents, self._threads)
         self._thresholds = odds.cumsum(axis=1) / odds.sum(axis=1, keepdims=True)
-
-    def choose_seats(self, states: Array, games: Array, seats: Array) -> None:
-        """The learner's seat in each of these games, from the game's seed."""
-        _choose_seats(states, games, self._seat, self.roster.setup.players, seats)
-
-    def seat_opponents(self, states: Array, games: Array, seats: Array, lineups: Array) -> None:
-        _seat_opponents(states, games, seats, self._thresholds, lineups)
+        if any(agent.reads_history for agent in agents):
+            batch.keep_moves()
 
 
 @entry
-def _choose_seats(states: Array, games: Array, seat: int, players: int, seats: Array) -> None:
-    for game in games:
-        seats[game] = game_seed(states[game].seed, 0) % players if seat == _RANDOM_SEAT else seat
+def _choose_seats(
+    states: Array, rules: Array, setup_ids: Array, rows: Array, seat: int, seats: Array
+) -> None:
+    for row in rows:
+        players = rules[setup_ids[row]].players
+        seats[row] = game_seed(states[row].seed, 0) % players if seat == _RANDOM_SEAT else seat
 
 
 @entry
-def _seat_opponents(states: Array, games: Array, seats: Array, thresholds: Array, lineups: Array) -> None:
-    others, agents = thresholds.shape
-    for game in games:
-        lineups[game, seats[game]] = CALLER
-        for other in range(others):
-            draw, agent = game_seed(states[game].seed, 1 + other) / 2**53, 0
-            while agent < agents - 1 and draw >= thresholds[other, agent]:
+def _seat_opponents(
+    states: Array,
+    rules: Array,
+    setup_ids: Array,
+    rows: Array,
+    seats: Array,
+    thresholds: Array,
+    lineups: Array,
+) -> None:
+    for row in rows:
+        players = rules[setup_ids[row]].players
+        lineups[row, seats[row]] = CALLER
+        for other in range(players - 1):
+            draw, agent = game_seed(states[row].seed, 1 + other) / 2**53, 0
+            while agent < thresholds.shape[1] - 1 and draw >= thresholds[other, agent]:
                 agent += 1
-            lineups[game, (seats[game] + 1 + other) % (others + 1)] = 1 + agent
+            lineups[row, (seats[row] + 1 + other) % players] = 1 + agent

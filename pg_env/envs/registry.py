@@ -3,17 +3,18 @@
 import gymnasium
 import pettingzoo
 
-from pg_env.components.rule_sets import VARIANTS
-from pg_env.encoding.layout import VERSION
+from pg_env.components.loader import BUILT_IN
+from pg_env.encoding.floats.layout import VERSION
 
 
 def env_id(variant: str | None) -> str:
-    name = "USA" if variant == "usa" else (variant or "custom").title().replace("_", "")
+    words = (variant or "custom").split("_")
+    name = "".join("USA" if word == "usa" else word.title() for word in words)
     return f"PowerGrid/{name}-v{VERSION}"
 
 
 def register() -> None:
-    for variant in (*VARIANTS, None):
+    for variant in (*BUILT_IN, None):
         gymnasium.register(
             env_id(variant),
             entry_point="pg_env.envs.single_agent:PowerGridEnv",

@@ -1,26 +1,33 @@
 """The Gymnasium environment: one learner, against agents that the environment plays."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from pg_env.agents.base import ONLY_GAME
 from pg_env.components.loader import Variant
 from pg_env.engine.jit import Array
-from pg_env.envs.common import METADATA, Settings, choose_board
+from pg_env.engine.options import check_int
+from pg_env.engine.state import NOBODY
+from pg_env.envs.common import CUT_SHORT, METADATA, NO_GAME, OwnGames, Settings, choose_board, own_seed, show
 from pg_env.envs.episodes import Episodes
+from pg_env.envs.learner import NO_RESULT, LearnerView, results_of
 from pg_env.envs.opponents import Seating
 from pg_env.game import Game
+from pg_env.positions.batch import RawBatch
 
 
-class PowerGridEnv(gymnasium.Env[Array, Any]):
-    """Takes the arguments of `Game`, and `reward`, `gamma`, `strict` and `render_mode`.
+class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
+    """One learner plays one game after another, and the environment plays the other seats.
+
+    It takes the options of `Game`, and `observation`, `reward`, `gamma`, `strict` and `render_mode`.
 
     Args:
         opponents: An agent, a list of agents clockwise from the learner, or an OpponentPool.
-        seat: The learner's. By default it is drawn for each game; in a given position, it is the mover's.
-        record_dir: Gets a record of each finished game.
+        seat: The learner's seat. By default it is drawn for each game, or is a given position's mover.
+        record_dir: A folder that gets a record of each finished game.
+        mask_in_observation: Observe a dict of "obs" and "mask". A pair of names gives it other keys.
     """
 
     metadata = METADATA
@@ -34,65 +41,86 @@ class PowerGridEnv(gymnasium.Env[Array, Any]):
         opponents: Any = "greedy",
         seat: int | None = None,
         record_dir: Any = None,
+        mask_in_observation: bool | Sequence[str] = False,
         **options: Any,
     ) -> None:
         settings = Settings(choose_board(variant, board), players, **options)
-        self._seating = Seating(settings.setup, opponents, seat)
-        self._episodes = Episodes(settings, record_dir)
-        self.metadata, self.render_mode, self.layout = (
-            settings.metadata(),
-            settings.render_mode,
-            settings.layout,
-        )
-        self.observation_space, self.action_space = settings.observation_space(), settings.action_space()
-        self._seats, self._lineup = np.zeros(1, np.int64), np.zeros((1, settings.setup.players), np.int64)
-        self._done = True
+        self._seating = Seating(RawBatch.empty(settings.setups, 1), opponents, seat)
+        self._view, self._encoder = LearnerView(settings, mask_in_observation), settings.encoder
+        self._episodes, self._seat = Episodes(settings, record_dir), 0
+        self.metadata, self.layout = settings.metadata(), settings.layout
+        self.render_mode = settings.render_mode
+        self.observation_space, self.action_space = self._view.space, settings.action_space()
 
     @property
     def game(self) -> Game:
+        """Give the game in play, which is for reading: try moves on a clone."""
         return self._episodes.game
 
     @property
     def seat(self) -> int:
-        """The learner's seat in this game."""
-        return int(self._seats[0])
+        """Give the learner's seat in this game."""
+        return self._seat
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, Any]:
-        game = self._episodes.start(seed, options)
-        super().reset(seed=None if seed is None else int(seed))
-        self._seating.choose_seats(game._states, ONLY_GAME, self._seats)
-        if self._seating.seat is None and (options or {}).get("game") is not None:
-            self._seats[0] = game._seat
-        self._seating.seat_opponents(game._states, ONLY_GAME, self._seats, self._lineup)
-        self._seating.roster.advance_game(game, self._lineup)
-        self._episodes.rewards()
-        self._done = False
-        return self._show(illegal=False)
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        """Deal the next game, or start from a copy of `options["game"]`, and play to the learner's turn."""
+        episodes, seating = self._episodes, self._seating
+        episodes.claim(to_step=False)
+        try:
+            position = episodes.check_position(options)
+            super().reset(seed=None if seed is None else check_int("seed", seed, 0))
+            episodes.refusal = CUT_SHORT
+            raw = episodes.start(own_seed(self, episodes.has_run) if seed is None else seed, position).raw
+            seating.table.seat(raw)
+            seating.choose_seats(raw.all_rows, raw.all_rows[: position is not None])
+            seating.seat_opponents(raw.all_rows)
+            self._seat = seating.seats.item()
+            seating.table.advance(raw.all_rows)
+            episodes.rewards()
+            episodes.refusal = None
+            return self._show(illegal=False, over=False)
+        finally:
+            episodes.busy = False
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        if self._done:
-            raise ValueError("there is no game in progress: call reset()")
-        episodes, game = self._episodes, self.game
-        # A given position may end before the learner's first turn.
-        illegal = game.to_move is not None and episodes.act(action)
-        self._seating.roster.advance_game(game, self._lineup)
-        rewards, self._done = episodes.rewards(), game.to_move is None
-        terminated, truncated = episodes.finish() if self._done else (False, False)
-        observation, info = self._show(illegal)
-        if terminated:
-            winners = (game.result() or {})["winners"]
-            info["win_share"] = (self.seat in winners) / len(winners)
-        return observation, rewards[self.seat] if rewards else 0.0, terminated, truncated, info
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Play the learner's action, and then the opponents' moves up to its next turn."""
+        episodes, seat = self._episodes, self._seat
+        episodes.claim(to_step=True)
+        try:
+            raw, illegal = episodes.raw, False
+            if raw.seat != NOBODY:  # a given position may end before the learner's first turn
+                illegal = episodes.play(action, seat)
+                if raw.seat != seat:
+                    self._seating.table.advance(raw.all_rows)
+            rewards, over = episodes.rewards(), raw.seat == NOBODY
+            terminated, truncated = episodes.finish() if over else (False, False)
+            observation, info = self._show(illegal, over)
+            episodes.refusal = NO_GAME if over else None
+            return observation, rewards[seat] if rewards else 0.0, terminated, truncated, info
+        finally:
+            episodes.busy = False
 
     def action_masks(self) -> Array:
-        return self.game._observe(self.seat)[1].view(np.bool_)
+        """Return which actions the learner may take, as booleans."""
+        return self._encoder.observe_one(self.game.raw.states, self._seat)[1].view(np.bool_)
 
     def render(self) -> Any:
-        return self._episodes.render()
+        """Return the game, as `render_mode` asks for it."""
+        return show(self.game, self.render_mode)
 
-    def _show(self, illegal: bool) -> tuple[Array, dict[str, Any]]:
+    def _agents(self) -> Sequence[object]:
+        return self._seating.table.agents
+
+    def _show(self, illegal: bool, over: bool) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        seat = self.seat
-        observation, mask = self.game._observe(seat)
-        return observation, {"action_mask": mask, "illegal_action": illegal, "seat": seat, "win_share": 0.0}
+        raw = self._episodes.raw
+        observation, mask = self._encoder.observe_one(raw.states, self._seat)
+        info = {"action_mask": mask, "illegal_action": illegal, "seat": self._seat, **NO_RESULT}
+        if over:
+            results = results_of(raw, raw.all_rows, self._seating.seats)
+            info |= {key: values.item() for key, values in results.items()}
+        if self._view.keys:  # TorchRL, which reads the mask there, takes only NumPy values in an info
+            info = {key: np.asarray(value)[()] for key, value in info.items()}
+            info["illegal_action"] = np.asarray(illegal)  # SyncVectorEnv would batch an np.bool_ as objects
+        return self._view.show(observation, mask), info

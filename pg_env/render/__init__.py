@@ -1,5 +1,6 @@
 """Text, pictures and the replay page. Nothing here imports a drawing library until it draws pixels."""
 
+import sys
 from typing import Any
 
 from pg_env.game import Game
@@ -13,7 +14,8 @@ def render(game: Game, mode: str | None) -> Any:
     if mode == "rgb_array":
         return game.picture()
     if mode == "human":
-        print(position_text(game), end="\n\n", flush=True)
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        print(position_text(game).encode(encoding, "replace").decode(encoding), end="\n\n", flush=True)
     elif mode is not None:
         raise ValueError(f"unknown render mode {mode!r}: choose from ansi, human, rgb_array")
     return None

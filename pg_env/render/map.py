@@ -11,11 +11,13 @@ from pg_env.engine.setup import Setup
 from pg_env.render import palette
 from pg_env.render.palette import FAINT, INK, MUTED, RULE, WHITE, house
 from pg_env.render.placement import BADGE, Placement, place
-from pg_env.render.position import STAND_IN, Position, printable
+from pg_env.render.position import STAND_IN, Position, Space
 from pg_env.render.shapes import Box, Layer, Line, Point, Polygon, Shape, Text, fitted, text_width
+from pg_env.render.words import printable
 
 LEGEND_HEIGHT = 52
 
+_LEGEND_LINES = 3
 _NAME_SIZE, _WIDEST_NAME = 11.5, 116
 _CELL, _CITY_HEIGHT = 21, 40
 _LAND_REACH = 115  # how far an area spreads from a city
@@ -34,7 +36,7 @@ class Map:
         self.boxes = np.array([(2 * round(width / 2), _CITY_HEIGHT) for width in widths], float)
         self.links = np.array(board.linked_cities(), int).reshape(-1, 2)
         at = None if board.cities[0].at is None else np.array([city.at for city in board.cities])
-        priced = board.rule_set.labor or any(cost is not None for _, _, cost in board.links)
+        priced = board.rule_set.is_outpost or any(cost is not None for _, _, cost in board.links)
         self.placement: Placement = place(at, self.boxes, self.links, priced, height - LEGEND_HEIGHT)
         self.centres: list[Point] = [(x, y) for x, y in self.placement.cities.tolist()]
         self.width = round(self.placement.size[0])
@@ -46,21 +48,10 @@ class Map:
         for i, city in enumerate(self.board.cities):
             if city.area not in table["areas"]:
                 continue
-            owners = [company.seat for company in position.companies if city.name in company.houses]
             x, y = self.centres[i][0] - _row_width(city) / 2, self.centres[i][1] + 8
-            for space, cost in enumerate(city.spaces):
-                x += (width := _cell_width(cost)) / 2
-                if space < len(owners):
-                    yield from house(x, y, owners[space])
-                elif city.name in table.get("blocked", ()):
-                    yield from _cross(x, y)
-                elif space == len(owners) and city.name in table.get("marked", ()):
-                    yield _diamond(x, y)
-                else:
-                    is_open = space < table["step"] or self.board.rule_set.staged_deck
-                    yield Box(x - width / 2 + 1, y - 8, width - 2, 17, palette.PANEL if is_open else None, 3)
-                    yield Text(x, y + 0.5, str(cost), 10, INK if is_open else FAINT, "middle")
-                x += width / 2
+            for space, width in zip(position.spaces(city), map(_cell_width, city.spaces), strict=True):
+                yield from _space(space, x + width / 2, y, width)
+                x += width
             if city.district_cost is not None:
                 yield Text(x + 3, y + 0.5, f"+{city.district_cost}", 10, INK, bold=True)
             if city.site:
@@ -90,21 +81,32 @@ class Map:
                 yield Box(x - width / 2, y - 10, width, 20, palette.PAPER, 6, RULE)
             yield Text(x, y - 11 * used, name, _NAME_SIZE, INK if used else FAINT, "middle")
 
-    def legend(self, position: Position) -> Iterator[Shape]:
+    def notes(self, position: Position) -> list[str]:
+        """Explain the signs on the map, and the rules that differ from place to place."""
         rules, notes = self.board.rule_set, []
         if rules.district_costs:
             notes.append("+N: the cost of entering a district")
         if rules.transit_cost:
             notes.append(f"Each space passed through costs {rules.transit_cost}")
-        if rules.labor:
+        if rules.is_outpost:
             notes.append("P: plant site. S: shelter site")
         if position.table.get("blocked"):
             notes.append("Crossed out: blocked")
         if position.table.get("marked"):
             notes.append("Diamond: a default starting city")
-        areas = printable(f"Areas in play: {', '.join(position.table['areas'])}")
-        lines = [areas * (len(self.board.areas) > 1), ". ".join(notes), STAND_IN * self.board.stand_in]
-        for i, line in enumerate(filter(None, lines)):
+        return notes + position.local_rules
+
+    def legend(self, position: Position) -> Iterator[Shape]:
+        lines = [printable(f"Areas in play: {', '.join(position.table['areas'])}")] * (
+            len(self.board.areas) > 1
+        )
+        for note in self.notes(position):
+            if lines and text_width(f"{lines[-1]}. {note}", 12) <= self.width - 30:
+                lines[-1] += f". {note}"
+            else:
+                lines.append(note)
+        stand_in = [STAND_IN] * self.board.stand_in
+        for i, line in enumerate(lines[: _LEGEND_LINES - len(stand_in)] + stand_in):
             y, bold = self.height - LEGEND_HEIGHT + 8 + 16 * i, line == STAND_IN
             yield Text(20, y, fitted(line, self.width - 30, 12, bold), 12, INK if bold else MUTED, bold=bold)
 
@@ -128,8 +130,13 @@ def map_of(setup: Setup, height: int) -> Map:
     return Map(setup.board, height)
 
 
+def ground_of(sheet: Map, position: Position) -> Layer:
+    """Return all of the map that stays the same throughout a game."""
+    return _ground(sheet, tuple(position.table["areas"]), tuple(cost for _, _, cost in position.links))
+
+
 @lru_cache(maxsize=16)
-def ground_of(sheet: Map, areas: tuple[str, ...], costs: tuple[int | None, ...]) -> Layer:
+def _ground(sheet: Map, areas: tuple[str, ...], costs: tuple[int | None, ...]) -> Layer:
     return tuple(sheet.ground(areas, costs))
 
 
@@ -151,6 +158,19 @@ def _cell_width(cost: int) -> int:
 def _row_width(city: City) -> float:
     district = 0 if city.district_cost is None else text_width(f"+{city.district_cost}", 10, True) + 5
     return sum(map(_cell_width, city.spaces)) + district + (_CELL + 8) * (city.site is not None)
+
+
+def _space(space: Space, x: float, y: float, width: int) -> Iterator[Shape]:
+    if space.state == "house":
+        yield from house(x, y, space.owner)
+    elif space.state == "blocked":
+        yield from _cross(x, y)
+    elif space.state == "marked":
+        yield _diamond(x, y)
+    else:
+        is_open = space.state == "open"
+        yield Box(x - width / 2 + 1, y - 8, width - 2, 17, palette.PANEL if is_open else None, 3)
+        yield Text(x, y + 0.5, str(space.cost), 10, INK if is_open else FAINT, "middle")
 
 
 def _cross(x: float, y: float) -> Iterator[Shape]:

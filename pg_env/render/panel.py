@@ -8,8 +8,9 @@ from itertools import groupby
 from pg_env.engine.setup import Setup
 from pg_env.render import palette
 from pg_env.render.palette import FAINT, INK, KINDS, MUTED, RULE, WHITE, house
-from pg_env.render.position import Card, Company, Position, Slot, counted, printable
+from pg_env.render.position import Card, Company, Position, Slot
 from pg_env.render.shapes import Box, Layer, Shape, Text, fitted, text_width
+from pg_env.render.words import counted, printable
 
 WIDTH = 576
 
@@ -21,7 +22,11 @@ _HEADING, _MARKET, _AUCTION, _TRACK, _TITLE, _CHIP = 84, 174, 42, 38, 26, 23
 
 def panel_height(setup: Setup) -> int:
     companies = setup.players + (setup.players == 2)
-    return _companies_top(setup.labor, len(setup.fuel_names)) + companies * _company_height(setup.labor) + 12
+    return (
+        _companies_top(setup.is_outpost, len(setup.fuel_names))
+        + companies * _company_height(setup.is_outpost)
+        + 12
+    )
 
 
 def panel(position: Position, left: float) -> Iterator[Layer]:
@@ -29,19 +34,19 @@ def panel(position: Position, left: float) -> Iterator[Layer]:
     yield tuple(_heading(position, x))
     yield tuple(_market(position, x, _HEADING))
     yield tuple(_auction(position, x, _HEADING + _MARKET))
-    yield tuple((_labor if position.labor else _fuels)(position, x, _HEADING + _MARKET + _AUCTION))
-    top = _companies_top(position.labor, len(position.board.fuels))
+    yield tuple(_tracks(position, x, _HEADING + _MARKET + _AUCTION))
+    top = _companies_top(position.is_outpost, len(position.board.fuels))
     yield tuple(_order(position, x, top - _TITLE))
     for i, company in enumerate(position.companies):
-        yield tuple(_company(position, company, x, top + i * _company_height(position.labor)))
+        yield tuple(_company(position, company, x, top + i * _company_height(position.is_outpost)))
 
 
-def _companies_top(labor: bool, fuels: int) -> int:
-    return _HEADING + _MARKET + _AUCTION + _TITLE + _TRACK * (1 if labor else fuels) + _TITLE + 4
+def _companies_top(is_outpost: bool, fuels: int) -> int:
+    return _HEADING + _MARKET + _AUCTION + _TITLE + _TRACK * (1 if is_outpost else fuels) + _TITLE + 4
 
 
-def _company_height(labor: bool) -> int:
-    return 79 + (_CHIP + 15) * labor
+def _company_height(is_outpost: bool) -> int:
+    return 79 + (_CHIP + 15) * is_outpost
 
 
 def _title(x: float, y: float, words: str, note: str = "") -> Iterator[Shape]:
@@ -54,12 +59,17 @@ def _heading(position: Position, x: float) -> Iterator[Shape]:
     room = _INNER - text_width(position.stage, 14) - 12
     yield Text(x, 30, fitted(printable(position.board.name), room, 22, True), 22, INK, bold=True)
     yield Text(x + _INNER, 32, position.stage, 14, MUTED, "end")
-    yield Text(x, 60, fitted(position.turn, _INNER, 15), 15, INK)
+    turn = position.turn(named=text_width(position.turn(), 15) <= _INNER)
+    size = 15 if text_width(turn, 15) <= _INNER else 11
+    yield Text(x, 60, fitted(turn, _INNER, size), size, INK)
 
 
 def _market(position: Position, x: float, y: float) -> Iterator[Shape]:
-    yield from _title(x, y, "Market", f"Deck: {position.deck}")
-    split = min(position.table["current_market"], _CARDS_IN_A_ROW)
+    yield from _title(x, y, "Market")
+    yield from _deck(position.deck, x + _INNER, y + 11)
+    split = max(
+        min(position.table["current_market"], _CARDS_IN_A_ROW), len(position.market) - _CARDS_IN_A_ROW
+    )
     lot = (position.table["auction"] or {}).get("card")
     sold = next((slot for slot in position.market if slot.current and slot.card.name == lot), None)
     for row, slots in enumerate((position.market[:split], position.market[split:])):
@@ -69,6 +79,14 @@ def _market(position: Position, x: float, y: float) -> Iterator[Shape]:
         if 0 < len(slots) < _CARDS_IN_A_ROW:
             words = "current" if slots[-1].current else "future"
             yield Text(x + len(slots) * (_CARD_WIDTH + 6) + 4, top + _CARD_HEIGHT / 2, words, 12, MUTED)
+
+
+def _deck(parts: list[str], right: float, y: float) -> Iterator[Shape]:
+    room, lines = _INNER - 60, [", ".join(parts)]
+    if text_width(lines[0], 11) > room:
+        lines = [", ".join(parts[:2]), ", ".join(parts[2:])]
+    for i, line in enumerate(reversed(lines)):
+        yield Text(right, y - 14 * i, fitted(line, room, 11), 11, MUTED, "end")
 
 
 def _stripes(card: Card, x: float, y: float, width: float, height: float) -> Iterator[Shape]:
@@ -116,21 +134,10 @@ def _auction(position: Position, x: float, y: float) -> Iterator[Shape]:
         yield from house(right + 4 + 22 * i, y + 16, seat)
 
 
-def _fuels(position: Position, x: float, y: float) -> Iterator[Shape]:
-    table = position.table
-    yield from _title(x, y, "Fuel", "Uranium is phased out" * table["uranium_phased_out"])
-    for i, name in enumerate(position.board.fuel_names):
-        prices, tokens = position.board.fuels[name].prices, table["fuel_market"][i]
+def _tracks(position: Position, x: float, y: float) -> Iterator[Shape]:
+    yield from _title(x, y, "Labor" if position.is_outpost else "Fuel", ". ".join(position.fuel_notes))
+    for i, (name, (prices, tokens)) in enumerate(position.tracks.items()):
         yield from _track(name, prices, tokens, position.stocks[name], x, y + _TITLE + i * _TRACK)
-
-
-def _labor(position: Position, x: float, y: float) -> Iterator[Shape]:
-    each = position.board.table(len(position.names)).workers_per_wage or 0
-    wages = [wage for wage in position.board.wages for _ in range(each)]
-    yield from _title(x, y, "Labor")
-    yield from _track(
-        "workers", wages, position.table["labor_market"], position.stocks["workers"], x, y + _TITLE
-    )
 
 
 def _track(name: str, prices: Sequence[int], tokens: int, stock: str, x: float, y: float) -> Iterator[Shape]:
@@ -162,21 +169,15 @@ def _order(position: Position, x: float, y: float) -> Iterator[Shape]:
 
 
 def _company(position: Position, company: Company, x: float, y: float) -> Iterator[Shape]:
-    result, seat = position.result, company.seat
-    active = seat is not None and seat in (result["winners"] if result else [position.table["to_move"]])
-    height = _company_height(position.labor) - 6
+    active = position.is_active(company)
+    height = _company_height(position.is_outpost) - 6
     yield Box(x, y, _INNER, height, WHITE, 6, INK if active else RULE, 1 + active)
-    yield from house(x + 19, y + 16, seat)
-    figures = [counted(company.cities, "city", "cities"), f"capacity {company.capacity}"]
-    if seat is not None:
-        figures.insert(0, f"{company.money} Elektro")
-        if result:
-            figures[-1] = f"{result['powered'][seat]} powered"
-    words = "  ·  ".join(figures)
+    yield from house(x + 19, y + 16, company.seat)
+    words = "  ·  ".join(position.figures(company))
     yield Text(x + _INNER - 10, y + 17, words, 13, INK, "end")
     name = fitted(company.name, _INNER - 52 - text_width(words, 13), 13, True)
     yield Text(x + 35, y + 17, name, 13, INK, bold=True)
-    rows = 1 + position.labor
+    rows = 1 + position.is_outpost
     yield from _chips(company, x + 10, y + 30, rows)
     held = ", ".join(company.holdings)
     for i, line in enumerate(textwrap.wrap(held, 84, max_lines=rows, placeholder="…")):

@@ -1,13 +1,18 @@
 """A position in words and numbers, worked out once for the text and for the pictures."""
 
-import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from pg_env.components.board import City
+from pg_env.components.files import fold
 from pg_env.engine.cards import CardName
 from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.constants import FLUX_BURNS, FLUX_POWERS
-from pg_env.game import Game
+from pg_env.game import Game, game_of
+from pg_env.positions.results import tie_break
+from pg_env.render.narration import verdict
+from pg_env.render.words import counted, ordinal, printable, sentence, series, short_names, title
 
 STAND_IN = "Stand-in components: this is not the printed game's map or deck."
 
@@ -65,6 +70,15 @@ class Slot:
     discount: str = ""
 
 
+class Space(NamedTuple):
+    """A space of a city. Its state is "house", "blocked", "marked", "open" or "closed"."""
+
+    state: str
+    cost: int
+    opens: int
+    owner: int | None = None  # The Trust's house has none.
+
+
 @dataclass(frozen=True)
 class Company:
     seat: int | None  # None for the Trust
@@ -85,11 +99,13 @@ class Company:
 
 
 class Position:
-    def __init__(self, game: Game) -> None:
-        self.setup, self.board = game._setup, game._setup.board
-        self.labor = self.board.rule_set.labor
+    """A game as an onlooker sees it, or as the seat `viewer` does: without names or hidden money."""
+
+    def __init__(self, game: Game, viewer: int | None = None) -> None:
+        self.setup, self.board, self.viewer = game.raw.setup, game.raw.setup.board, viewer
+        self.is_outpost = self.board.rule_set.is_outpost
         self.table, self.result = game.snapshot(), game.result()
-        self.names = [printable(name) for name in game.names or [""] * game.players]
+        self.names = short_names(game.names) if game.names and viewer is None else [""] * game.players
         self.market = self._market()
         self.companies = [self._player(seat) for seat in range(game.players)]
         if trust := self.table["trust"]:
@@ -102,10 +118,10 @@ class Position:
         if name == "flux":
             return Card(name, "any", needs=FLUX_BURNS, powers=FLUX_POWERS)
         if isinstance(name, str):
-            return Card(name, "promo", _title(name))
-        if self.labor:
+            return Card(name, "promo", "the Step 3 card" if name == "step3" else title(name))
+        if self.is_outpost:
             card = next(card for card in self.board.cards if card.number == name)
-            return Card(name, card.kind, _title(card.name or ""), card.workers, (), card.powers, card.beds)
+            return Card(name, card.kind, title(card.name or ""), card.workers, (), card.powers, card.beds)
         plant = next(plant for plant in self.board.plants if plant.number == name)
         fuels = {"hybrid": self.board.rule_set.hybrid_fuels, "none": ()}.get(plant.fuel, (plant.fuel,))
         powers = plant.powers + (name == self.table["transformer_on"])
@@ -117,32 +133,32 @@ class Position:
         step = "" if self.board.rule_set.staged_deck else f", Step {self.table['step']}"
         return f"Round {self.table['round']}{step}: {phase}"
 
-    @property
-    def turn(self) -> str:
-        """Who must decide what, or who won."""
+    def turn(self, named: bool = True) -> str:
+        """Say who must decide what, or who won and how."""
+        who = self.who if named else "seat {}".format
         if self.result is None:
-            return sentence(f"{self.who(self.table['to_move'])} to {_TASKS[self.table['decision']]}")
-        winners = self.result["winners"]
-        verb = "lead" if self.result["truncated"] else "win"
-        powered = counted(self.result["powered"][winners[0]], "city", "cities")
-        words = (
-            f"{' and '.join(map(self.who, winners))} {verb}{'s' * (len(winners) == 1)}, powering {powered}"
-        )
-        return f"Stopped at the round limit: {words}" if self.result["truncated"] else sentence(words)
+            return sentence(f"{who(self.table['to_move'])} to {_TASKS[self.table['decision']]}")
+        return verdict(self.result, tie_break(self.result), who)
 
     @property
-    def deck(self) -> str:
-        deck = self.table["deck"]
+    def deck(self) -> list[str]:
+        deck, plug = self.table["deck"], self.board.largest_plug
+        backs = {"plug": f"plug on top ({plug} or lower)", "socket": f"socket on top (above {plug})"}
         parts = [f"{deck['face_down']} face down"]
         if deck["top_back"]:
-            parts.append(f"{deck['top_back'].replace('step3', 'Step 3')} on top")
+            parts.append(backs.get(deck["top_back"], "the Step 3 card on top"))
         if deck["under"]:
-            parts.append(
-                f"{len(deck['under'])} {'set aside' if self.board.rule_set.staged_deck else 'under'}"
-            )
-        if self.table["step3_drawn"]:
+            where = "set aside" if self.board.rule_set.staged_deck else "under the deck"
+            parts.append(f"{len(deck['under'])} from the market {where}")
+        if (
+            (waiting := self.board.rule_set.step2_cards)
+            and self.table["step"] == 1
+            and not self.table["step3_drawn"]
+        ):
+            parts.append(f"{series(waiting)} at Step 2")
+        if self.table["step3_drawn"] and self.table["step"] < 3:
             parts.append("Step 3 drawn")
-        return ", ".join(parts)
+        return parts
 
     @property
     def bidding(self) -> str:
@@ -155,64 +171,155 @@ class Position:
     def stocks(self) -> dict[str, str]:
         """What is for sale of each fuel, or of workers."""
         table = self.table
-        if self.labor:
+        if self.is_outpost:
             return {"workers": _stock(table["labor_market"], table["wage"])}
         return dict(zip(table["fuels"], map(_stock, table["fuel_market"], table["fuel_prices"]), strict=True))
 
     @property
+    def tracks(self) -> dict[str, tuple[list[int], int]]:
+        """Give the prices of each market's spaces, and the number of tokens on them."""
+        if self.is_outpost:
+            each = self.board.table(self.setup.players).workers_per_wage or 0
+            return {
+                "workers": (
+                    [wage for wage in self.board.wages for _ in range(each)],
+                    self.table["labor_market"],
+                )
+            }
+        fuels = zip(self.board.fuel_names, self.table["fuel_market"], strict=True)
+        return {name: (self.board.fuels[name].prices, tokens) for name, tokens in fuels}
+
+    @property
+    def fuel_notes(self) -> list[str]:
+        return ["Uranium is phased out"] * self.table.get("uranium_phased_out", False)
+
+    @property
+    def local_rules(self) -> list[str]:
+        """List the rules that hold in only some of the cities in play."""
+        rules, notes = self.board.rule_set, []
+        cities = [city for city in self.board.cities if city.area in self.table["areas"]]
+        if rules.uranium_areas:
+            notes.append(f"Uranium plants need a city in {series(rules.uranium_areas, 'or')}")
+        for fuel, name in rules.cheaper_fuel.items():
+            notes += [
+                f"A house in {city.name} takes 1 off {fuel}"
+                for city in cities
+                if fold(city.name) == fold(name)
+            ]
+        for step in range(self.table["step"] + 1, 4):
+            if late := [city.name for city in cities if city.opening_steps[0] == step]:
+                notes.append(f"Closed until Step {step}: {', '.join(late)}")
+        return [printable(note) for note in notes]
+
+    def is_active(self, company: Company) -> bool:
+        """Tell whether a company is to move, or has won."""
+        seats = self.result["winners"] if self.result else [self.table["to_move"]]
+        return company.seat is not None and company.seat in seats
+
+    def figures(self, company: Company) -> list[str]:
+        """List a company's money, cities and capacity; once the game is over, its rank and cities powered."""
+        money = [] if company.money is None else [f"{company.money} Elektro"]
+        figures = [*money, counted(company.cities, "city", "cities")]
+        if self.result is None or company.seat is None:
+            return [*figures, f"capacity {company.capacity}"]
+        rank = ordinal(self.result["ranks"][company.seat])
+        return [rank, f"{self.result['powered'][company.seat]} powered", *figures]
+
+    @property
     def headline(self) -> str:
-        return f"{printable(self.board.name)}. {self.stage}. {self.turn}."
+        return f"{printable(self.board.name)}. {self.stage}. {self.turn()}."
 
     @property
     def links(self) -> list[tuple[int, int, int | None]]:
         """Each link's ends, as indexes into the board's cities, and its cost if it has one."""
-        costs = self.table["link_costs"] if self.labor else [cost for _, _, cost in self.board.links]
+        costs = self.table["link_costs"] if self.is_outpost else [cost for _, _, cost in self.board.links]
         return [(a, b, cost) for (a, b), cost in zip(self.board.linked_cities(), costs, strict=True)]
+
+    def spaces(self, city: City) -> Iterator[Space]:
+        """Yield a city's spaces, with its houses in seat order."""
+        table = self.table
+        owners = [company.seat for company in self.companies if city.name in company.houses]
+        for i, (cost, opens) in enumerate(zip(city.spaces, city.opening_steps, strict=True)):
+            if i < len(owners):
+                yield Space("house", cost, opens, owners[i])
+            elif city.name in table.get("blocked", ()):
+                yield Space("blocked", cost, opens)
+            elif i == len(owners) and city.name in table.get("marked", ()):
+                yield Space("marked", city.spaces[0], opens)
+            else:
+                yield Space("open" if opens <= table["step"] else "closed", cost, opens)
 
     def _market(self) -> list[Slot]:
         slots = []
         for i, entry in enumerate(self.table["market"]):
-            name, copies, off = entry if self.labor else (entry, 1, 0)
+            name, copies, off = entry if self.is_outpost else (entry, 1, 0)
             discount = f"{off} off" if off else "min 1" if name == self.table.get("discounted") else ""
             slots.append(Slot(self.card(name), i < self.table["current_market"], copies, discount))
         return slots
 
     def _player(self, seat: int) -> Company:
-        fields = _OUTPOST_FIELDS if self.labor else _CLASSIC_FIELDS
+        fields = _OUTPOST_FIELDS if self.is_outpost else _CLASSIC_FIELDS
         return self._company(seat, {key: self.table[key][seat] for key in ("houses", *fields)})
 
     def _company(self, seat: int | None, own: dict[str, Any]) -> Company:
-        cards = [self.card(name) for name in own["cards" if self.labor else "plants"]]
+        cards = [self.card(name) for name in own["cards" if self.is_outpost else "plants"]]
         spare = []
-        if self.labor:
+        if self.is_outpost:
             installed = [self.card(name) for name in own["installed"]]
             bonus = seat is not None and "laboratories" in own["technologies"]
-            capacity = sum(card.powers + bonus for card in installed)
             spare = [card for card in cards if card.powers]
             for card in installed:
                 spare.remove(card)
             for card in spare:
                 cards.remove(card)
+            capacity = sum(card.powers + bonus for card in installed + self._still_to_place(seat, own, spare))
         else:
             capacity = sum(sorted(card.powers for card in cards)[-MAX_PLANTS:])
-        notes = _outpost_notes(own) if self.labor else self._classic_notes(own)
+        notes = _outpost_notes(own) if self.is_outpost else self._classic_notes(seat, own)
         return Company(
             seat=seat,
             name="Trust" if seat is None else sentence(self.who(seat)),
-            money=None if seat is None else self.table["money"][seat],
+            money=self.table["money"][seat] if seat is not None and self._shows_money(seat) else None,
             cities=len(own["houses"]) if seat is None else self.table["cities"][seat],
             capacity=capacity,
             cards=cards,
             spare=spare,
-            fuel={} if self.labor else dict(zip(self.table["fuels"], own["fuel"], strict=True)),
+            fuel={} if self.is_outpost else dict(zip(self.table["fuels"], own["fuel"], strict=True)),
             notes=[*notes, f"{counted(own['houses_left'], 'house')} left"] if seat is None else notes,
             houses=own["houses"],
             sites=own.get("site_cities", []),
         )
 
-    def _classic_notes(self, own: dict[str, Any]) -> list[str]:
+    def _shows_money(self, seat: int) -> bool:
+        return self.viewer in (None, seat) or not self.setup.options.hidden_money
+
+    def _still_to_place(self, seat: int | None, own: dict[str, Any], spare: list[Card]) -> list[Card]:
+        """While a seat installs its plants anew, its best ones count for the spaces that are empty."""
+        if self.table["decision"] != "install" or seat != self.table["to_move"]:
+            return []
+        empty = own["sites"][0] + (own["moon_base_on"] == "shelter") - len(own["installed"])
+        plants = [card for card in spare if card.kind == "plant"]
+        return sorted(plants, key=lambda card: -card.powers)[:empty]
+
+    def _classic_notes(self, seat: int | None, own: dict[str, Any]) -> list[str]:
         on = {"transformer": f" on {self.table['transformer_on']}"}
-        return [_title(promo) + on.get(promo, "") for promo in own["promos"]]
+        notes = [title(promo) + on.get(promo, "") for promo in own["promos"]]
+        rules = self.board.rule_set
+        if seat is None or not (rules.uranium_areas or rules.cheaper_fuel):
+            return notes
+        areas = {city.area for city in self.board.cities if city.name in own["houses"]}
+        if rules.uranium_areas and areas.isdisjoint(rules.uranium_areas):
+            notes.append("may not buy uranium plants")
+        houses = set(map(fold, own["houses"]))
+        return notes + [f"{fuel} 1 off" for fuel, city in rules.cheaper_fuel.items() if fold(city) in houses]
+
+
+def games_so_far(game: Game) -> list[Game]:
+    """Return the game as it stood before each of its moves, and then the game itself."""
+    games = [game_of(earlier.clone()) for earlier, _ in game.raw.replay()]
+    for earlier in games:
+        earlier.names = game.names
+    return [*games, game]
 
 
 _CLASSIC_FIELDS = ("plants", "fuel", "promos")
@@ -236,21 +343,3 @@ def _outpost_notes(own: dict[str, Any]) -> list[str]:
 
 def _stock(tokens: int, price: int | None) -> str:
     return f"{tokens} from {price}" if tokens else "sold out" if price is None else f"stored, at {price}"
-
-
-def _title(name: str) -> str:
-    return name.replace("_", " ").title()
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count} {one if count == 1 else many or one + 's'}"
-
-
-def sentence(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
-def printable(name: str) -> str:
-    """Without the characters that would steer a terminal, or that XML forbids."""
-    hidden = ("Cc", "Cs", "Cn")
-    return " ".join("".join(" " if unicodedata.category(c) in hidden else c for c in name).split())

@@ -14,7 +14,7 @@ def scene_of(position: Position) -> Scene:
     width, height = _whole_blocks(sheet.width + panel.WIDTH), _whole_blocks(sheet.height)
     left = width - panel.WIDTH
     paper = Box(0, 0, width, height, palette.PAPER), Box(left, 0, panel.WIDTH, height, palette.PANEL)
-    ground = ground_of(sheet, tuple(position.table["areas"]), tuple(cost for _, _, cost in position.links))
+    ground = ground_of(sheet, position)
     layers = (paper + ground, tuple(sheet.pieces(position)), tuple(sheet.legend(position)))
     return Scene(width, height, position.headline, (*layers, *panel.panel(position, left)))
 

@@ -3,20 +3,38 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
+from pg_env.engine.loose_moves import in_brief
 from pg_env.game import Game
-from pg_env.render.position import STAND_IN, Company, Position, Slot, counted
+from pg_env.render.position import STAND_IN, Company, Position, Slot
 
 WIDTH = 100
 
 
 def position_text(game: Game) -> str:
-    position = Position(game)
+    """Write all that is public in a game."""
+    return text_of(Position(game))
+
+
+def text_of(position: Position) -> str:
+    """Write a position, with only the money that its viewer may see."""
     sections = [_heading(position), _market(position), _companies(position), _map(position)]
     return "\n\n".join(filter(None, ("\n".join(lines) for lines in sections)))
 
 
+def priced_moves(game: Game) -> list[str]:
+    """List the legal moves with their prices, the cheapest first, and the run of bids as one entry."""
+    moves = game.legal_moves()
+    if any(move.startswith("bid ") for move in moves):
+        return in_brief(moves)
+    costs = {move: game.cost(move) for move in moves}
+    return [
+        f"{move} ({'from ' * move.startswith('offer ')}{cost})" if cost else move
+        for move, cost in sorted(costs.items(), key=lambda entry: (entry[0] == "pass", entry[1]))
+    ]
+
+
 def listing(label: str, entries: Iterable[str], indent: int = 10, separator: str = ", ") -> str:
-    """A label, and entries that wrap beside it but are never split."""
+    """Write a label, and entries that wrap beside it but are never split."""
     glued = separator.join(entry.replace(" ", "\0") for entry in entries) or "-"
     return textwrap.fill(
         glued,
@@ -29,7 +47,7 @@ def listing(label: str, entries: Iterable[str], indent: int = 10, separator: str
 
 
 def _heading(position: Position) -> Iterator[str]:
-    yield position.headline
+    yield textwrap.fill(position.headline, WIDTH)
     if position.board.stand_in:
         yield STAND_IN
     yield listing("Order", [f"seat {seat}" for seat in position.table["order"]])
@@ -47,10 +65,9 @@ def _market(position: Position) -> Iterator[str]:
     yield listing("Market", [_slot(slot) for slot in position.market if slot.current])
     if future := [_slot(slot) for slot in position.market if not slot.current]:
         yield listing("Future", future)
-    yield listing("Deck", [position.deck])
+    yield listing("Deck", position.deck)
     stocks = [f"{name} {stock}" for name, stock in position.stocks.items()]
-    phased_out = ["uranium is phased out"] * position.table.get("uranium_phased_out", False)
-    yield listing("Labor" if position.labor else "Fuel", stocks + phased_out)
+    yield listing("Labor" if position.is_outpost else "Fuel", stocks + position.fuel_notes)
 
 
 def _companies(position: Position) -> Iterator[str]:
@@ -60,13 +77,9 @@ def _companies(position: Position) -> Iterator[str]:
 
 def _company(position: Position, company: Company) -> Iterator[str]:
     to_move = company.seat is not None and company.seat == position.table["to_move"]
-    money = "" if company.money is None else f"{company.money} Elektro, "
-    figures = f"{money}{counted(company.cities, 'city', 'cities')}, capacity {company.capacity}"
-    if position.result and company.seat is not None:
-        figures += f", powered {position.result['powered'][company.seat]}"
-    yield f"{company.name}: {figures}" + "  <- to move" * to_move
+    yield f"{company.name}: {', '.join(position.figures(company))}" + "  <- to move" * to_move
     rows = {
-        "cards" if position.labor else "plants": [str(card) for card in company.cards],
+        "cards" if position.is_outpost else "plants": [str(card) for card in company.cards],
         "spare": [str(card) for card in company.spare],
         "has": company.holdings,
         "houses": company.houses,
@@ -78,9 +91,13 @@ def _company(position: Position, company: Company) -> Iterator[str]:
 def _map(position: Position) -> Iterator[str]:
     table, cities = position.table, position.board.cities
     yield listing("Areas", table["areas"])
+    yield from (
+        textwrap.fill(note, WIDTH, initial_indent=" " * 10, subsequent_indent=" " * 12)
+        for note in position.local_rules
+    )
     for key in ("marked", "blocked"):
         if table.get(key):
             yield listing(key.title(), table[key])
-    if position.labor:  # the only rules whose link costs are dealt, and so are not in the board's file
+    if position.is_outpost:  # the only rules whose link costs are dealt, and so are not in the board's file
         in_play = [link for link in position.links if all(cities[i].area in table["areas"] for i in link[:2])]
         yield listing("Links", [f"{cities[a].name}-{cities[b].name} {cost}" for a, b, cost in in_play])

@@ -5,6 +5,7 @@ import inspect
 import io
 import os
 import pickle
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,31 +17,36 @@ from typing import Any
 import cloudpickle
 
 from pg_env.agents.base import Agent, Bot
-from pg_env.agents.policy import SHIPPED
-from pg_env.agents.specs import BOTS, BUILT_IN, make_agent
+from pg_env.agents.importing import Scoped, find_file, is_users, is_users_path, pickle_with_code, scope_of
+from pg_env.agents.specs import BOTS, BUILT_IN, make_agent, weight_files
 from pg_env.components.files import fold
 from pg_env.engine.options import check_list
 
 MAX_ENTRANTS = 256
 MAX_NAME = 500  # what a game record holds
+SEARCH_WITH = r"(?i:\s*search\s*:.*?policy\s*=\s*)"  # A spec goes on from here with the policy's name.
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """Exactly one of `bot`, `spec` and `pickled` says what it is."""
+    """Exactly one of `bot`, `spec` and `pickled` says what it is.
+
+    The files that `spec` names are kept as they were at the start, so that a later edit changes nothing.
+    """
 
     name: str
-    digest: str = ""
+    digest: str  # of what the user supplied
     bot: Bot | None = None
     spec: str | None = None
     pickled: bytes | None = None
-    # The file that `spec` names, as it was at the start: a later edit changes nothing.
-    path: str | None = None
-    content: bytes = b""
+    folder: str = ""  # where the user's files are
+    path: str | None = None  # of file.py
+    content: bytes = b""  # of file.py or the module
+    weights: tuple[tuple[Path, bytes], ...] = ()
 
 
 def enter(agents: Any) -> tuple[list[Entrant], list[int]]:
-    """The distinct entrants, and which of them each of `agents` is."""
+    """Return the distinct entrants, and which of them each of `agents` is."""
     named = isinstance(agents, Mapping)
     given = list(agents.items()) if named else [(None, agent) for agent in check_list("agents", agents)]
     if not 1 <= len(given) <= MAX_ENTRANTS:
@@ -50,31 +56,25 @@ def enter(agents: Any) -> tuple[list[Entrant], list[int]]:
     for label, agent in given:
         if isinstance(agent, str | os.PathLike):
             agent = os.fspath(agent)
-            agent = fold(agent) if fold(agent).partition(":playouts=")[0] in BUILT_IN else agent
+            agent = fold(agent) if re.sub(r":playouts=\d+$", "", fold(agent)) in BUILT_IN else agent
         if named and not (isinstance(label, str) and label):
             raise ValueError(f"an agent's name must be text, not {label!r:.60}")
         key = label or (agent if isinstance(agent, str) else id(agent))
         if key not in entrants:
             entrant = _from_spec(agent) if isinstance(agent, str) else _from_object(agent)
             taken = {other.name for other in entrants.values()}
-            entrants[key] = replace(entrant, name=_free_name(label or entrant.name, taken))
+            entrants[key] = replace(entrant, name=free_name(label or entrant.name, taken))
         entries.append(list(entrants).index(key))
     return list(entrants.values()), entries
 
 
 def digest_of(*parts: bytes) -> str:
+    """Return a short digest of these parts, in their order."""
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:16]
 
 
-def is_users(module: Any) -> bool:
-    """Whether a module is the user's own, as opposed to Python's, ours or an installed package's."""
-    package = getattr(module, "__name__", "").partition(".")[0]
-    if package in ("", "pg_env") or package in sys.stdlib_module_names:
-        return False
-    return not {"site-packages", "dist-packages"} & set(Path(vars(module).get("__file__") or "").parts)
-
-
-def _free_name(name: str, taken: set[str]) -> str:
+def free_name(name: str, taken: set[str]) -> str:
+    """Return the name as a file can hold it, with a number after it if it is taken."""
     name = name.encode(errors="replace").decode()[-(MAX_NAME - 5) :]
     choices = (name, *(f"{name} #{number}" for number in range(2, len(taken) + 2)))
     return next(choice for choice in choices if choice not in taken)
@@ -83,47 +83,52 @@ def _free_name(name: str, taken: set[str]) -> str:
 def _from_spec(spec: str) -> Entrant:
     if spec in BOTS:
         return _from_object(make_agent(spec))
-    source = spec.rpartition(":")[0]
-    path = source if source.endswith(".py") else spec
-    if spec == "ppo" and SHIPPED.is_file():
-        return Entrant(spec, digest_of(SHIPPED.read_bytes()), spec=spec)
-    if spec in BUILT_IN or not os.path.isfile(path):
-        return Entrant(spec, digest_of(spec.encode(errors="replace")), spec=spec)
-    content = Path(path).read_bytes()
-    digest = digest_of(content, spec.removeprefix(path).encode(errors="replace"))
-    return Entrant(spec, digest, spec=spec, path=os.path.abspath(path), content=content)
+    named = spec.encode(errors="replace")
+    source, _, attribute = spec.rpartition(":")
+    if source.endswith(".py") and os.path.isfile(source):
+        file = Path(source).resolve()
+        content = file.read_bytes()
+        digest = digest_of(content, attribute.encode(errors="replace"))
+        return Entrant(spec, digest, spec=spec, folder=str(file.parent), path=str(file), content=content)
+    if files := [file for file in weight_files(spec) if file.is_file() and is_users_path(file.resolve())]:
+        weights = tuple((file, file.read_bytes()) for file in files)
+        # A policy that is given a name may move. The settings of a search are part of its spec.
+        digest = digest_of(b"" if Path(spec) == files[0] else named, *(content for _, content in weights))
+        return Entrant(spec, digest, spec=spec, folder=str(files[0].resolve().parent), weights=weights)
+    if re.match(SEARCH_WITH, spec):
+        # The policy may be a user's evaluator, whose files are watched as they are imported.
+        return Entrant(spec, digest_of(named), spec=spec, folder=os.getcwd())
+    if not source or source.endswith(".py") or not attribute.isidentifier():
+        return Entrant(spec, digest_of(named), spec=spec)
+    folder, module = scope_of(source).folder, find_file(source)
+    content = module.read_bytes() if module and module.is_file() else b""
+    return Entrant(spec, digest_of(named, content), spec=spec, folder=str(folder), content=content)
 
 
 def _from_object(agent: Any) -> Entrant:
     if isinstance(agent, Bot):
-        return Entrant(agent.name, bot=agent)
-    inner = (
-        getattr(agent, "_chooser", getattr(agent, "_policy", agent)) if isinstance(agent, Agent) else agent
-    )
+        return Entrant(agent.name, digest_of(agent.name.encode(errors="replace")), bot=agent)
+    inner = getattr(agent, "inner", agent) if isinstance(agent, Agent) else agent
+    inner = inner.inner if isinstance(inner, Scoped) else inner
     kind = inner if isinstance(inner, type) else type(inner)
     name = agent.name if isinstance(agent, Agent) else kind.__name__
+    module = sys.modules.get(kind.__module__)
     try:
-        pickled = _pickle(agent, sys.modules.get(kind.__module__))
-        outline = io.BytesIO()
-        _Outliner(outline).dump(agent)
+        pickled, outline = pickle_with_code(agent, module), _outline(agent)
     except Exception as error:
         raise ValueError(
             f"agent {name} cannot be sent to a worker process ({error!r}): "
             "enter its class, or name it as file.py:Class"
         ) from error
-    return Entrant(name, digest_of(outline.getvalue()), pickled=pickled)
+    file = getattr(module, "__file__", None) if is_users(module) else None
+    folder = Path(file).resolve().parent if file else Path.cwd()
+    return Entrant(name, digest_of(outline), pickled=pickled, folder=str(folder))
 
 
-def _pickle(agent: Any, module: Any) -> bytes:
-    """With its code where that is the user's, since a worker may not be able to import it."""
-    if is_users(module) and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
-        cloudpickle.register_pickle_by_value(module)
-        try:
-            with suppress(Exception):
-                return cloudpickle.dumps(agent)
-        finally:
-            cloudpickle.unregister_pickle_by_value(module)
-    return cloudpickle.dumps(agent)
+def _outline(thing: Any) -> bytes:
+    outline = io.BytesIO()
+    _Outliner(outline).dump(thing)
+    return outline.getvalue()
 
 
 class _Outliner(cloudpickle.Pickler):
@@ -132,6 +137,9 @@ class _Outliner(cloudpickle.Pickler):
     def persistent_id(self, part: Any) -> Any:
         if isinstance(part, type | FunctionType):
             return part.__qualname__, _code_of(part)
+        if isinstance(part, Scoped):
+            with part.scope:
+                return _outline(part.inner)
         if isinstance(part, set | frozenset):
             return ascii(sorted(map(repr, part))).encode()
         if type(part).__module__.startswith("torch") and hasattr(part, "detach"):

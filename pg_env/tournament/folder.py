@@ -11,48 +11,64 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
-from pg_env.components.files import check_format, format_json, read_json, replacing, write_text
+from pg_env._version import __version__
+from pg_env.components.files import replacing, write_text
 from pg_env.tournament.plan import Plan
 from pg_env.tournament.results import Results
 from pg_env.tournament.rows import RowFormat
+from pg_env.tournament.schedule import Schedule
+from pg_env.tournament.settings import Settings, callers_change, upgrades_change
+from pg_env.tournament.sources import Sources
 
-FOLDER_FORMAT = 1
-MAX_SETTINGS_BYTES = 4 << 20
 SYNC_SECONDS = 2.0
 _OUTPUTS = ("games.jsonl", "games.csv", "summary.json", "summary.png", "records")
+_CROSS_PLAY_OUTPUTS = ("cross_play.npy", "cross_play.png")
 
 
 class Folder:
-    def __init__(self, path: Path, plan: Plan, shard_deals: int, stack: ExitStack) -> None:
-        self.path, self._plan, self._shard_deals, self._stack = path, plan, shard_deals, stack
+    """A folder that this process has locked, and whose settings are those of its tournament."""
+
+    def __init__(
+        self, path: Path, plan: Plan, settings: Settings, sources: Sources, stack: ExitStack
+    ) -> None:
+        self.path, self._plan, self._sources, self._stack = path, plan, sources, stack
         self._format, self._synced_at = RowFormat(plan), time.monotonic()
+        self.settings = self._claim(settings)
+        self._upgrade = upgrades_change(self.settings, settings)
         self.dropped = 0
 
-    def resume(self) -> Iterator[Results]:
-        """The shards already played. What follows the last whole one is dropped, to be played again."""
+    def resume(self, shard_deals: int) -> Iterator[Results]:
+        """Yield the shards already played. What follows the last whole one is dropped, to be played again."""
         self._journal: IO[bytes] = self._stack.enter_context((self.path / "games.jsonl").open("a+b"))
         self._journal.seek(0)
-        game = kept = 0
+        games = 0
         with replacing(self.path / "games.csv") as table:
             table.write(self._format.csv_header)
-            while game < self._plan.games:
-                shard = self._plan.shard_at(game, self._shard_deals)
-                results = self._format.parse(shard, list(islice(self._journal, len(shard))))
-                if results is None:
-                    break
+            for results in read_games(self._journal, self._plan, shard_deals):
                 table.write(self._format.csv_rows(results))
-                game, kept = shard.stop, self._journal.tell()
+                games += len(results.rows)
                 yield results
-        self._journal.seek(kept)
+            if self._upgrade and games < self._plan.games:
+                raise ValueError(
+                    f"{self.path} holds an unfinished tournament of pg_env {self.settings.version}, which "
+                    f"{__version__} cannot carry on: {self._upgrade}. Finish it with that version, or choose "
+                    "another folder; pg-env report shows its games so far"
+                )
+        kept = self._journal.tell()
         self.dropped = sum(1 for _ in self._journal)
         self._journal.truncate(kept)
         self._table: IO[bytes] = self._stack.enter_context((self.path / "games.csv").open("ab"))
 
     def append(self, results: Results) -> None:
+        """Store the next shard, after any files that its agents were the first to import."""
+        imports = sorted(self._sources.known.values())
+        if imports != self.settings.agent_imports:
+            self.settings.agent_imports = imports
+            self.settings.write(self.path)
         for row, game in zip(results.rows, results.records, strict=False):
             path = self.path / "records" / f"{row['game']:0{len(str(self._plan.games - 1))}}.json"
             path.parent.mkdir(exist_ok=True)
-            game.save(path, names=[self._plan.entrants[agent].name for agent in row["agents"]])
+            game.save(path, names=[self._plan.names[agent] for agent in row["agents"]])
         self._journal.write(self._format.json_lines(results))
         self._journal.flush()
         self._table.write(self._format.csv_rows(results))
@@ -62,15 +78,33 @@ class Folder:
             self._synced_at = time.monotonic()
 
     def finish(self, summary: dict[str, Any]) -> None:
+        """Store the summary."""
         os.fsync(self._journal.fileno())
         write_text(self.path / "summary.json", json.dumps(summary, indent=2) + "\n")
+
+    def _claim(self, settings: Settings) -> Settings:
+        if not (self.path / "settings.json").exists():
+            for name in _OUTPUTS + _CROSS_PLAY_OUTPUTS * settings.cross_play:
+                if (self.path / name).exists():
+                    raise ValueError(f"{self.path} has a {name} but no settings.json: choose another folder")
+            settings.write(self.path)
+            return settings
+        stored = Settings.read(self.path)
+        if change := callers_change(stored, settings, self._plan, self._sources):
+            raise ValueError(
+                f"{self.path} holds a tournament with different settings: {change}. Give the same settings "
+                "to carry on, or choose another folder; pg-env report shows what it holds"
+            )
+        self._sources.add(stored.agent_imports)
+        return stored
 
 
 @contextmanager
 def open_folder(
-    out: str | os.PathLike[str], plan: Plan, digests: list[str], shard_deals: int
+    out: str | os.PathLike[str], plan: Plan, digests: list[str], sources: Sources
 ) -> Iterator[Folder]:
-    path = Path(out)
+    """Make or lock the folder of a plan. One that holds another tournament is refused, and left as it is."""
+    path, settings = Path(out), Settings.of(plan, digests)
     if path.exists() and not path.is_dir():
         raise ValueError(f"{path} is a file: the results need a folder")
     path.mkdir(parents=True, exist_ok=True)
@@ -81,34 +115,20 @@ def open_folder(
             raise ValueError(
                 f"{path} is in use by another tournament: wait for it, or choose another"
             ) from None
-        _claim(path, plan.settings(digests))
+        folder = Folder(path, plan, settings, sources, stack)
         for partial in (*path.glob(".*.partial"), *path.glob("records/.*.partial")):
             partial.unlink()
-        yield Folder(path, plan, shard_deals, stack)
+        yield folder
 
 
-def _claim(path: Path, settings: dict[str, Any]) -> None:
-    file = path / "settings.json"
-    if not file.exists():
-        for name in _OUTPUTS:
-            if (path / name).exists():
-                raise ValueError(f"{path} has a {name} but no settings.json: choose another folder")
-        write_text(file, format_json({"format": FOLDER_FORMAT} | settings))
-        return
-    stored = read_json(file, MAX_SETTINGS_BYTES)
-    try:
-        check_format(stored, FOLDER_FORMAT)
-    except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
-    for key, value in settings.items():
-        old = stored.get(key)
-        if old == value:
-            continue
-        change = f"{key} was {json.dumps(old):.200}, and is now {json.dumps(value):.200}"
-        if key.endswith("_contents") and isinstance(old, list):
-            changed = ", ".join(entry[0] for entry in value if entry not in old)
-            change = f"the {key.removesuffix('_contents')} {changed} has changed"
-        raise ValueError(
-            f"{path} holds a tournament with different settings: {change}. "
-            "Give the same settings to carry on, or choose another folder"
-        )
+def read_games(journal: IO[bytes], schedule: Schedule, shard_deals: int, game: int = 0) -> Iterator[Results]:
+    """Yield the shards from this game on while they are whole. The journal is left after the last."""
+    row_format = RowFormat(schedule)
+    while game < schedule.games:
+        shard, start = schedule.shard_at(game, shard_deals), journal.tell()
+        results = row_format.parse(shard, list(islice(journal, len(shard))))
+        if results is None:
+            journal.seek(start)
+            return
+        yield results
+        game = shard.stop

@@ -1,85 +1,84 @@
-"""Everything that decides a tournament's results, and who sits where in each game."""
+"""Everything that decides a tournament's results, made from the caller's arguments."""
 
-import json
 import math
-from dataclasses import dataclass
+import numbers
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
+from pg_env.components.loader import is_one_variant, origin
+from pg_env.engine.options import check_flag, check_int, check_list, check_seed
+from pg_env.engine.setup import Setup, make_setup
+from pg_env.tournament.entrants import Entrant, enter, free_name
+from pg_env.tournament.schedule import Schedule
 
-from pg_env._version import __version__
-from pg_env.engine.jit import Array
-from pg_env.engine.setup import Setup
-from pg_env.tournament.entrants import Entrant, digest_of
+MAX_GAMES = 10**12
+MAX_TIME_LIMIT = 10**6
+MAX_RETRIES = 1000
+MAX_CROSS_PLAY = 64  # entrants, since a deal of all their tables is played and counted in one piece
 
 
 @dataclass(frozen=True)
-class Plan:
-    """Game g is rotation g % players of deal g // players. The numbers run on through the variants."""
+class Plan(Schedule):
+    """A schedule, with the game that each variant is and the agent that each entrant is."""
 
-    variants: tuple[str, ...]
     setups: tuple[Setup, ...]
     entrants: tuple[Entrant, ...]
-    entries: tuple[int, ...]  # the entrants as listed, with repeats
-    deals: int  # of each variant
-    seed: int
-    time_limit: float | None
-    records: bool
 
-    @property
-    def players(self) -> int:
-        return self.setups[0].players
 
-    @property
-    def games(self) -> int:
-        return len(self.setups) * self.deals * self.players
+def make_plan(
+    agents: Any,
+    variant: Any,
+    players: Any,
+    options: dict[str, Any],
+    *,
+    games: Any,
+    seed: Any,
+    time_limit: Any,
+    records: Any,
+    retries: Any,
+    fresh_deals: Any,
+    cross_play: Any,
+) -> Plan:
+    """Check the arguments of `run_tournament`, and return their plan."""
+    setups = _setups(variant, players, options)
+    is_number = isinstance(time_limit, numbers.Real) and not isinstance(time_limit, bool)
+    if time_limit is not None and not (is_number and 0 < time_limit <= MAX_TIME_LIMIT):
+        raise ValueError(
+            f"time_limit must be more than 0 and at most {MAX_TIME_LIMIT} seconds, not {time_limit!r:.60}"
+        )
+    entrants, entries = enter(agents)
+    first, games = next(iter(setups.values())), check_int("games", games, 1, MAX_GAMES)
+    plan = Plan(
+        variants=tuple(setups),
+        names=tuple(entrant.name for entrant in entrants),
+        entries=tuple(entries),
+        players=first.players,
+        options=first.changed_options(),
+        deals=math.ceil(games / first.players),
+        seed=check_seed(seed),
+        time_limit=time_limit and float(time_limit),
+        records=check_flag("records", records),
+        retries=check_int("retries", retries, 0, MAX_RETRIES),
+        fresh_deals=check_flag("fresh_deals", fresh_deals),
+        cross_play=check_flag("cross_play", cross_play),
+        setups=tuple(setups.values()),
+        entrants=tuple(entrants),
+    )
+    if not plan.cross_play:
+        return replace(plan, deals=max(plan.deals, math.ceil(len(entries) / plan.players)))
+    if not 2 <= len(entrants) <= MAX_CROSS_PLAY:
+        raise ValueError(f"cross-play takes 2 to {MAX_CROSS_PLAY} different agents, not {len(entrants)}")
+    return plan
 
-    @property
-    def names(self) -> list[str]:
-        return [entrant.name for entrant in self.entrants]
 
-    def variant_of(self, game: int) -> int:
-        return game // (self.deals * self.players)
-
-    def shard_at(self, game: int, deals: int) -> range:
-        """The shard that starts at this game: whole deals of one variant."""
-        variant_end = (self.variant_of(game) + 1) * self.deals * self.players
-        return range(game, min(game + deals * self.players, variant_end))
-
-    def lineups(self, games: Array) -> Array:
-        """The entrant in each seat of these games.
-
-        The entries stand in a shuffled circle, and each deal seats the next few. When that comes out
-        even, they are shuffled again. So all play equally often, whether there are more than seats or fewer.
-        """
-        count, seats = len(self.entries), np.arange(self.players)
-        deals, of_game = np.unique(games // self.players, return_inverse=True)
-        circles, turns = np.divmod(deals % self.deals, count // math.gcd(count, self.players))
-        places = (turns[:, None] * self.players + self._shuffles(2 * deals + 1, self.players)) % count
-        tables = np.take_along_axis(self._shuffles(2 * circles, count), places, axis=1)
-        return np.array(self.entries)[tables[of_game[:, None], (seats - games[:, None]) % self.players]]
-
-    def settings(self, digests: list[str]) -> dict[str, Any]:
-        """As plain data. Two runs with the same settings play the same games."""
-        boards = [json.dumps(setup.board.to_data()).encode() for setup in self.setups]
-        return {
-            "version": __version__,
-            "agents": [self.names[entry] for entry in self.entries],
-            "agent_contents": [list(pair) for pair in zip(self.names, digests, strict=True)],
-            "variants": list(self.variants),
-            "board_contents": [[name, digest_of(b)] for name, b in zip(self.variants, boards, strict=True)],
-            "players": self.players,
-            "options": self.setups[0].changed_options(),
-            "games": self.games,
-            "seed": self.seed,
-            "time_limit": self.time_limit,
-            "records": self.records,
-        }
-
-    def _shuffles(self, keys: Array, size: int) -> Array:
-        """A permutation for each key, from the seed and that key alone (SplitMix64)."""
-        z = (keys[:, None] * size + np.arange(size)).astype(np.uint64)
-        z = z * np.uint64(0x9E3779B97F4A7C15) + np.uint64(self.seed)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            z = (z ^ z >> np.uint64(shift)) * np.uint64(factor)
-        return np.argsort(z, axis=1, kind="stable")
+def _setups(variant: Any, players: Any, options: dict[str, Any]) -> dict[str, Setup]:
+    setups: dict[str, Setup] = {}
+    given = set()
+    for one in [variant] if is_one_variant(variant) else check_list("variant", variant):
+        setup, name = make_setup(one, players, options), origin(one)
+        if (name, setup) not in given:  # Two boards given as dicts may have one name.
+            given.add((name, setup))
+            setups[free_name(name, set(setups))] = setup
+    if not setups:
+        raise ValueError("variant must name at least one variant")
+    return setups

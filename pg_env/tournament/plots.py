@@ -1,15 +1,16 @@
-"""A summary as one picture of four plots."""
+"""A summary as one picture of four plots, and its cross-play as another."""
 
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from pg_env.components.files import replacing
-from pg_env.tournament.report import Summary, headline, printable, ranked
+from pg_env.tournament.report import Summary, cross_play_cells, headline, printable, ranked
 
 BLUE, GREY = "#0072b2", "#777777"
 MAX_LABEL = 32
@@ -17,6 +18,7 @@ MAX_ANNOTATED = 10
 
 
 def save_plots(summary: Summary, path: Path) -> None:
+    """Draw the win rates, the ratings, the head-to-head results and the effect of the player order."""
     agents, chance = ranked(summary), 1 / summary["players"]
     labels = [_label(agent["name"]) for agent in agents]
     figure = Figure(figsize=(12, min(6 + 0.4 * len(agents), 60)), layout="constrained")
@@ -27,6 +29,38 @@ def save_plots(summary: Summary, path: Path) -> None:
     _head_to_head(meetings, labels, [agent["name"] for agent in agents], summary["head_to_head"])
     places = summary["first_order"]
     _win_rates(order, "Win rate by first player order", [str(p["place"]) for p in places], places, chance)
+    _save(figure, path)
+
+
+def save_cross_play(summary: Summary, path: Path) -> None:
+    """Draw the matrix in the order of its ranking. Each cell has a bar from 0% to 100%, with its interval."""
+    ranking, cells = summary["cross_play"]["ranking"], cross_play_cells(summary)
+    count, labels = len(ranking), [_label(agent["name"]) for agent in ranking]
+    side = min(1.1 * count, 24)
+    figure = Figure(figsize=(max(side + 4, 8), 0.7 * side + 3), layout="constrained")
+    figure.suptitle(headline(summary), parse_math=False, wrap=True)
+    axes = figure.subplots()
+    rates = np.array([[cell[0] if cell[1] else None for cell in row] for row in cells], float)
+    scale = TwoSlopeNorm(1 / summary["players"], 0, 1)
+    image = axes.imshow(rates, cmap="RdBu", norm=scale, aspect="auto", alpha=0.6)
+    rows, columns = np.nonzero(~np.isnan(rates))
+    ends = np.array([cells[row][column][1] for row, column in zip(rows, columns, strict=True)]).reshape(-1, 2)
+    left, height = columns - 0.4, rows + 0.3
+    axes.hlines(height, left, left + 0.8, color=GREY, linewidth=0.5)
+    axes.hlines(height, left + 0.8 * ends[:, 0], left + 0.8 * ends[:, 1], color="black", linewidth=3)
+    played = zip(rows.tolist(), columns.tolist(), ends, strict=True)
+    for row, column, (low, high) in played if count <= 2 * MAX_ANNOTATED else ():
+        axes.text(column, row - 0.15, f"{rates[row, column]:.1%}", ha="center", va="center", weight="bold")
+        axes.text(column, row + 0.1, f"{low:.0%} to {high:.0%}", ha="center", va="center", size="small")
+    axes.set_xticks(range(count), labels, rotation=30, ha="right", parse_math=False)
+    axes.set_xlim(-0.5, count - 0.5)
+    numbered = [f"{agent['rank']}. {label}" for agent, label in zip(ranking, labels, strict=True)]
+    _name_rows(axes, "Wins of the row, alone against a table of the column, with 95% interval", numbered)
+    figure.colorbar(image, format=PercentFormatter(1), ticks=[0, 1 / summary["players"], 1])
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
     with replacing(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
         figure.savefig(file, format="png", dpi=100)

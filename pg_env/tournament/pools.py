@@ -9,6 +9,7 @@ from typing import Protocol
 from pg_env.tournament.plan import Plan
 from pg_env.tournament.referee import Referee
 from pg_env.tournament.results import Results
+from pg_env.tournament.sources import Source
 from pg_env.tournament.supervisor import Supervisor
 
 Advance = Callable[[int], object]
@@ -17,11 +18,17 @@ SHARDS_AHEAD = 8  # for each worker: enough to play on past a slow shard, and fe
 
 
 class Pool(Protocol):
-    def size(self) -> int: ...
-    def submit(self, shard: range, advance: Advance) -> Future[Results]: ...
+    """Workers that play shards."""
+
+    def size(self) -> int:
+        """Return how many shards can be played at once."""
+
+    def submit(self, shard: range, advance: Advance) -> Future[Results]:
+        """Start on a shard. `advance` hears of its games as they end."""
 
 
 def in_order(pool: Pool, shards: Iterable[range], advance: Advance) -> Iterator[Results]:
+    """Play the shards, several at once, and yield their results in order."""
     pending: deque[Future[Results]] = deque()
     for shard in shards:
         pending.append(pool.submit(shard, advance))
@@ -42,15 +49,16 @@ class LocalPool:
         self._idle: LifoQueue[Supervisor] = LifoQueue()
         self._closed = False
 
-    def load(self) -> None:
-        """Check the agents and compile, once, before the other workers start from the cache."""
+    def load(self) -> list[Source]:
+        """Check the agents and compile, once, before the other workers start. Return what they imported."""
         if all(entrant.bot for entrant in self._plan.entrants):
             self._referee = Referee(self._plan)
             self.digests, self.shard_deals = self._referee.digests(), self._referee.shard_deals()
-        else:
-            self._supervisors.append(Supervisor(self._plan))
-            self.digests, self.shard_deals = self._supervisors[0].describe()
-            self._idle.put(self._supervisors[0])
+            return []
+        self._supervisors.append(first := Supervisor(self._plan))
+        self.digests, self.shard_deals = first.describe()
+        self._idle.put(first)
+        return first.imports
 
     def size(self) -> int:
         return self._workers
@@ -59,6 +67,7 @@ class LocalPool:
         return self._threads.submit(self._play, shard, advance)
 
     def close(self) -> None:
+        """Stop the workers, also in the middle of a game."""
         self._closed = True
         for supervisor in self._supervisors:
             supervisor.cancel()

@@ -76,17 +76,27 @@ class RayPool:
 
 @contextmanager
 def ray_pool(address: str, workers: int, plan: Plan, digests: list[str]) -> Iterator[RayPool]:
-    """A connection that the caller has already made is used, and left open."""
-    quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.WARNING}
+    """Play on a cluster. A connection that the caller has already made is used, and left open."""
     try:
         with ExitStack() as stack:
-            if not ray.is_initialized() and address == "local":
-                stack.enter_context(local_ray(workers, **quiet))
-            elif not ray.is_initialized():
-                if address.rpartition(":")[0] in ("127.0.0.1", "localhost"):
-                    stack.enter_context(on_loopback())
-                stack.callback(ray.shutdown)
-                ray.init(address, **quiet)
+            if not ray.is_initialized():
+                _connect(address, workers, stack)
             yield stack.enter_context(closing(RayPool(plan, digests)))
     except ray.exceptions.RayError as error:
         raise ChildProcessError(f"Ray at {address}: {getattr(error, 'cause', error)}") from error
+
+
+def _connect(address: str, workers: int, stack: ExitStack) -> None:
+    quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.WARNING}
+    try:
+        if address == "local":
+            stack.enter_context(local_ray(workers, **quiet))
+            return
+        if address.rpartition(":")[0] in ("127.0.0.1", "localhost"):
+            stack.enter_context(on_loopback())
+        stack.callback(ray.shutdown)
+        ray.init(address, **quiet)
+    except (ValueError, OSError):
+        raise
+    except Exception as error:  # A node that is slow to start raises a bare Exception.
+        raise ChildProcessError(f"Ray at {address}: {error}") from error

@@ -1,214 +1,199 @@
 """Playing a shard's games, and holding users' agents to the rules."""
 
 import random
-import signal
 import sys
-import time
-import traceback
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import Any, TypeVar
+from types import SimpleNamespace
+from typing import TypeGuard
 
 import numpy as np
 
 from pg_env.agents.adapters import Actor, Chooser
 from pg_env.agents.base import Agent, AgentError, Bot
+from pg_env.agents.policies.base import PolicyAgent
+from pg_env.agents.search import Search
 from pg_env.agents.simulation import CHUNK
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import CALLER, Roster
+from pg_env.agents.table import CALLER, Table
 from pg_env.engine.jit import Array
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import Setup
-from pg_env.game import Game
+from pg_env.game import game_of
+from pg_env.positions.batch import RawBatch, RawGame
 from pg_env.tournament.entrants import digest_of
 from pg_env.tournament.loading import Loader
 from pg_env.tournament.plan import Plan
+from pg_env.tournament.rehearsal import rehearse
 from pg_env.tournament.results import Forfeit, Results
+from pg_env.tournament.watchdog import BATCH, LOADING, LOADING_LIMIT, Turn, Watchdog, reason_of
 
-Value = TypeVar("Value")
-
-# Whose code is running, in memory that outlives the process. `game` is IDLE between agents' calls.
-BEACON = np.dtype([("game", "i8"), ("seat", "i8"), ("decision", "i8"), ("deadline", "f8")])
-IDLE, BATCH, LOADING = -1, -2, -3
-LOADING_LIMIT = 120.0  # seconds to import and construct an agent, where moves have a time limit
-MAX_DETAIL = 300
-
-
-class _TimeIsUp(BaseException):
-    """Not an Exception, which agents often catch."""
+# A release whose code makes a built-in agent play other moves takes the next number, so that an unfinished
+# tournament is not carried on with it. Changed weights are noticed without this.
+AGENTS_REVISION = 1
 
 
 class Referee:
+    """Loads a plan's agents, and plays its games. With only compiled agents, threads may share one."""
+
     def __init__(self, plan: Plan, beacon: Array | None = None, scratch: Path | None = None) -> None:
-        self._plan = plan
-        self._beacon = np.zeros(1, BEACON) if beacon is None else beacon
+        self._plan, self._watchdog = plan, Watchdog(plan.time_limit, beacon)
         self._loaders = [
-            self._watched((LOADING, i, 0), LOADING_LIMIT, Loader, entrant, scratch)
+            self._watchdog.run((LOADING, i, 0), LOADING_LIMIT, None, partial(Loader, entrant, scratch))
             if entrant.bot is None
             else Loader(entrant, None)
             for i, entrant in enumerate(plan.entrants)
         ]
-        agents = [loader.agent for loader in self._loaders]
-        self._rosters = [Roster(setup, [*agents, make_agent("greedy")]) for setup in plan.setups]
-        self._guarded = np.array([isinstance(agent, Chooser | Actor) for agent in agents])
+        self._agents = agents = [loader.agent for loader in self._loaders]
+        self._guarded = np.array([not isinstance(agent, Bot | Search) for agent in agents])
         self._compiled = all(isinstance(agent, Bot) for agent in agents)
         self._batched = not plan.records and (
-            self._compiled or (plan.time_limit is None and all(isinstance(a, Bot | Actor) for a in agents))
+            self._compiled or (plan.time_limit is None and all(map(_plays_batches, agents)))
         )
-        for roster in self._rosters:
-            self._warm_up(roster)
+        self._greedy = greedy = make_agent("greedy")
+        for setup, agent in product(plan.setups, agents):
+            agent.check(setup)
+        for setup in plan.setups:  # This compiles here, and not in every worker at once.
+            self._play_batch(setup, [greedy], np.zeros(1, np.int64), np.zeros((1, plan.players), np.int64))
+            for agent in agents:
+                rehearse(agent, setup, timed=plan.time_limit is not None)
 
     def digests(self) -> list[str]:
-        """For each entrant, a digest of its code and weights."""
-        return [
-            digest_of(loader.digest.encode(), *(loader.agent._bot(s).tobytes() for s in self._plan.setups))
-            for loader in self._loaders
-        ]
+        """Return for each entrant a digest of its code and weights."""
+        digests = []
+        for entrant, loader in zip(self._plan.entrants, self._loaders, strict=True):
+            parts = [loader.digest.encode()]
+            if not isinstance(loader.agent, Chooser | Actor):
+                # Search plays its games out with the heuristic.
+                bot = loader.agent if entrant.bot else make_agent("heuristic")
+                parts += [b"%d" % AGENTS_REVISION, *(bot.bot(setup).tobytes() for setup in self._plan.setups)]
+            digests.append(digest_of(*parts))
+        return digests
 
     def shard_deals(self) -> int:
-        """Never a matter of the number of workers, because an agent's module lasts for one shard."""
+        """Return the deals in a shard. An agent's module lasts for one, so the workers have no say in it."""
+        tables = self._plan.deals * self._plan.tables
         if self._batched:
-            return 256 if self._compiled else min(max(self._plan.deals // 32, 8), 64)
-        return min(max(self._plan.deals // 256, 1), 8)
+            at_once = 256 if self._compiled else min(max(tables // 32, 8), 64)
+        else:
+            at_once = min(tables // 256, 8)
+        return max(at_once // self._plan.tables, 1)
 
     def play(self, games: range, known: Sequence[Forfeit] = (), singly: bool = False) -> Iterator[Results]:
-        """`known` are the forfeits of agents that took an earlier worker down with them."""
-        numbers = np.arange(games.start, games.stop)
-        lineups, roster = self._plan.lineups(numbers), self._rosters[self._plan.variant_of(games.start)]
+        """Yield the results. `known` are the forfeits of agents that ended an earlier worker."""
+        numbers, variant = np.arange(games.start, games.stop), self._plan.variant_of(games.start)
+        lineups, setup = self._plan.lineups(numbers), self._plan.setups[variant]
         if self._batched and self._compiled:
-            yield self._play_batch(roster, numbers, lineups)
+            yield self._play_batch(setup, self._agents, numbers, lineups)
             return
         if self._batched and not singly:
-            results = None
-            with suppress(BaseException):  # game by game, the fault falls on the right one
-                results = self._watched((BATCH, 0, 0), None, self._play_policies, roster, numbers, lineups)
+            results, play = None, partial(self._play_policies, setup, numbers, lineups)
+            with suppress(BaseException):  # Game by game, the fault falls on the right one.
+                results = self._watchdog.run((BATCH, 0, 0), None, None, play)
             if results is not None:
                 yield results
                 return
         for loader in self._loaders:
             loader.forget()
+        table = Table(RawBatch.empty([setup], 0), [*self._agents, self._greedy])
         for number, lineup in zip(games, lineups, strict=True):
-            yield self._play_game(roster, number, lineup, {f.seat: f for f in known if f.game == number})
+            theirs = {forfeit.seat: forfeit for forfeit in known if forfeit.game == number}
+            yield self._play_game(table, number, lineup, theirs)
 
-    def _play_policies(self, roster: Roster, numbers: Array, lineups: Array) -> Results:
+    def _play_policies(self, setup: Setup, numbers: Array, lineups: Array) -> Results:
         self._seed_generators(int(numbers[0]))
         for loader in self._loaders:
             loader.forget()
-        return self._play_batch(Roster(roster.setup, [x.fresh() for x in self._loaders]), numbers, lineups)
+        return self._play_batch(setup, [loader.fresh() for loader in self._loaders], numbers, lineups)
 
-    def _play_batch(self, roster: Roster, numbers: Array, lineups: Array) -> Results:
-        states, deals = np.empty(len(numbers), roster.setup.dtype), numbers // self._plan.players
+    def _play_batch(self, setup: Setup, agents: Sequence[Agent], numbers: Array, lineups: Array) -> Results:
+        batch, shuffles = RawBatch.empty([setup], len(numbers)), self._plan.shuffles_of(numbers)
+        table = Table(batch, agents)
+        table.lineups[:] = lineups + 1
         for start in range(0, len(numbers), 2 * CHUNK):
-            games = np.arange(start, min(start + 2 * CHUNK, len(numbers)))
-            moves = roster.deal(states, games, np.full(len(games), self._plan.seed), deals[games])
-            roster.advance(states, np.ascontiguousarray(lineups + 1, np.int64), games, moves)
-        return Results.read(numbers, lineups, states)
+            rows = batch.all_rows[start : start + 2 * CHUNK]
+            table.deal(rows, np.full(len(rows), self._plan.seed), shuffles[rows])
+        return Results.read(numbers, lineups, batch)
 
-    def _play_game(self, roster: Roster, number: int, lineup: Array, known: dict[int, Forfeit]) -> Results:
-        plan = self._plan
+    def _play_game(self, table: Table, number: int, lineup: Array, known: dict[int, Forfeit]) -> Results:
+        plan, numbers = self._plan, np.array([number])
         if self._guarded.any():
             self._seed_generators(number)
-        game = Game._new(roster.setup, seed_of_game(plan.seed, number // plan.players))
-        movers = np.where(self._guarded[lineup], CALLER, lineup + 1).astype(np.int64)[None]
-        seated: dict[int, Agent] = {}
+        game = RawGame.dealt(table.batch.setup, seed_of_game(plan.seed, int(plan.shuffles_of(numbers)[0])))
+        table.seat(game)
+        table.lineups[0] = np.where(self._guarded[lineup], CALLER, lineup + 1)
+        seats = [_Seat(self._loaders[entrant], self._watchdog, plan) for entrant in lineup]
         forfeits = dict(known)
-        roster.advance_game(game, movers)
-        while (seat := game.to_move) is not None:
-            turn = (number, seat, int(game._states["decisions"][0]))
-            if seat in forfeits and turn[2] >= forfeits[seat].decision:
-                movers[0, seat] = len(roster.agents)
+        table.advance(game.all_rows)
+        while (seat := game.seat) >= 0:
+            turn = (number, seat, game.decisions)
+            if seat in forfeits and game.decisions >= forfeits[seat].decision:
+                table.lineups[0, seat] = len(table.agents)
             else:
                 try:
-                    if seat not in seated:
-                        seated[seat] = self._watched(turn, LOADING_LIMIT, self._loaders[lineup[seat]].fresh)
-                    game._play(self._watched(turn, plan.time_limit, seated[seat]._move, game))
+                    game.play_move(seats[seat].move(turn, game))
                 except BaseException as error:
-                    forfeits[seat] = Forfeit(*turn, *self._explain(error))
-            roster.advance_game(game, movers)
-        results = Results.read(np.array([number]), lineup[None], game._states, list(forfeits.values()))
+                    forfeits[seat] = Forfeit(*turn, *self._watchdog.explain(error))
+            table.advance(game.all_rows)
+        for seat in sorted(set(range(plan.players)) - known.keys()):
+            try:
+                seats[seat].on_game_end(turn := (number, seat, game.decisions), game)
+            except BaseException as error:
+                forfeits.setdefault(seat, Forfeit(*turn, *self._watchdog.explain(error)))
+        results = Results.read(numbers, lineup[None], game, list(forfeits.values()))
+        results.rows["retries"] = [seat.retries for seat in seats]
         if plan.records:
-            results.records.append(game)
+            results.records.append(game_of(game))
         return results
 
-    def _watched(
-        self, turn: tuple[int, int, int], limit: float | None, call: Callable[..., Value], *arguments: Any
-    ) -> Value:
-        """Run a user's code. If the alarm does not stop it, the supervisor reads the beacon and kills us."""
-        deadline = time.monotonic() + limit if limit and self._plan.time_limit else np.inf
-        alarm = deadline < np.inf and hasattr(signal, "setitimer")
-        self._beacon[0] = (*turn, deadline)
-        try:
-            try:
-                if alarm:
-                    signal.signal(signal.SIGALRM, _ring)
-                    signal.setitimer(signal.ITIMER_REAL, limit or 0)
-                value = call(*arguments)
-            finally:
-                if alarm:
-                    signal.setitimer(signal.ITIMER_REAL, 0)
-        finally:
-            self._beacon[0] = (IDLE, 0, 0, np.inf)
-        if time.monotonic() > deadline:
-            raise _TimeIsUp
-        return value
-
-    def _explain(self, error: BaseException) -> tuple[str, str]:
-        if isinstance(error, _TimeIsUp):
-            return too_slow(self._plan)
-        if isinstance(error, AgentError):
-            cause, detail = "illegal move", str(error).partition(": ")[2]
-        else:
-            cause, detail = "error", traceback.format_exception_only(error)[-1]
-            ours = Path(__file__).parents[1]
-            frames = traceback.extract_tb(error.__traceback__)
-            for frame in [frame for frame in frames if ours not in Path(frame.filename).parents][-1:]:
-                detail = f"{Path(frame.filename).name}, line {frame.lineno}: {detail}"
-        return cause, " ".join(detail.split())[:MAX_DETAIL].encode(errors="replace").decode()
-
     def _seed_generators(self, number: int) -> None:
-        """The global ones, which users' agents draw from."""
+        """Seed the global ones, which users' agents draw from."""
         seed = zlib.crc32(f"{self._plan.seed} {number}".encode())
         random.seed(seed)
         np.random.seed(seed)
         if "torch" in sys.modules:
             sys.modules["torch"].manual_seed(seed)
 
-    def _warm_up(self, roster: Roster) -> None:
-        """Compile now: in one process, and on no agent's clock."""
-        greedy = np.full((1, roster.setup.players), len(roster.agents) - 1)
-        if self._batched:
-            self._play_batch(roster, np.zeros(1, np.int64), greedy)
-        if not (self._batched and self._compiled):
-            roster.advance_game(_opening(roster.setup), greedy + 1)
-        for agent in roster.agents[:-1]:
-            if not isinstance(agent, Bot):
-                kind: Any = type(agent)
-                stand_in = kind("", _Rehearsal()) if kind in (Chooser, Actor) else agent
-                with suppress(Exception):
-                    stand_in._move(_opening(roster.setup))
+
+class _Seat:
+    """A user's agent or a policy in one game. It is made when it first has to move."""
+
+    def __init__(self, loader: Loader, watchdog: Watchdog, plan: Plan) -> None:
+        self._loader, self._watchdog, self._plan = loader, watchdog, plan
+        self._agent: Agent | None = None
+        self.retries = 0
+
+    def move(self, turn: Turn, game: RawGame) -> int:
+        watched = partial(self._watchdog.run, turn, self._plan.time_limit, self._loader.scope)
+        if self._agent is None:
+            self._agent = self._watchdog.run(turn, LOADING_LIMIT, self._loader.scope, self._loader.fresh)
+        asked = agent = self._agent
+        for _ in range(self._plan.retries if isinstance(agent, Chooser) else 0):
+            try:
+                return watched(partial(asked.move, game))
+            except AgentError as error:
+                self.retries += 1
+                if _has(agent, "retry"):
+                    asked = _retrying(agent, reason_of(error))
+        return watched(partial(asked.move, game))
+
+    def on_game_end(self, turn: Turn, game: RawGame) -> None:
+        if _has(self._agent, "on_game_end"):
+            hook = partial(self._agent.inner.on_game_end, game_of(game).determinize(0), turn[1])
+            self._watchdog.run(turn, self._plan.time_limit, self._loader.scope, hook)
 
 
-def too_slow(plan: Plan) -> tuple[str, str]:
-    return "time limit", f"no move within {plan.time_limit:g} s"
+def _has(agent: Agent | None, method: str) -> TypeGuard[Chooser | Actor]:
+    return isinstance(agent, Chooser | Actor) and callable(getattr(agent.inner, method, None))
 
 
-def _ring(*_: Any) -> None:
-    raise _TimeIsUp
+def _plays_batches(agent: Agent) -> bool:
+    return isinstance(agent, Bot | Actor | PolicyAgent) and not _has(agent, "on_game_end")
 
 
-def _opening(setup: Setup) -> Game:
-    return Game._new(setup, seed_of_game(0, 0))
-
-
-class _Rehearsal:
-    """Calls the kernels that a user's agent is likely to."""
-
-    def choose(self, game: Game) -> str:
-        game.cost(game.legal_moves()[-1])
-        game.clone().step(int(game.action_mask().argmax()))
-        return make_agent("greedy").choose(game)
-
-    def act(self, observations: Array, masks: Array) -> Array:
-        return masks.argmax(axis=1)
+def _retrying(agent: Chooser | Actor, reason: str) -> Agent:
+    return Chooser(agent.name, SimpleNamespace(choose=lambda game: agent.inner.retry(game, reason)))

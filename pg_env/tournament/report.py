@@ -12,32 +12,50 @@ Summary = dict[str, Any]
 
 
 def ranked(summary: Summary) -> list[dict[str, Any]]:
+    """Return the agents' figures, with the highest win rate first."""
     return sorted(summary["agents"], key=lambda a: (-(a["win_rate"] or 0), a["mean_rank"] or 0))
 
 
+def cross_play_cells(summary: Summary) -> list[list[tuple[float | None, list[float] | None]]]:
+    """Return the win rate and the interval of each cell, with rows and columns in the ranking's order."""
+    matrix = summary["cross_play"]
+    order = [matrix["agents"].index(agent["name"]) for agent in matrix["ranking"]]
+    return [[(matrix["win_rates"][i][j], matrix["intervals"][i][j]) for j in order] for i in order]
+
+
 def printable(text: str) -> str:
+    """Return the text with its control characters spelt out."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def headline(summary: Summary) -> str:
+    """Return one line that says what was played."""
     variants = ", ".join(printable(part["variant"]) for part in summary["variants"])
-    return f"{summary['games']:,} games of {variants}, {summary['players']} players, seed {summary['seed']}"
+    planned = f" of the planned {summary['planned_games']:,}" if "planned_games" in summary else ""
+    fresh = ", fresh deals" if summary.get("fresh_deals") else ""
+    return (
+        f"{summary['games']:,}{planned} games of {variants}, {summary['players']} players, "
+        f"seed {summary['seed']}{fresh}"
+    )
 
 
 def print_report(summary: Summary) -> None:
+    """Print the summary on standard output."""
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 10_000  # a log keeps each row on one line
     agents = ranked(summary)
     console.print(f"{headline(summary)}. Chance is {1 / summary['players']:.1%}.")
     header = ["agent", "win rate", "95% interval", "rating", "mean rank", "powered", "seats"]
-    tables = [_table(header, map(_standing, agents))]
+    tables = [_table(header + ["retries"] * ("retries" in summary), map(_standing, agents))]
     if len(summary["variants"]) > 1:
         names = [agent["name"] for agent in agents]
         rates = [{a["name"]: a["win_rate"] for a in part["agents"]} for part in summary["variants"]]
         rows = ([name, *(_percent(rate[name]) for rate in rates)] for name in names)
         tables.append(_table(["win rate", *(part["variant"] for part in summary["variants"])], rows))
-    if summary["head_to_head"]:
+    if "cross_play" in summary:
+        tables += _cross_play(summary)
+    elif summary["head_to_head"]:
         tables.append(_head_to_head(summary, [agent["name"] for agent in agents]))
     places = [str(place + 1) for place in range(summary["players"])]
     by_place = [
@@ -65,7 +83,28 @@ def _standing(agent: dict[str, Any]) -> list[str]:
         f"{agent['rating']:.1f} ± {agent['rating_sigma']:.1f}" if rated else "-",
         f"{agent['mean_rank']:.2f}" if played else "-",
         f"{agent['mean_powered']:.1f}" if played else "-",
-        f"{agent['seats']:,}",
+        *(f"{agent[key]:,}" for key in ("seats", "retries") if key in agent),
+    ]
+
+
+def _cross_play(summary: Summary) -> list[Table]:
+    ranking = summary["cross_play"]["ranking"]
+    matrix = []
+    for number, (agent, cells) in enumerate(zip(ranking, cross_play_cells(summary), strict=True), 1):
+        matrix.append(
+            [f"{number}. {agent['name']}", *(_percent(rate if ends else None) for rate, ends in cells)]
+        )
+        matrix.append(
+            ["", *(f"{100 * ends[0]:.1f}-{100 * ends[1]:.1f}" if ends else "" for _, ends in cells)]
+        )
+    ranks = (
+        [agent["name"], str(agent["rank"]), _percent(agent["weight"]), f"{agent['nash_average']:+.1%}"]
+        for agent in ranking
+    )
+    header = ["wins alone, with 95% interval, against", *(f"{n + 1}." for n in range(len(ranking)))]
+    return [
+        _table(header, matrix),
+        _table(["Nash averaging", "rank", "weight in its rank", "Nash average"], ranks),
     ]
 
 

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -17,8 +18,9 @@ from typing import Any
 import numpy as np
 
 from pg_env.tournament.plan import Plan
-from pg_env.tournament.referee import BATCH, BEACON, IDLE, LOADING, too_slow
 from pg_env.tournament.results import Forfeit, Results
+from pg_env.tournament.sources import Source
+from pg_env.tournament.watchdog import BATCH, BEACON, IDLE, LOADING, too_slow
 from pg_env.tournament.worker import read_all
 
 GRACE = 1.0  # seconds past a time limit for the worker's own alarm to work, which spares a restart
@@ -35,12 +37,17 @@ class _WorkerDiedError(Exception):
 
 
 class Supervisor:
-    """`digests`, if given, are what the worker must find the agents to be."""
+    """`digests`, if given, are what the worker must find the agents to be.
+
+    Attributes:
+        imports: The users' files that its workers have imported, in order.
+    """
 
     def __init__(self, plan: Plan, digests: list[str] | None = None) -> None:
         self._plan, self._digests = plan, digests
         self._process: subprocess.Popen[bytes] | None = None
         self._cancelled = False
+        self.imports: list[Source] = []
 
     def describe(self) -> tuple[list[str], int]:
         """Load the agents. Returns their digests, and the deals in a shard."""
@@ -50,7 +57,7 @@ class Supervisor:
             raise self._failure(death) from None
 
     def play(self, shard: range, advance: Callable[[int], object] = int) -> Results:
-        """`advance` hears of games as they end."""
+        """Play a shard, in as many workers as it takes. `advance` hears of games as they end."""
         parts: list[Results] = []
         known: list[Forfeit] = []
         singly, restarts, killed_at, reached = False, 0, set(), shard.start
@@ -67,7 +74,7 @@ class Supervisor:
                     position += len(parts[-1].rows)
                     advance(max(position - reached, 0))
                     reached = max(position, reached)
-                return Results.join(parts)
+                return replace(Results.join(parts), imports=self.imports.copy())
             except _WorkerDiedError as death:
                 game = death.turn[0]
                 # A kill may be the system's or an operator's, until it recurs.
@@ -82,7 +89,9 @@ class Supervisor:
                     singly = True
                 else:
                     crash = ("crash", f"its process ended with {death}")
-                    known.append(Forfeit(*death.turn, *(too_slow(self._plan) if death.overdue else crash)))
+                    known.append(
+                        Forfeit(*death.turn, *(too_slow(self._plan.time_limit) if death.overdue else crash))
+                    )
                     singly = True
 
     def cancel(self) -> None:
@@ -90,6 +99,7 @@ class Supervisor:
         self._cancelled = True
 
     def close(self) -> None:
+        """Kill the worker, if there is one."""
         process, self._process = self._process, None
         if process is None:
             return
@@ -145,7 +155,11 @@ class Supervisor:
                 if isinstance(reply, ValueError):
                     self.close()
                     raise reply
-                return reply
+                if not isinstance(reply, Source):
+                    return reply
+                if reply not in self.imports:
+                    self.imports.append(reply)
+                continue
             ended = process.poll() is not None
             if ended:
                 self._reader.join(0.5)

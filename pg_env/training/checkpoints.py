@@ -1,5 +1,6 @@
 """A run's folder. `checkpoint.pt` alone is enough to resume, and the other files are made from it."""
 
+import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +10,8 @@ from typing import Any, NamedTuple
 import torch
 from filelock import FileLock, Timeout
 
-from pg_env.agents.policy import Policy
 from pg_env.components.files import check_format, format_json, replacing, validate, write_text
-from pg_env.training.settings import RUN_FORMAT, Recipe, RunRecord
+from pg_env.training.settings import RUN_FORMAT, RunRecord
 
 CHECKPOINT, POLICY, RECORD, CURVE, LEAGUE = "checkpoint.pt", "policy.npz", "run.json", "curve.png", "league"
 
@@ -43,14 +43,16 @@ def claim(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def write_checkpoint(folder: Path, checkpoint: Checkpoint, policy: Policy) -> None:
+def write_checkpoint(folder: Path, checkpoint: Checkpoint, policy: Any) -> None:
+    # Torch would turn the error of a full disk into one of its own, which does not name the cause.
+    torch.save(checkpoint._asdict() | {"record": checkpoint.record.model_dump_json()}, whole := io.BytesIO())
     with replacing(folder / CHECKPOINT) as file:
-        torch.save(checkpoint._asdict() | {"record": checkpoint.record.model_dump_json()}, file)
+        file.write(whole.getbuffer())
     policy.save(folder / POLICY)
     write_text(folder / RECORD, format_json(checkpoint.record.model_dump(mode="json")))
 
 
-def read_checkpoint(folder: Path, recipe: Recipe) -> Checkpoint | None:
+def read_checkpoint(folder: Path) -> Checkpoint | None:
     """None for a new run. Refuses a folder in which the run would overwrite another's work."""
     path = folder / CHECKPOINT
     if not path.exists():
@@ -61,7 +63,7 @@ def read_checkpoint(folder: Path, recipe: Recipe) -> Checkpoint | None:
                 )
         return None
     try:
-        saved = torch.load(path, weights_only=True)
+        saved = torch.load(path, map_location="cpu", weights_only=True)
         data, network, optimizer = dict(json.loads(saved["record"])), saved["network"], saved["optimizer"]
     except Exception as error:
         raise ValueError(f"{path} is damaged, or is not a run's checkpoint: choose another folder") from error
@@ -70,9 +72,4 @@ def read_checkpoint(folder: Path, recipe: Recipe) -> Checkpoint | None:
         record = validate(RunRecord, data)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    if differences := record.recipe.differences(recipe):
-        raise ValueError(
-            f"{folder} holds a run with {'; '.join(differences)}: "
-            "repeat its settings to resume it, or choose another folder"
-        )
     return Checkpoint(record, network, optimizer)

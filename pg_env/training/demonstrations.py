@@ -8,31 +8,33 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.base import Agent
-from pg_env.agents.resources import check_memory
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import CALLER, Roster
+from pg_env.agents.table import Table
 from pg_env.components.files import replacing
 from pg_env.components.loader import Variant
-from pg_env.encoding.batches import observe_batch, reward_games
-from pg_env.encoding.layout import Layout
 from pg_env.engine.jit import Array
+from pg_env.engine.moves import argument_of, kind_of, pack
 from pg_env.engine.options import check_int, check_seed
+from pg_env.engine.setup import Setup
 from pg_env.engine.state import BID, FINISHED, TRUNCATED
 from pg_env.envs.common import Settings
+from pg_env.positions.batch import RawBatch
+from pg_env.positions.resources import check_memory
 
-DEMONSTRATIONS_FORMAT = 1
+FLOATS_FORMAT = 1
+TABLES_FORMAT = 2  # it has an array such as `observations.cities` for each table, in place of `observations`
 _USUAL_DECISIONS = 200  # of one seat in one game
 
 
 @dataclass(frozen=True, repr=False)
 class Demonstrations:
-    """A row for each decision. One seat's decisions in one game are an episode, and lie together.
+    """Demonstrations have a row for each decision, and a seat's decisions in a game lie together.
 
-    A row's reward is what the seat earns up to its next decision, as in the Gymnasium environment. The
-    last row of an episode is `terminated` or `truncated`.
+    Those are an episode. A row's reward is what the seat earns up to its next decision, as in the
+    Gymnasium environment. The last row of an episode is `terminated` or `truncated`.
     """
 
-    observations: Array
+    observations: Any
     action_masks: Array
     actions: Array
     rewards: Array
@@ -51,8 +53,11 @@ class Demonstrations:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write every field, and `format`, for `numpy.load`."""
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        version = TABLES_FORMAT if isinstance(self.observations, dict) else FLOATS_FORMAT
+        if version == TABLES_FORMAT:
+            arrays |= {f"observations.{name}": table for name, table in arrays.pop("observations").items()}
         with replacing(path) as file:
-            np.savez_compressed(file, format=DEMONSTRATIONS_FORMAT, **arrays)
+            np.savez_compressed(file, format=version, **arrays)
 
 
 def demonstrations(
@@ -63,44 +68,47 @@ def demonstrations(
     seed: int | None = None,
     **options: Any,
 ) -> Demonstrations:
-    """Record the agent in every seat. Takes the options of `Game`, and `reward` and `gamma`.
+    """Record the agent in every seat.
 
+    It takes the options of `Game`, and `observation`, `reward` and `gamma`.
     A bid that the action space lacks is lowered to the nearest that it has.
     """
     settings, count = Settings(variant, players, **options), check_int("games", games, 1)
-    row_bytes = 4 * settings.layout.observation_size + settings.layout.action_count
+    row_bytes = settings.encoder.bytes_per_game
     check_memory(f"demonstrations of {count:,} games", 2 * count * players * _USUAL_DECISIONS * row_bytes)
-    return record(settings, make_agent(agent), count, check_seed(seed))
+    return _demonstrate(settings, make_agent(agent), count, check_seed(seed))
 
 
-def record(settings: Settings, agent: Agent, count: int, run_seed: int, slips: float = 0) -> Demonstrations:
-    """With probability `slips` a random move is played in place of the recorded one."""
-    setup, layout = settings.setup, settings.layout
-    agent._check(setup)
-    roster, lineups = Roster(setup, []), np.full((count, setup.players), CALLER)
-    states, games = setup.new_states(count), np.arange(count)
-    roster.advance(states, lineups, games, roster.deal(states, games, np.full(count, run_seed), games))
-    steps, random = [], np.random.default_rng(run_seed)
-    while len(games := games[states["ending"][games] == 0]):
-        seats = states["seat"][games].astype(np.int64)
-        actions = _actions(layout, agent._moves(setup, states, games))
-        potentials = _worth(settings, states)[games, seats]
-        steps.append(
-            (games * setup.players + seats, potentials, actions, *observe_batch(layout, states, games))
-        )
-        moves = layout._codec[0]["move_of"][actions].astype(np.int64)
-        if len(slipping := np.flatnonzero(random.random(len(games)) < slips)):
-            moves[slipping] = make_agent("random")._moves(setup, states, games[slipping])
-        roster.advance(states, lineups, games, moves)
+def _demonstrate(settings: Settings, agent: Agent, count: int, run_seed: int) -> Demonstrations:
+    setup, encoder = settings.setup, settings.encoder
+    agent.check(setup)
+    batch = RawBatch.empty([setup], count, agent.reads_history)
+    table, rows, steps = Table(batch, []), batch.all_rows, []
+    table.deal(rows, np.full(count, run_seed), rows)
+    while len(rows := rows[batch.states["ending"][rows] == 0]):
+        seats, moves = batch.to_move()[rows], _with_actions(setup, agent.moves(batch, rows))
+        tables = encoder.empty(len(rows))
+        masks = batch.observe_into(encoder, rows, seats, tables).view(np.bool_)
+        worth = _worth(settings, batch)[rows, seats]
+        steps.append((rows * setup.players + seats, worth, encoder.actions_of(moves), masks, *tables))
+        table.advance(rows, moves)
 
-    episodes, potentials, actions, observations, masks = _by_episode(steps)
+    episodes, potentials, actions, masks, *seen = _by_episode(steps)
     games, seats = np.divmod(episodes, setup.players)
-    last, endings = np.append(np.diff(episodes) != 0, True), states["ending"][games]
+    last, endings = np.append(np.diff(episodes) != 0, True), batch.states["ending"][games]
     terminated, truncated = last & (endings == FINISHED), last & (endings == TRUNCATED)
-    following = np.where(last, _worth(settings, states)[games, seats], np.roll(potentials, -1))
+    following = np.where(last, _worth(settings, batch)[games, seats], np.roll(potentials, -1))
     rewards = (np.where(terminated, 1, settings.gamma) * following - potentials).astype(np.float32)
     return Demonstrations(
-        observations, masks, actions, rewards, terminated, truncated, games, seats, layout.hash
+        encoder.wrap(tuple(seen)),
+        masks,
+        actions,
+        rewards,
+        terminated,
+        truncated,
+        games,
+        seats,
+        encoder.layout.hash,
     )
 
 
@@ -116,15 +124,14 @@ def _by_episode(steps: Sequence[tuple[Array, ...]]) -> list[Array]:
     return columns
 
 
-def _worth(settings: Settings, states: Array) -> Array:
-    """By seat, the outcome of each finished game, and the shaping's potential in the others."""
-    out = np.empty((len(states), settings.setup.players))
-    reward_games(states, settings.setup.rules, settings.reward, 1.0, np.zeros_like(out), out)
-    return out
+def _worth(settings: Settings, batch: RawBatch) -> Array:
+    """Return by seat the outcome of each finished game, and the shaping's potential in the others."""
+    return batch.rewards(batch.all_rows, settings.reward, 1.0, np.zeros((len(batch), settings.setup.players)))
 
 
-def _actions(layout: Layout, moves: Array) -> Array:
-    r, bids = layout._setup.rules[0], moves & 15 == BID
+def _with_actions(setup: Setup, moves: Any) -> Array:
+    """Lower each bid to the nearest that has an action."""
+    r, bids = setup.rules[0], kind_of(moves) == BID
     raises = r.raises[: r.raise_count].astype(np.int64)
-    moves[bids] = BID | raises[raises.searchsorted(moves[bids] >> 4, side="right") - 1] << 4
-    return layout._codec[0]["action_of"][moves].astype(np.int64)
+    moves[bids] = pack(BID, raises[raises.searchsorted(argument_of(moves[bids]), side="right") - 1])
+    return moves

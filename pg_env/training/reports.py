@@ -6,15 +6,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from torch.utils.tensorboard import SummaryWriter
 
 from pg_env.components.files import replacing
 from pg_env.training.settings import RunRecord
 
 
-class ProgressBar(Progress):
-    """On standard error. Where that is not a terminal, a line for each evaluation instead."""
+class Report(Progress):
+    """A progress bar on standard error, or where that is no terminal a line for each evaluation; and logs."""
 
-    def __init__(self, shown: bool) -> None:
+    def __init__(self, shown: bool, logs: SummaryWriter | None) -> None:
         console = Console(stderr=True, force_jupyter=False, quiet=not shown)
         columns = (
             BarColumn(20),
@@ -23,6 +24,7 @@ class ProgressBar(Progress):
             TextColumn("{task.description}"),
         )
         super().__init__(*columns, console=console, transient=True, disable=not console.is_terminal)
+        self._logs = logs
         self._task, self._evaluations = self.add_task("", total=1), 0
 
     def show(self, record: RunRecord) -> None:
@@ -34,11 +36,16 @@ class ProgressBar(Progress):
             self.say(f"{min(record.progress(), 1):4.0%}  {status}")
         self._evaluations = len(record.curve)
 
+    def chart(self, figures: dict[str, float], steps: int) -> None:
+        if self._logs:
+            for name, value in figures.items():
+                self._logs.add_scalar(name, value, steps)
+
     def say(self, text: str) -> None:
         self.console.out(text, highlight=False)
 
 
-def plot_curve(record: RunRecord, players: int, path: Path) -> None:
+def plot_curve(record: RunRecord, chance: float, path: Path) -> None:
     figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
     axes = figure.subplots()
     steps, rates, lows, highs = (
@@ -49,7 +56,7 @@ def plot_curve(record: RunRecord, players: int, path: Path) -> None:
     if result := record.result:
         errors = [[max(result.win_rate - result.low, 0)], [max(result.high - result.win_rate, 0)]]
         axes.errorbar(result.steps, result.win_rate, errors, fmt="o", label=f"final: {result}")
-    axes.axhline(1 / players, color="gray", linestyle=":", label="chance")
+    axes.axhline(chance, color="gray", linestyle=":", label="chance")
     axes.set(xlabel="steps", ylabel="win rate", ylim=(0, 1.02))
     axes.set_title(
         f"{record.recipe.game}, against {record.recipe.evaluate_against}", parse_math=False, wrap=True

@@ -11,20 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from pg_env._version import __version__
-from pg_env.agents.policy import Policy
-from pg_env.agents.resources import MAX_THREADS, check_memory
+from pg_env.agents.inputs.state import INPUT_SIZE
 from pg_env.agents.specs import make_agent
-from pg_env.components.files import fold
-from pg_env.components.loader import Variant
+from pg_env.encoding.encoders import layout_of
+from pg_env.encoding.rewards import check_reward
 from pg_env.engine.options import check_flag, check_int
-from pg_env.envs.common import Settings
-from pg_env.envs.learner_batch import check_batch_size
-from pg_env.envs.opponents import OpponentPool, Seating
 from pg_env.extras import require
+from pg_env.positions.resources import MAX_THREADS, check_memory
+from pg_env.training.cast import Cast
+from pg_env.training.games import default_folder, describe, digest_of, setups_of
 from pg_env.training.settings import Evaluation, Recipe, RunRecord, check_hyperparameters
+from pg_env.training.starts import choose_network
 
 DEFAULT_MINUTES = 5
-_PACKAGES = ("numpy", "numba", "torch", "stable_baselines3", "sb3_contrib")
+_PACKAGES = ("numpy", "numba", "torch")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Run:
     """A finished run. `result` is its final evaluation, and `curve` has the smaller ones on the way."""
 
     folder: Path
-    policy: Policy
+    policy: Any
     result: Evaluation
     curve: list[Evaluation]
     evaluated_against: str
@@ -45,79 +45,90 @@ class Run:
 
 
 def train(
-    variant: Variant = "germany",
-    players: int = 4,
+    variant: Any = "germany",
+    players: int | Sequence[int] | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     minutes: float | None = None,
     steps: int | None = None,
     opponents: Any = "greedy",
     clone: Any = None,
+    init: str | os.PathLike[str] | None = None,
+    network: str | None = None,
     evaluate_against: Any = None,
     eval_games: int = 1000,
     seed: int = 0,
     threads: int = 1,
+    device: str = "cpu",
     hyperparameters: dict[str, Any] | None = None,
     progress: bool = True,
     **options: Any,
 ) -> Run:
-    """Train a policy with MaskablePPO, or resume the run that is in `out`. Takes the options of `Game`.
+    """Train a policy with PPO, or resume the run that is in `out`. It takes the options of `Game`.
 
-    `opponents` is "league", or what the Gymnasium environments take. `clone` is an agent to imitate first.
-    The budget is `minutes` or `steps`, and includes what earlier sittings of the run have spent.
+    Args:
+        variant: A board or a list of them, where "generated:0-99" stands for those seeds' boards. A list
+            of `Game` objects gives each its own players and options.
+        players: A number or a list of them. By default there are 4.
+        out: The run's folder. By default it is `runs/VARIANT`.
+        minutes: The budget in time, which includes what earlier sittings of the run have spent.
+        steps: The budget in the learner's decisions, in place of `minutes`.
+        opponents: "self", "league", what the Gymnasium environments take, or a dict of these with weights.
+        clone: An agent to imitate first.
+        init: A saved policy to start from, such as "champion".
+        network: Your own torch module, as "file.py:Class" or "module:Class".
+        evaluate_against: By default the opponents, or `heuristic` where they include "self" or "league".
+        eval_games: The number of held-out games in the final evaluation.
+        seed: With a budget in steps, the same seed repeats the run.
+        threads: The number of threads for the network and the games.
+        device: Where torch keeps the network, such as "cuda".
+        hyperparameters: Changes to the defaults, by name.
+        progress: Whether to show the progress on standard error.
+        **options: The options of `Game`.
     """
-    tuning = check_hyperparameters({} if hyperparameters is None else hyperparameters)
+    chosen = {} if hyperparameters is None else hyperparameters
+    tuning = check_hyperparameters(chosen, init is not None, network is not None)
     for name in options.keys() & type(tuning).model_fields.keys():
         raise ValueError(f"{name} is a hyperparameter: pass hyperparameters={{{name!r}: ...}}")
-    settings = Settings(variant, players, reward=tuning.reward, gamma=tuning.gamma, **options)
-    budget, threads = _check_budget(minutes, steps), check_int("threads", threads, 1, MAX_THREADS)
-    games, shown = (
-        check_batch_size(settings, check_int("eval_games", eval_games, 1)),
-        check_flag("progress", progress),
-    )
-    rollout = tuning.envs * tuning.rollout_steps
-    check_memory(f"a rollout of {rollout:,} steps", rollout * 8 * settings.layout.observation_size)
-    in_league = isinstance(opponents, str) and fold(opponents) == "league"
-    opponents, their_name = (None, "league") if in_league else _cast(settings, opponents)
+    check_reward(tuning.reward, tuning.gamma)
+    setups, budget = setups_of(variant, players, options), _check_budget(minutes, steps)
+    threads, shown = check_int("threads", threads, 1, MAX_THREADS), check_flag("progress", progress)
+    games, rollout = check_int("eval_games", eval_games, 1), tuning.envs * tuning.rollout_steps
+    check_memory(f"a batch of {games:,} games", games * 2 * setups[0].dtype.itemsize)
+    check_memory(f"a rollout of {rollout:,} steps", rollout * 8 * INPUT_SIZE)
+    cast = Cast(opponents, setups, tuning.league_share)
     if evaluate_against is None:
-        evaluate_against = "heuristic" if in_league else opponents
-    evaluate_against, judges_name = _cast(settings, evaluate_against)
-    teacher, teachers_name = (None, None) if clone is None else _cast(settings, make_agent(clone))
+        judges = cast if cast.is_fixed else Cast("heuristic", setups)
+    elif not (judges := Cast(evaluate_against, setups)).is_fixed:
+        raise ValueError("evaluate_against takes agents that stay the same, and so not self or league")
+    teacher = None if clone is None else Cast(make_agent(clone), setups).agents[0]
+    if not isinstance(out, str | os.PathLike | None):
+        raise ValueError(f"out must be the path of a folder, not {out!r:.60}")
+    start, network, tuning = choose_network(init, network, setups, tuning, chosen)
     recipe = Recipe(
-        game=str(settings.setup),
-        layout_hash=settings.layout.hash,
-        opponents=their_name,
-        evaluate_against=judges_name,
-        clone=teachers_name,
+        game=describe(setups),
+        digest=digest_of(setups),
+        layout_hash=layout_of(setups[0]).hash if len(setups) == 1 else None,
+        network=network,
+        init=None if init is None else os.fspath(init),
+        opponents=cast.name,
+        evaluate_against=judges.name,
+        clone=teacher.name if teacher else None,
         seed=check_int("seed", seed, 0),
         hyperparameters=tuning,
     )
-    if not isinstance(out, str | os.PathLike | None):
-        raise ValueError(f"out must be the path of a folder, not {out!r:.60}")
-    folder = Path("runs", Path(variant).stem.lower()) if out is None else Path(out)
-
     require("train", *_PACKAGES, "tensorboard", "matplotlib")
-    import torch
+    from pg_env.training.sitting import sit
+    from pg_env.training.trainer import Job
 
-    from pg_env.training.checkpoints import claim
-    from pg_env.training.reports import ProgressBar
-    from pg_env.training.trainer import Cast, Trainer
-
+    folder = default_folder(variant, setups) if out is None else Path(out)
     versions = {"pg_env": __version__, "python": platform.python_version()}
     versions |= {package: version(package) for package in _PACKAGES}
     record = RunRecord(recipe=recipe, budget=budget, versions=versions, cloning=teacher is not None)
-    callers_threads = torch.get_num_threads()
-    try:
-        torch.set_num_threads(threads)
-        with claim(folder), torch.random.fork_rng(devices=[]), ProgressBar(shown) as bar:
-            trainer = Trainer(
-                folder, settings, Cast(opponents, evaluate_against, teacher), record, games, threads
-            )
-            trainer.run(bar)
-    finally:
-        torch.set_num_threads(callers_threads)
-    assert trainer.record.result
-    return Run(folder, trainer.policy(), trainer.record.result, trainer.record.curve, judges_name)
+    job = Job(folder, setups, cast, judges, teacher, games, threads)
+    policy, record = sit(job, record, start, chosen, device, shown)
+    assert record.result
+    return Run(folder, policy, record.result, record.curve, judges.name)
 
 
 def _check_budget(minutes: object, steps: object) -> dict[str, Any]:
@@ -133,13 +144,3 @@ def _check_budget(minutes: object, steps: object) -> dict[str, Any]:
     ):
         raise ValueError(f"minutes must be a number above 0, not {minutes!r:.60}")
     return {"minutes": float(minutes)}
-
-
-def _cast(settings: Settings, given: Any) -> tuple[Any, str]:
-    """Opponents, loaded once and checked against the game, and their name."""
-    agents = Seating(settings.setup, given, None).roster.agents
-    if isinstance(given, OpponentPool):
-        shares = zip(agents, given.weights / given.weights.sum(), strict=True)
-        return given, ", ".join(f"{agent.name} {share:.0%}" for agent, share in shares)
-    is_lineup = isinstance(given, Sequence) and not isinstance(given, str)
-    return agents if is_lineup else agents[0], ", ".join(agent.name for agent in agents)

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from pg_env.components.board import Part
-from pg_env.components.files import validate
+from pg_env.components.fields import Part
+from pg_env.components.files import fold, validate
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
+FORMAT_1_NETWORK = "format 1"
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -32,8 +33,9 @@ class Hyperparameters(Part):
     reward: str = "shaped"
     gamma: Positive = 0.999
     gae_lambda: Share = 0.85
+    margin: Weight = 0.5
     clip_range: Positive = 0.2
-    entropy: Weight = 0.02
+    entropy: Weight = 0.12
     value_weight: Weight = 2.0
     clone_share: Positive = 0.15
     clone_learning_rate: Positive = 4e-3
@@ -42,21 +44,35 @@ class Hyperparameters(Part):
     checkpoint_steps: Count = 500_000
 
 
-def check_hyperparameters(given: object) -> Hyperparameters:
+# A trained network would be wrecked by the steps that suit a new one, and a user's trains with plain Adam.
+_GOING_ON = {"learning_rate": 4e-4, "entropy": 0.01, "clone_learning_rate": 1e-3}
+_USERS_NETWORK = {"learning_rate": 1e-3, "entropy": 0.02, "clone_learning_rate": 1e-3, "batch_size": 1024}
+FORMAT_1_DEFAULTS = {"entropy": 0.02, "margin": 0}
+
+
+def check_hyperparameters(
+    given: object, from_weights: bool = False, users_network: bool = False
+) -> Hyperparameters:
     if not isinstance(given, dict):
         raise ValueError(f"hyperparameters must be a dict, not {given!r:.60}")
     for name in given.keys() - Hyperparameters.model_fields.keys():
         raise ValueError(
             f"unknown hyperparameter {name!r}: choose from {', '.join(Hyperparameters.model_fields)}"
         )
-    return validate(Hyperparameters, given)
+    defaults: dict[str, Any] = (_USERS_NETWORK if users_network else {}) | (_GOING_ON if from_weights else {})
+    if fold(str(given.get("reward", "shaped"))) != "shaped":
+        defaults["margin"] = 0
+    return validate(Hyperparameters, defaults | given)
 
 
 class Recipe(Part):
     """All that a resumed run must share with its start. Agents are given by name."""
 
     game: str
-    layout_hash: str
+    digest: str | None = None  # A run of format 1 has none.
+    layout_hash: str | None
+    network: str | None = None
+    init: str | None = None
     opponents: str
     evaluate_against: str
     clone: str | None
@@ -68,7 +84,13 @@ class Recipe(Part):
             recipe.model_dump(exclude={"hyperparameters"}) | recipe.hyperparameters.model_dump()
             for recipe in (self, other)
         )
-        return [f"{name} {ours[name]!r}, not {theirs[name]!r}" for name in ours if ours[name] != theirs[name]]
+        named = [
+            name for name in ours if ours[name] != theirs[name] and name not in ("digest", "layout_hash")
+        ]
+        differences = [f"{name} {ours[name]!r}, not {theirs[name]!r}" for name in named]
+        if "game" not in named and (self.digest, self.layout_hash) != (other.digest, other.layout_hash):
+            differences.insert(0, f"other boards, values or options than {other.game} has now")
+        return differences
 
 
 class Evaluation(Part):

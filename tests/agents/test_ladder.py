@@ -7,6 +7,8 @@ import pytest
 from cases import CASES, play_randomly, positions
 
 import pg_env
+from pg_env.game import game_of
+from pg_env.positions.batch import RawGame
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -28,7 +30,7 @@ def test_their_own_games_are_legal_and_end(case, name):
     options = case.options | {"max_rounds": 30}
     simulated = pg_env.simulate(case.variant, [name] * case.players, 1, seed=0, **options)
     assert simulated.money[0].tolist() == game.result()["money"]
-    assert simulated.decisions[0] == len(game._move_list())
+    assert simulated.decisions[0] == len(game.raw.moves())
 
 
 def win_rate(variant, agent, others, games):
@@ -63,9 +65,9 @@ def test_no_agent_sees_the_true_deck(variant, name):
     agent, rng = pg_env.make_agent(name), random.Random(0)
     for _ in range(12):
         game = play_randomly(pg_env.Game(variant, seed=rng.randrange(999)), decisions=rng.randrange(60))
-        seed, moves = int(game._states[0].seed), set()
+        seed, moves = int(game.raw.states[0].seed), set()
         for other in range(3):
-            twin = pg_env.Game._new(game._setup, seed, game.determinize(other).deal())
+            twin = game_of(RawGame.dealt(game.raw.setup, seed, game.determinize(other).deal()))
             for _, move in game.history():
                 twin.play(move)
             assert twin.deal()["deck"] != game.deal()["deck"]

@@ -6,7 +6,6 @@ import pytest
 
 import pg_env
 from pg_env.agents.simulation import play_games
-from pg_env.agents.table import Roster
 from pg_env.engine.setup import Setup, make_setup
 
 MIXED = ["greedy", "random", "heuristic", "random"]
@@ -115,11 +114,9 @@ def test_bad_input_names_its_cause(agents, arguments, cause):
 def test_a_board_too_large_for_the_table_of_distances_plays_the_same():
     setups = make_setup("manhattan", 4, {}), make_setup("bremen", 3, {}), make_setup("europe", 2, {})
     for shared in setups:
-        untabled = Setup(shared.source, shared.players, shared.options)
+        untabled = Setup(shared.source, shared.players, shared.options, shared.rules_revision)
         assert untabled.rules[0].distance_words
         untabled.rules[0].distance_words = 0
         agents = [pg_env.make_agent("greedy")] * shared.players
         lineups = np.tile(np.arange(1, shared.players + 1), (200, 1))
-        assert same(
-            *(play_games(Roster(each, agents), lineups, 0, np.arange(200)) for each in (shared, untabled))
-        )
+        assert same(*(play_games(each, agents, lineups, 0, np.arange(200)) for each in (shared, untabled)))

@@ -16,7 +16,9 @@ GERMANY = "PowerGrid/Germany-v0"
 
 def test_every_variant_has_an_id():
     names = {spec.name for spec in gymnasium.registry.values() if spec.namespace == "PowerGrid"}
-    assert names == {"Germany", "USA", "Europe", "NorthAmerica", "Bremen", "Manhattan", "Outpost", "Custom"}
+    assert names > {"Germany", "USA", "Europe", "NorthAmerica", "Bremen", "Manhattan", "Outpost", "Custom"}
+    assert names > {"Germany2004", "USA2004", "SpainPortugal", "BadenWurttemberg", "Italy"}
+    assert len(names) == len(pg_env.VARIANTS) + len(pg_env.EXPANSIONS) + 1
 
 
 def test_metadata_says_that_outposts_components_are_a_stand_in():

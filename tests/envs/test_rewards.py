@@ -10,7 +10,7 @@ def final_rewards(reward, money):
     game = pg_env.Game("germany", len(money), seed=0)
     while game.snapshot()["decision"] != "build" or game.to_move != game.snapshot()["order"][0]:
         game.step(game.action_mask().argmax())
-    s = game._states[0]
+    s = game.raw.states[0]
     s.money[: len(money)], s.cities[0], s.plant_count = money, 18, 0
     env = pg_env.env("germany", len(money), reward=reward)
     env.reset(options={"game": game})

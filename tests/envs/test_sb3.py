@@ -5,6 +5,7 @@ from functools import partial
 import gymnasium
 import numpy as np
 import pytest
+from children import PATIENCE
 from driving import pick
 
 import pg_env
@@ -74,4 +75,4 @@ def test_an_unasked_render_mode_imports_no_renderer():
         "gymnasium.make('PowerGrid/Germany-v0', render_mode='rgb_array').reset()\n"
         "print([name for name in ('PIL', 'matplotlib', 'torch', 'pg_env.render') if name in sys.modules])"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=PATIENCE).strip() == "[]"

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from cases import positions
 
-from pg_env import Game
 from pg_env.engine.setup import setup_from_source
+from pg_env.game import game_of
+from pg_env.positions.batch import RawGame
 
 ALL_OPTIONS = {"promos": "all", "starting_cities": True}
 
@@ -24,7 +25,8 @@ PINNED = [
 
 
 def fingerprint(variant, players, options):
-    game, checksum = Game._new(setup_from_source((variant, 1), players, options), 0), 0
+    setup = setup_from_source((variant, 1), players, options, rules_revision=1)
+    game, checksum = game_of(RawGame.dealt(setup, 0)), 0
     for _ in positions(game):
         values = np.concatenate([game.observe() * 600, game.action_mask()])
         checksum = zlib.crc32(np.floor(values + 0.37).astype("<i4").tobytes(), checksum)

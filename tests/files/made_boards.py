@@ -4,7 +4,8 @@ import json
 import random
 
 from pg_env.components import limits
-from pg_env.components.board import FUELS, TECHNOLOGIES
+from pg_env.components.board import TECHNOLOGIES
+from pg_env.components.fields import FUELS
 from pg_env.components.rule_sets import RULE_SETS
 
 
@@ -66,7 +67,7 @@ def random_board(rules, seed):
     }
     if not rule_set.staged_deck:
         table["step2_cities"] = number(1, 8, 20)
-    if not rule_set.labor and table["areas"] == areas and rng.random() < 0.3:
+    if not rule_set.is_outpost and table["areas"] == areas and rng.random() < 0.3:
         table["blocked"] = {str(cities[0]["spaces"][0]): 1}
     board = {
         "format": 1,
@@ -78,7 +79,7 @@ def random_board(rules, seed):
         "cities": cities,
         "links": links,
     }
-    if rule_set.labor:
+    if rule_set.is_outpost:
         table["workers_per_wage"] = number(1, 6, 20)
         for city in cities:
             city["site"] = rng.choice(["plant", "shelter"])

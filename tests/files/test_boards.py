@@ -9,14 +9,17 @@ import numpy as np
 import pytest
 from cases import play_randomly
 from files.made_boards import grid_board, second_outpost, written
+from rules.arranging import idle_until, play
 
 import pg_env
-from pg_env import VARIANTS, Game
+from pg_env import EXPANSIONS, VARIANTS, Game
 from pg_env.cli import main
 from pg_env.components import limits, loader
 from pg_env.components.loader import built_in_board, load_board
 
 SAMPLE = Path(__file__).parent / "samples" / "board-format-1.json"
+GERMANY = built_in_board("germany").to_data()
+TABLE = {"areas": 3, "step2_cities": 3, "end_cities": 6}
 
 # Never change an entry. To correct a board, add its next revision as a new file, and pin that too.
 REVISIONS = {
@@ -27,6 +30,17 @@ REVISIONS = {
     "north_america-1": "6aec90637ccfdc46",
     "outpost-1": "ac983857f777ce12",
     "usa-1": "fe3b5812281f7d9e",
+    "baden_wurttemberg-1": "4fd8992260140d29",
+    "benelux-1": "e2ba746c84f96f25",
+    "brazil-1": "6fbc9e80e771936e",
+    "central_europe-1": "a89ef584e53921df",
+    "france-1": "f0c894db30a4f267",
+    "germany_2004-1": "d4e20d960323f9d3",
+    "italy-1": "100257c59a9ea64b",
+    "quebec-1": "a31eb67d57b6decc",
+    "russia-1": "0e456d637f95199b",
+    "spain_portugal-1": "a60f104ffa517e3f",
+    "usa_2004-1": "97d8c764e6ae347f",
 }
 
 
@@ -59,6 +73,101 @@ def test_the_sample_of_format_1_still_opens():
     assert board["cities"][3] == {"name": "Ås", "area": "north", "spaces": [8, 14], "at": [14, 7]}
     assert board["links"][2] == ["Mühlbach", "Ås", 0]
     assert board["plants"] == Game("germany").board()["plants"]
+
+
+def test_the_sample_of_format_1_plays_as_it_did_in_the_first_release():
+    games = pg_env.simulate(SAMPLE, ["heuristic", "greedy", "greedy"], 20, seed=0)
+    assert (games.money.sum(axis=0).tolist(), games.decisions.sum()) == ([536, 241, 238], 2464)
+
+
+@pytest.mark.parametrize("variant", VARIANTS + EXPANSIONS)
+def test_a_games_board_plays_as_its_variant(variant):
+    built_in = Game(variant, 3, seed=5)
+    mine = Game(built_in.board(), 3, seed=5)
+    assert (mine.board(), mine.layout.hash) == (built_in.board(), built_in.layout.hash)
+    assert play_randomly(mine).snapshot() == play_randomly(built_in).snapshot()
+
+
+def test_a_dict_is_read_as_its_file_and_not_kept():
+    data = sample()
+    game = Game(data, 3, seed=0)
+    assert game.board() == Game(SAMPLE, 3).board()
+    data["money"] = np.int64(70)
+    assert (game.board()["money"], Game(data, 3).snapshot()["money"]) == (60, [70] * 3)
+    with pytest.raises(ValueError, match=r"Île Verte: must be plain data: .* is not a number"):
+        Game(data | {"money": object()}, 3)
+
+
+def test_a_board_that_names_an_expansion_takes_its_rules_and_components():
+    board = Game({"format": 1, "rules": "Russia", "money": 70, "rule_changes": {"discount": False}}).board()
+    russia = Game("russia").board()
+    assert board["rule_changes"] == russia["rule_changes"] | {"discount": False}
+    assert (board["money"], board["cities"], board["players"]) == (70, russia["cities"], russia["players"])
+
+
+def test_an_area_may_lie_in_pieces_that_other_areas_join():
+    data = grid_board(columns=7, rows=4, areas=4) | {"players": {"3": TABLE | {"areas": 2}}}
+    for city in data["cities"]:
+        city["area"] = city["area"].replace("band 2", "band 0")
+    assert {tuple(Game(data, 3, seed=seed).deal()["areas"]) for seed in range(20)} == {("band 0", "band 1")}
+
+
+def test_two_spaces_may_open_in_step_1():
+    data = sample()
+    for city in data["cities"]:
+        city |= {"spaces": [1, 2, 3], "opens": [1, 1, 3]}
+    game, costs = idle_until(Game(data, 3, seed=0), phase="building"), []
+    while "build Ås" in game.legal_moves():
+        costs.append(game.cost("build Ås"))
+        play(game, "build Ås, pass")
+    assert (costs, game.snapshot()["phase"]) == ([1, 2], "building")
+
+
+@pytest.mark.parametrize(
+    ("data", "doubt"),
+    [
+        ({"players": {"3": TABLE | {"without": [777]}}}, "players.3.without: there is no card 777"),
+        (
+            sample() | {"players": {"3": TABLE | {"areas": 5}}},
+            "players.3.areas: asks for 5 areas, and the map has",
+        ),
+        ({"players": {"3": TABLE | {"step2_cities": 6}}}, "players.3.step2_cities: is not below end_cities"),
+        (
+            {"players": {"3": TABLE | {"areas": 6, "blocked": {"7": 0}}}},
+            "blocked: no city's first space costs 7",
+        ),
+        (
+            second_outpost()
+            | {"players": {"3": TABLE | {"areas": 2, "workers_per_wage": 2, "blocked": {"9": 1}}}},
+            "players.3.blocked: Outpost's rules block no spaces",
+        ),
+        (
+            GERMANY | {"plants": [plant for plant in GERMANY["plants"] if plant["fuel"] != "uranium"]},
+            "fuels.uranium: no plant burns it",
+        ),
+        (
+            sample()
+            | {"rules": "recharged", "rule_changes": {"staged_deck": True}}
+            | {"players": {"3": {"areas": 2, "end_cities": 3}}},
+            "cities[3].spaces: the game never leaves Step 1",
+        ),
+        (
+            json.loads(json.dumps(sample()).replace('"north"', '"North."', 1)),
+            "cities[1].area: 'north' counts as another area than 'north.'",
+        ),
+    ],
+    ids=lambda value: value[:24] if isinstance(value, str) else "",
+)
+def test_a_value_that_can_have_no_effect_gets_a_warning(data, doubt, tmp_path):
+    data = {"format": 1, "rules": "germany"} | data
+    for board in (data, written(tmp_path, data)):
+        with pytest.warns(UserWarning, match=re.escape(doubt)):
+            Game(board, 3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_a_board_inherits_gets_no_warning():
+    assert len(Game(grid_board(areas=2), 5).snapshot()["areas"]) == 2
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -183,8 +292,8 @@ FAULTS = [
     (["links", 0, 1], "Muhlbach", "links[0]: unknown city 'Muhlbach'; did you mean 'Mühlbach'?"),
     (["links", 0, 1], "port écume", "links[0]: joins 'Port Écume' to itself"),
     (["links", 1], ["Mühlbach", "Port Écume", 1], "links[1]: 'Mühlbach' and 'Port Écume' are already linked"),
-    (["links", 1], ..., "links: 'Cap Nord' is cut off from the rest of area 'north'"),
-    (["links", slice(3, 5)], ..., "links: area 'south' is cut off from the other areas"),
+    (["links", 1], ..., "links: 'Cap Nord' is cut off from the rest of the map; a map of separate islands"),
+    (["links", slice(3, 5)], ..., "links: area 'south' is cut off from the other areas; a map of separate"),
     (["links", 0], ["Port Écume", "Mühlbach"], "links[0]: the germany rules take a link cost"),
     (["links", 0, 2], 201, "links[0][2]: Input should be less than or equal to 200 (got 201)"),
     (["links", 0, 2], 4.5, "links[0][2]: Input should be a valid integer (got 4.5)"),
@@ -204,9 +313,16 @@ FAULTS = [
     (["players", "3", "end_cities"], 8, "cities: too few cities to end the game: 3 players"),
     (["players", "3"], ..., "players: this board is for 2 players, not 3"),
     (["players", "7"], {}, "players.7: Input should be '2', '3', '4', '5' or '6'"),
-    (["rules"], "france", "rules: choose from germany, usa, "),
+    (["rules"], "atlantis", "rules: choose from germany, usa, "),
     (["plants"], "mine", "plants: give a list of plants, or one of the decks deluxe-1, recharged-1"),
     (["plants"], "deluxe-1", "plants[2].fuel: gas is not among the board's fuels"),
+    (["cities", 1, "opens"], [2], "cities[1].opens: must give a Step for each space"),
+    (
+        ["cities", 1, "opens"],
+        [2, 1, 3],
+        "cities[1].opens: must give a Step for each space, from the earliest",
+    ),
+    (["rule_changes"], {"discout": False}, "rule_changes.discout: is not a known field"),
     (["wages"], [1], "wages: only Outpost's rules take it"),
     (["format"], 2, "format: version 2 is newer than this pg_env reads (1); upgrade it"),
     (["format"], ..., "format: must be a format version"),
@@ -230,8 +346,9 @@ def test_a_fault_names_the_file_the_field_and_the_cause(field, value, message, t
             "links: has 385 entries, more than the limit of 384",
         ),
         (grid_board() | {"credit": " " * limits.MAX_BOARD_BYTES}, "larger than the limit of 1,048,576 bytes"),
+        (grid_board() | dict.fromkeys(map(str, range(20_000))), "limit of 20,000 lists, objects and keys"),
     ],
-    ids=["cities", "areas", "links", "bytes"],
+    ids=["cities", "areas", "links", "bytes", "parts"],
 )
 def test_limits_are_stated(data, message, tmp_path):
     with pytest.raises(ValueError, match=message):

@@ -1,8 +1,10 @@
 import json
 import os
+import pickle
 import re
 import shutil
 import stat
+import tracemalloc
 from pathlib import Path
 
 import gymnasium
@@ -60,6 +62,43 @@ def test_a_game_saved_midway_goes_on_as_the_original(variant, decisions, tmp_pat
         assert play_randomly(loaded).snapshot() == play_randomly(game.clone()).snapshot()
 
 
+def test_a_record_of_revision_1_replays_plays_on_and_saves_under_it(tmp_path):
+    """Its last move runs a hybrid on tokens that lie on another plant."""
+    data = json.loads((SAMPLES / "record-rules-revision-1.json").read_bytes())
+    with pytest.raises(ValueError, match=f"move {len(data['moves'])}: .* burns only tokens that lie on it"):
+        Game.load(written(tmp_path, data | {"rules_revision": 2}))
+    earlier = Game.load(written(tmp_path, data | {"moves": data["moves"][:-1], "reached": None}))
+    for game in (earlier.clone(), earlier.determinize(0), pickle.loads(pickle.dumps(earlier))):
+        game.play(data["moves"][-1])
+        play_randomly(game).save(tmp_path / "again.json")
+        assert json.loads((tmp_path / "again.json").read_bytes())["rules_revision"] == 1
+        assert Game.load(tmp_path / "again.json").result() == game.result()
+    Game().save(tmp_path / "new.json")
+    assert json.loads((tmp_path / "new.json").read_bytes())["rules_revision"] == 2
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        ({"moves": [0] * 200_000}, "moves[0]: Input should be a valid string"),
+        ({"names": [0] * 200_000}, "names[0]: Input should be a valid string"),
+        ({"variant": None, "board": grid_board() | {"required_areas": [0] * 200_000}}, "required_areas[0]: "),
+        (dict.fromkeys(map(str, range(100_000))), "more than the limit of 20,000 lists, objects and keys"),
+        ({"moves": [[]] * 200_000}, "more than the limit of 20,000 lists, objects and keys"),
+    ],
+    ids=["moves", "names", "board", "keys", "lists"],
+)
+def test_refusing_a_record_takes_little_more_memory_than_reading_it(edit, message, tmp_path):
+    path = written(tmp_path, sample() | edit)
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=re.escape(message)):
+            Game.load(path)
+        assert tracemalloc.get_traced_memory()[1] < 30 << 20
+    finally:
+        tracemalloc.stop()
+
+
 def test_a_record_carries_its_own_board(tmp_path):
     board = written(tmp_path, grid_board())
     game = play_randomly(Game(board, 4, seed=0), decisions=90)
@@ -77,7 +116,7 @@ def corrected_germany(tmp_path, monkeypatch):
     data = json.loads((tmp_path / "boards/germany-1.json").read_bytes())
     data |= {"revision": 2, "links": [[a, b, cost + 9] for a, b, cost in data["links"]]}
     written(tmp_path, data, "boards/germany-2.json")
-    caches = (loader.built_in_board, setup._board, setup._checked_board, setup._shared_setup)
+    caches = (loader.built_in_board, setup._checked_board, setup._shared_setup)
     monkeypatch.setattr(loader, "_HERE", tmp_path)
     loader.built_in_board.cache_clear()
     yield
@@ -117,7 +156,7 @@ EDITS = [
     ({"board_revision": None}, "board_revision: is required with a variant"),
     ({"variant": str(SAMPLES / "board-format-1.json")}, "variant: choose from germany, "),
     ({"board": grid_board()}, "variant: a record has either a variant or a board"),
-    ({"variant": None, "board": grid_board() | {"links": []}}, "board: links: area 'band 1' is cut off"),
+    ({"variant": None, "board": grid_board() | {"links": []}}, "board: links: 'Süd 0-1' is cut off"),
     ({"players": 7}, "players must be a whole number from 2 to 6, not 7"),
     ({"names": ["alone"]}, "names: must be 3 texts, one for each seat"),
     ({"options": {"speed": 1}}, "unknown option 'speed'"),

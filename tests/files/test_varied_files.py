@@ -128,12 +128,13 @@ def test_damaged_bytes(name, tmp_path_factory, seed, lost, noise):
     plays_or_is_refused(name, path)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:pg_env.components.loader")
 @pytest.mark.parametrize("rules", VARIANTS)
 def test_any_accepted_board_plays_to_the_end(rules, tmp_path):
     accepted = 0
     for seed in range(10):
         path, players, rng = written(tmp_path, random_board(rules, seed)), 2 + seed % 5, random.Random(seed)
-        options = {"max_rounds": 12, "promos": "all" if RULE_SETS[rules].promos and seed % 3 else ()}
+        options = {"max_rounds": 12, "promos": "all" if RULE_SETS[rules].has_promos and seed % 3 else ()}
         try:
             game = Game(path, players, seed=seed, **options)
         except ValueError:

@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pg_env.bench.harness import RATES
 from pg_env.bench.kernels import pick_at_random
+from pg_env.bench.results import Result, Run, share_of_limit
 from pg_env.cli import main
 
 QUICK = ["--seconds", "0.001", "--repeats", "3"]
-RATES = "simulate,self_play,copy_limit,vector_env,single_env,aec,clone,legal_moves,connections,refill"
+MEASURES = [name for name in RATES if "heuristic" not in name]
 
 
 def test_the_random_policy_is_uniform_over_each_mask():
@@ -21,14 +23,20 @@ def test_the_random_policy_is_uniform_over_each_mask():
 
 def test_a_run_is_printed_saved_plotted_and_compared(tmp_path, capsys):
     saved, faster, plot = tmp_path / "a.json", tmp_path / "b.json", tmp_path / "a.png"
-    arguments = ["--variant", "bremen", "--players", "2", "--only", RATES, "--out", str(saved)]
-    assert main(["bench", *QUICK, *arguments, "--plot", str(plot)]) == 0
-    assert "share of the limit" in capsys.readouterr().out
+    arguments = ["--variant", "bremen", "--players", "2", "--only", ",".join([*MEASURES, "entities_mixed"])]
+    assert main(["bench", *QUICK, *arguments, "--out", str(saved), "--plot", str(plot)]) == 0
+    table = capsys.readouterr().out
+    assert (table.count("share of the limit"), table.count("vs leaves_by_game")) == (3, 1)
     assert plot.read_bytes().startswith(b"\x89PNG")
     run = json.loads(saved.read_text())
     assert {"processor", "cores", "numba", "pg_env"} <= run["machine"].keys()
-    assert [result["name"] for result in run["results"]] == [*RATES.split(","), "observation_width"]
-    for result in run["results"][:-1]:
+    assert [result["name"] for result in run["results"]] == [
+        *MEASURES,
+        "entities_mixed",
+        "observation_width",
+        "entities_size",
+    ]
+    for result in run["results"][:-2]:
         assert result["median"] == sorted(result["samples"])[1] > 0
 
     run["results"][0]["median"] *= 2
@@ -38,6 +46,23 @@ def test_a_run_is_printed_saved_plotted_and_compared(tmp_path, capsys):
     assert main(["bench", "--compare", str(saved), str(faster)]) == 0
     assert "2.00" in capsys.readouterr().out
     assert main(["bench", "--compare", str(saved), str(plot)]) == 2
+
+
+def test_the_limit_is_the_time_of_the_rules_plus_that_of_the_copy():
+    rates = {"entities": 2, "rules_alone": 10, "copy_limit_entities": 40, "floats": 1}
+    results = [
+        Result(name=name, variant="usa", players=4, unit="steps/s", median=rates[name]) for name in rates
+    ]
+    run = Run(format=1, machine={}, seconds=1, repeats=1, results=results)
+    assert [share_of_limit(run, result) for result in results] == [0.25, None, None, None]
+
+
+@pytest.mark.slow
+def test_training_is_measured_with_the_share_of_its_network(capsys):
+    pytest.importorskip("torch")
+    assert main(["bench", *QUICK, "--only", "training", "--json"]) == 0
+    rate, share = (result["median"] for result in json.loads(capsys.readouterr().out)["results"])
+    assert rate > 0 < share < 100
 
 
 def test_state_is_at_most_4_kb_and_batches_grow_linearly(capsys):

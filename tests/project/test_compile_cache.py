@@ -7,12 +7,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from children import PATIENCE
 
 import pg_env
+from pg_env.engine.cache import announce_compiling, one_compiling_notice
 
 pytestmark = pytest.mark.skipif("NUMBA_DISABLE_JIT" in os.environ, reason="nothing is compiled")
 
 SEED_OF_GAME = "from pg_env.engine.play import seed_of_game; print(seed_of_game(1, 2))"
+CALLEE, CONSTANTS = "pg_env/engine/chance.py", ("0xBF58476D1CE4E5B9", "0xBF58476D1CE4E5B7")
 
 
 @pytest.fixture
@@ -21,11 +24,15 @@ def copy(tmp_path):
     return tmp_path
 
 
-def run(folder, **variables):
+def change_the_callee(folder):
+    (folder / CALLEE).write_text((folder / CALLEE).read_text().replace(*CONSTANTS))
+
+
+def run(folder, program=SEED_OF_GAME, **variables):
     """Returns the kernel's result, and whether it was compiled."""
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"} | variables
-    command = [sys.executable, "-c", SEED_OF_GAME]
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=True)
+    settings = {"capture_output": True, "text": True, "check": True, "timeout": PATIENCE}
+    done = subprocess.run([sys.executable, "-c", program], cwd=folder, env=environment, **settings)
     return int(done.stdout), "compiling" in done.stderr
 
 
@@ -33,14 +40,38 @@ def test_the_cache_is_used_until_a_callee_is_edited_or_it_is_damaged(copy):
     first, compiled = run(copy)
     assert compiled
     assert run(copy) == (first, False)
-    for cached in copy.rglob("*.nb[ic]"):
+    for cached in copy.rglob("*.nbc"):
         cached.write_bytes(cached.read_bytes()[:40])
     assert run(copy) == (first, True)
-    callee = copy / "pg_env" / "engine" / "chance.py"
-    callee.write_text(callee.read_text().replace("0xBF58476D1CE4E5B9", "0xBF58476D1CE4E5B7"))
+    change_the_callee(copy)
     edited, compiled = run(copy)
     assert compiled
     assert edited != first
+
+
+def test_code_that_could_not_be_saved_leaves_no_stale_code(copy):
+    first, _ = run(copy)
+    change_the_callee(copy)
+    disk_is_full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)); "
+    # Python itself would leave its bytecode files cut short.
+    edited, _ = run(copy, disk_is_full + SEED_OF_GAME, PYTHONDONTWRITEBYTECODE="1")
+    assert edited != first
+    assert run(copy) == (edited, True)
+
+
+def test_code_imported_before_an_edit_is_not_kept_as_the_edited_code(copy):
+    edit = f"import pg_env, pathlib; callee = pathlib.Path({CALLEE!r}); "
+    edit += f"callee.write_text(callee.read_text().replace{CONSTANTS}); "
+    assert run(copy, edit + SEED_OF_GAME)[0] != run(copy)[0]
+
+
+def test_the_processes_of_one_command_announce_compiling_once(capfd):
+    announce_compiling.cache_clear()
+    worker = [sys.executable, "-c", "import pg_env; pg_env.engine.cache.announce_compiling()"]
+    with one_compiling_notice():
+        subprocess.run(worker, check=True, timeout=PATIENCE)
+        announce_compiling()
+    assert capfd.readouterr().err.count("compiling") == 1
 
 
 def test_it_works_with_nowhere_to_write(copy):
@@ -50,4 +81,4 @@ def test_it_works_with_nowhere_to_write(copy):
     (copy / "home").touch()
     seed, compiled = run(copy, HOME=str(copy / "home"), XDG_CACHE_HOME=str(copy / "home"))
     assert (seed, compiled) == (pg_env.engine.play.seed_of_game(1, 2), True)
-    assert not list(copy.rglob("*.nbi"))
+    assert not list(copy.rglob("*.nbc"))

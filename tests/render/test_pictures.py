@@ -9,7 +9,7 @@ from cases import PLAIN_CASES, Case, play_randomly, positions
 from files.made_boards import grid_board, random_board, second_outpost, written
 from PIL import Image
 
-from pg_env import VARIANTS, Game, extras
+from pg_env import EXPANSIONS, VARIANTS, Game, extras, generate_board
 from pg_env.render import palette, panel
 from pg_env.render.map import map_of
 from pg_env.render.pixels import SCALE, stamp_of
@@ -24,6 +24,7 @@ SHOWN = [case for case in PLAIN_CASES if case.players in (2, 6)]
 SHOWN += [
     Case("germany", 6, PROMOS | {"areas": ["brown", "cyan", "green", "red", "yellow"]}),
     Case("bremen", 2, PROMOS),
+    Case("europe", 3, {"overrides": {"current_market": 1}}),
 ]
 
 
@@ -63,8 +64,38 @@ def test_nothing_overlaps(case):
     for position in islice(positions(game), 1, None, 110):
         assert overlaps(position) == []
     assert overlaps(game) == []
-    sheet = map_of(game._setup, panel.panel_height(game._setup))
+    sheet = map_of(game.raw.setup, panel.panel_height(game.raw.setup))
     assert links_under_cities(sheet.placement.cities, sheet.boxes, sheet.links) == 0
+
+
+@pytest.mark.parametrize("board", [*EXPANSIONS, 0, 1])
+def test_nothing_overlaps_on_expansions_and_generated_boards(board):
+    game = Game(generate_board(board) if isinstance(board, int) else board, 5, seed=0, max_rounds=8)
+    assert overlaps(game) == overlaps(play_randomly(game)) == []
+    sheet = map_of(game.raw.setup, panel.panel_height(game.raw.setup))
+    assert links_under_cities(sheet.placement.cities, sheet.boxes, sheet.links) == 0
+
+
+@pytest.mark.parametrize(
+    ("board", "words"),
+    [
+        ("spain_portugal", "Uranium plants need a city in "),
+        ("spain_portugal", "18, 22 and 27 at Step 2"),
+        ("spain_portugal", "may not buy uranium plants"),
+        ("central_europe", "A house in Wien takes 1 off garbage"),
+        ("baden_wurttemberg", "Closed until Step 2: "),
+    ],
+)
+def test_special_rules_are_shown(board, words):
+    game = Game(board, 6, seed=0)
+    assert words in game._repr_svg_()
+    assert words in " ".join(str(game).split())
+
+
+def test_a_long_account_of_the_deck_is_not_cut():
+    game = play_randomly(Game("spain_portugal", 3, seed=0, max_rounds=2))
+    assert "under the deck, 18, 22 and 27 at Step 2<" in game._repr_svg_()
+    assert overlaps(game) == []
 
 
 def crowded_board():

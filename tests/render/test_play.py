@@ -1,15 +1,13 @@
+import io
 import re
+import sys
 from pathlib import Path
 
 import pytest
-from cases import positions
 from files.made_boards import grid_board, written
 
-from pg_env import Game, make_agent
+from pg_env import Game
 from pg_env.cli import main
-from pg_env.cli.typed_moves import meant_move
-
-ISLAND = Path(__file__).parents[1] / "files" / "samples" / "board-format-1.json"
 
 
 @pytest.fixture
@@ -28,7 +26,7 @@ def sit(tmp_path, monkeypatch, capsys):
             return line(printed[-1]) if callable(line) else line
 
         monkeypatch.setattr("builtins.input", type_a_line)
-        assert main(["play", *map(str, arguments)]) == status
+        assert main(["play", "--hint", "greedy", *map(str, arguments)]) == status
         return [*printed, "".join(capsys.readouterr())]
 
     return run
@@ -36,10 +34,6 @@ def sit(tmp_path, monkeypatch, capsys):
 
 def follow_hint(printed):
     return printed.partition("would play: ")[2].strip().upper()
-
-
-def first_position(game, wanted):
-    return next(position for position in positions(game) if wanted(position.legal_moves()))
 
 
 @pytest.mark.parametrize("variant", ["bremen", "outpost"])
@@ -55,7 +49,7 @@ def test_a_whole_game_by_hints(variant, sit):
 
 
 def test_undo_takes_back_a_move_and_the_replies(sit):
-    printed = sit(["--seed", 1], ["undo", "hint", follow_hint, "UNDO", "quit"])
+    printed = sit(["greedy", "--seed", 1], ["undo", "hint", follow_hint, "UNDO", "quit"])
     assert "no move of yours" in printed[1]
     assert printed[4].strip() in printed[0]
     assert 0 not in [seat for seat, _ in Game.load("game.json").history()]
@@ -72,9 +66,19 @@ def test_leaving_saves_and_resuming_goes_on(leaving, status, sit):
     assert after.history() == before[: len(after.history())] != before
 
 
+def test_the_commands_run_on_a_cp1252_stream(tmp_path, monkeypatch):
+    stream, record = io.TextIOWrapper(io.BytesIO(), "cp1252"), str(tmp_path / "Łódź.json")
+    monkeypatch.setattr(sys, "stdout", stream)
+    monkeypatch.setattr(sys, "stdin", io.StringIO("Łódź\nquit\n"))
+    assert main(["play", "greedy", "--hint", "greedy", "--save", record]) == 0
+    assert main(["replay", record, "--no-analyse"]) == 0
+    stream.flush()
+    assert stream.buffer.getvalue().decode("cp1252").count(r"\u0141ód\u017a.") == 2
+
+
 def test_no_other_record_is_replaced(sit):
     Path("game.json").write_text("mine")
-    printed = sit(["--seed", 0], ["save game.json", "save no/where.json", "save Other One.json"])
+    printed = sit(["greedy", "--seed", 0], ["save game.json", "save no/where.json", "save Other One.json"])
     assert "game.json exists" in printed[1]
     assert "No such file" in printed[2]
     assert Game.load("Other One.json").history() == Game.load("game-2.json").history()
@@ -91,7 +95,7 @@ def test_a_name_in_a_record_is_never_imported(sit):
 
 def test_a_picture_follows_a_game_on_a_board_file(sit, tmp_path):
     board = written(tmp_path, grid_board())
-    sit(["--variant", board, "--picture", "now.svg", "--seed", 0], ["hint", follow_hint])
+    sit(["greedy", "--variant", board, "--picture", "now.svg", "--seed", 0], ["hint", follow_hint])
     assert Path("now.svg").read_text(encoding="utf-8") == Game.load("game.json")._repr_svg_()
 
 
@@ -111,60 +115,3 @@ def test_bad_arguments_stop_it_before_the_first_move(arguments, cause, sit, tmp_
     (printed,) = sit(arguments, status=2)
     assert cause in printed
     assert (printed.count("\n"), list(tmp_path.iterdir())) == (1, [])
-
-
-@pytest.fixture(scope="module")
-def building():
-    game = Game("germany", 3, seed=0, areas=["cyan", "red", "yellow"])
-    return first_position(game, lambda moves: "build Düsseldorf" in moves)
-
-
-@pytest.mark.parametrize(
-    "typed",
-    ["build dusseldorf", "  BUILD   Düsseldorf", "build Du\u0308sseldorf", "dusseldorf", "builddusseldorf"],
-)
-def test_case_spaces_and_accents_are_forgiven(typed, building):
-    assert meant_move(building, typed) == "build Düsseldorf"
-
-
-def test_strokes_and_hyphens_are_forgiven(building):
-    assert meant_move(building, "frankfurt m") == "build Frankfurt-M"
-    game = first_position(Game(ISLAND, 3, seed=0), lambda moves: "build Łąka" in moves)
-    assert [meant_move(game, typed) for typed in ("laka", "weisssand")] == ["build Łąka", "build Weißsand"]
-
-
-@pytest.mark.parametrize(
-    ("typed", "answer"),
-    [
-        ("build duesseldorf", "there is no city 'duesseldorf'. Did you mean 'build Düsseldorf'?"),
-        ("esen", "Did you mean 'build Essen'?"),
-        ("biuld essen", "Did you mean 'build Essen'?"),
-        ("build munchen", "München is outside the playing zone."),
-        ("frankfurt o", "Frankfurt-O is outside the playing zone."),
-        ("buy coal", "is asked for a 'build' move."),
-        ("?!", "there is no city '?!'."),
-    ],
-)
-def test_a_refusal_says_why_and_what_is_near(typed, answer, building):
-    with pytest.raises(ValueError, match=f"{re.escape(answer)}$"):
-        meant_move(building, typed)
-
-
-def test_bids_are_never_guessed():
-    game = Game(seed=0)
-    game.play(game.legal_moves()[0])
-    assert meant_move(game, "15") == "bid 15"
-    for typed in ("bid -5", "bid 1.5", "51"):
-        with pytest.raises(ValueError, match=r"has 50 Elektro\.$"):
-            meant_move(game, typed)
-
-
-def test_names_that_differ_only_in_accents_are_never_guessed(tmp_path):
-    text = ISLAND.read_text(encoding="utf-8").replace("Cap Nord", "Äs")
-    (path := tmp_path / "twins.json").write_text(text, encoding="utf-8")
-    game = Game(path, 3, seed=0)
-    while "build Ås" not in game.legal_moves():
-        game.play(make_agent("greedy").choose(game))
-    assert meant_move(game, "build ås") == "build Ås"
-    with pytest.raises(ValueError, match="could be 'build Äs' or 'build Ås'"):
-        meant_move(game, "build as")

@@ -1,14 +1,17 @@
+import io
 import subprocess
 import sys
 
 import gymnasium
 import pytest
 from cases import CASES, play_randomly, positions
+from children import PATIENCE
 
 from pg_env import Game
 from pg_env.render import render
 from pg_env.render.position import Position
 from pg_env.render.text import WIDTH
+from pg_env.render.words import NAME_LENGTH, short_names
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if case.players == 2 or case.options], ids=str)
@@ -46,7 +49,7 @@ def test_an_opening_in_full():
         "",
         "Market    3 (2 oil -> 1) [min 1], 4 (2 coal -> 1), 5 (2 coal/oil -> 1), 6 (1 garbage -> 1)",
         "Future    7 (3 oil -> 2), 8 (3 coal -> 2), 9 (1 oil -> 1), 10 (2 coal -> 2)",
-        "Deck      35 face down, plug on top",
+        "Deck      35 face down, plug on top (15 or lower)",
         "Fuel      coal 24 from 1, oil 18 from 3, garbage 9 from 6, uranium 2 from 14",
         "",
     ]
@@ -90,6 +93,56 @@ def test_environments_render_text(capsys):
         render(Game(), "film")
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii", "shift_jis"])
+def test_a_narrow_stream_gets_the_text_with_marks_for_what_it_lacks(encoding, monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding)
+    monkeypatch.setattr(sys, "stdout", stream)
+    game = Game(players=2, seed=0)
+    game.names = ["Łukasz", "b"]
+    render(game, "human")
+    assert stream.buffer.getvalue().decode(encoding).strip() == str(game).replace("Ł", "?")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        (
+            "runs/self-play-with-league/checkpoints/000100.npz",
+            "runs/self-play-with-league/checkpoints/000200.npz",
+        ),
+        tuple(f"/home/ann/runs/{run}/evaluations/checkpoints/best/policy.npz" for run in ("lr-3", "lr-4")),
+        tuple(f"runs/{run}/many/more/folders/in/between/step-{n}/policy.npz" for run in "ab" for n in (1, 2)),
+        ("a" * 500, "a" * 250 + "b" + "a" * 249, "greedy"),
+    ],
+)
+def test_long_names_are_shortened_and_still_differ(names):
+    short = short_names(names)
+    assert len(set(short)) == len(names)
+    assert max(map(len, short)) <= NAME_LENGTH
+
+
+def test_the_end_gives_the_ranks_and_the_tie_break():
+    game = Game(players=3, seed=0, max_rounds=1)
+    while game.to_move is not None:
+        game.play("pass" if "pass" in game.legal_moves() else game.legal_moves()[0])
+    ranks = game.result()["ranks"]
+    assert f"seat {ranks.index(1)} leads on money, after a tie at 0 cities powered" in " ".join(
+        str(game).split()
+    )
+    assert f"Seat {ranks.index(3)}: 3rd, 0 powered" in str(game)
+
+
+def test_capacity_holds_while_plants_are_placed_anew():
+    installs = 0
+    for game in positions(Game("outpost", 3, seed=0)):
+        if game.snapshot()["decision"] == "install":
+            installs += 1
+            assert Position(game).companies[game.to_move].capacity > 0
+    assert installs > 10
+
+
 def test_no_drawing_library_is_imported_for_text_or_svg():
     code = "import sys, pg_env.render.pictures; print({'PIL', 'matplotlib'} & {*sys.modules})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], text=True, timeout=PATIENCE).strip() == "set()"
+    )

@@ -1,6 +1,6 @@
 """Positions that would take many rounds to reach, written straight into a game's state.
 
-Only `position` and its helpers know the state record. Tests play on from there with public moves.
+Only `position` and its helpers know the state's fields. Tests play on from there with public moves.
 """
 
 from pg_env import Game
@@ -12,10 +12,14 @@ MARKET = [12, 13, 14, 15, 16, 18, 19, 21]
 DECK = [24, 25, 26, 27, 29, 30, 32, 33, 35, 40, 42, 44]
 OUTPOST_MARKET = [12, 14, 16, 17, 19, 20, 22, 23]
 OUTPOST_DECK = [25, 27, 29, 32, 34, 36, 40, 44, 50]
+OPTIONS = ("promos", "starting_cities", "max_rounds", "overrides")
 AREAS = {  # the first three, four or five are connected
     "germany": ["red", "cyan", "yellow", "green", "brown"],
     "north_america": ["red", "yellow", "blue", "green", "orange"],
     "bremen": ["red", "orange", "pink", "purple", "blue"],
+    "baden_wurttemberg": ["green", "purple", "yellow", "blue", "red"],
+    "central_europe": ["blue", "green", "yellow", "brown", "red"],
+    "spain_portugal": ["green", "purple", "yellow", "red", "brown"],
 }
 
 
@@ -64,7 +68,7 @@ def position(variant="germany", players=3, phase="auctions", *, step=1, round=6,
     `given` holds options, `link_costs`, `blocked`, and values for the snapshot's keys. `deck` is the
     face-down cards, top first. `cities` changes the count alone. The Trust is the third company.
     """
-    options = {key: given.pop(key) for key in ("promos", "starting_cities", "max_rounds") if key in given}
+    options = {key: given.pop(key) for key in OPTIONS if key in given}
     deal = {key: given.pop(key) for key in ("link_costs", "blocked") if key in given}
     deal["order"] = list(range(players))
     if variant in AREAS:
@@ -90,7 +94,7 @@ def position(variant="germany", players=3, phase="auctions", *, step=1, round=6,
 
 
 def _write(game, values):
-    s, setup = game._states[0], game._setup
+    s, setup = game.raw.states[0], game.raw.setup
     for key, value in values.items():
         if key in _WRITERS:
             _WRITERS[key](s, setup, value)
@@ -105,13 +109,16 @@ def _write_market(s, setup, market):
     s.market[:], s.market_size = 0, len(spaces)
     for slot, (card, copies, discount) in enumerate(spaces):
         s.market[slot] = setup.card_ids[card]
-        if setup.labor:
+        if setup.is_outpost:
             s.copies[slot], s.discount[slot] = copies, discount
             s.was_current[slot] = slot < state.CURRENT_MARKET or s.market_open
+    if (r := setup.rules[0]).dtype == classic.RULES and r.next_ecological_on_sale:
+        s.sale_slots = r.current_market + (r.fuel_of[s.market[r.current_market]] == classic.ECOLOGICAL)
 
 
 def _write_deck(s, setup, deck):
     s.pile[s.drawn :], s.unseen[:], s.pile_size = 0, 0, s.drawn + len(deck)
+    s.stacked = 0
     for at, card in enumerate(deck, s.drawn):
         s.pile[at] = setup.card_ids[card]
         s.unseen[s.pile[at]] += 1
@@ -170,8 +177,8 @@ _WRITERS = {
 
 
 def _begin(game, phase):
-    s = game._states[0]
-    if game._setup.labor:
+    s = game.raw.states[0]
+    if game.raw.setup.is_outpost:
         tasks = {
             "auctions": outpost.START_AUCTIONS,
             "building": outpost.START_EXPANSION,
@@ -183,5 +190,5 @@ def _begin(game, phase):
         s.discounted = state.NO_CARD
     s.phase, s.turn = state.BUILDING, game.players if phase == "building" else 0
     s.tasks[0], s.task_count, s.decision, s.in_phase = tasks[phase], 1, state.NO_DECISION, 0
-    game._play(state.PASS)
+    game.raw.play_move(state.PASS)
     return game

@@ -21,6 +21,5 @@ def _sample(index):
 
 
 def face_down(game):
-    deal = game.deal()
-    tape = sum(deal["shuffles"], deal["deck"])
-    return tape[len(tape) - game.snapshot()["deck"]["face_down"] :]
+    s = game.raw.states[0]
+    return [game.raw.setup.card_names[card] for card in s.pile[s.drawn : s.pile_size]]

@@ -1,5 +1,7 @@
 """Whatever is wrong is a ValueError that names the cause, and changes nothing."""
 
+import pickle
+
 import numpy as np
 import pytest
 from rules.arranging import play, position
@@ -11,7 +13,7 @@ from pg_env import Game
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"variant": "france"}, "unknown variant 'france'.*germany"),
+        ({"variant": "atlantis"}, "unknown variant 'atlantis'.*germany.*france"),
         ({"variant": 3}, "unknown variant"),
         *(({"players": count}, "players must be .* 2 to 6") for count in (1, 7, -1, 4.0, "4", True, None)),
         *(({"seed": seed}, "seed must be") for seed in (-1, 0.5, "0")),
@@ -20,10 +22,11 @@ from pg_env import Game
         ({"areas": ["red", "cyan", "yellow", "mauve"]}, "unknown area 'mauve'.*purple"),
         ({"areas": ["red", "cyan"]}, "4 players play on 4"),
         ({"areas": ["red", "red", "cyan", "yellow"]}, "4 different"),
-        ({"players": 3, "areas": ["green", "brown", "purple"]}, "must be connected.*Choose from"),
+        ({"players": 3, "areas": ["green", "brown", "purple"]}, "must join all their cities.*Choose from"),
         ({"variant": "outpost", "areas": ["north", "south"]}, "played on central"),
         ({"promos": ["flux", "taxes"]}, "unknown promo card 'taxes'.*warehouse"),
         ({"promos": ["flux", "flux"]}, "twice"),
+        ({"areas": ["red"] * 10**6}, "areas has more than the limit of 384 entries"),
         ({"promos": True}, "promos must be a list"),
         *(
             ({"variant": name, "promos": "all"}, "no promo cards.*germany")
@@ -62,6 +65,10 @@ def test_a_wrong_argument(arguments, cause):
         ("germany", lambda deal: deal | {"deck": deal["market"][:1] + deal["deck"]}, "dealt 2 times"),
         ("germany", lambda deal: deal | {"deck": deal["deck"][:-1]}, "last card must be 'step3'"),
         ("germany", lambda deal: deal | {"deck": deal["deck"][1:]}, "12 cards with a plug"),
+        ("germany", lambda deal: deal | {"deck": [3] * 10**6}, "deck: it has more than the limit of 384"),
+        ("germany_2004", lambda deal: deal | {"deck": deal["deck"][1:]}, "lacks plant 13, which is never"),
+        ("germany_2004", lambda deal: deal | {"deck": [13, *deal["deck"][2:]]}, "38 numbered cards, not 37"),
+        ("spain_portugal", lambda deal: deal | {"deck": [18, *deal["deck"]]}, "18 is set aside until Step 2"),
         ("germany", lambda deal: {"shuffles": [3]}, "each shuffle must be a list"),
         ("germany", lambda deal: {"shuffles": [[3, 3]]}, "dealt 2 times"),
         ("manhattan", lambda deal: {"blocked": ["Harlem"]}, "unknown space 'Harlem'"),
@@ -85,10 +92,10 @@ def test_a_deal_must_agree_with_the_options():
 
 
 def assert_refused(game, attempt, argument, cause):
-    before = bytes(game._bytes), game._moves, game.to_move
+    before = pickle.dumps(game), game.to_move
     with pytest.raises(ValueError, match=cause):
         attempt(argument)
-    assert (game._bytes, game._moves, game.to_move) == before
+    assert (pickle.dumps(game), game.to_move) == before
 
 
 def building(variant="germany", **given):
@@ -104,6 +111,10 @@ def building(variant="germany", **given):
         (position, "pass now", "stands alone"),
         (position, "buy coal", "asked for a 'offer' move"),
         (position, "offer 16", "current market"),
+        (position, "offer 13.", "there is no card '13.'"),
+        (lambda: play(position(), "offer 13"), "bid 14!", "'14!' is no amount"),
+        (lambda: position(phase="resources", plants=[[4]]), "buy coal.", "there is no fuel 'coal.'"),
+        (building, "build Essen.", "there is no city 'essen.'"),
         (lambda: position(money=[12]), "offer 13", "minimum bid"),
         (lambda: position(round=1), "pass", "may not pass"),
         *(
@@ -111,7 +122,11 @@ def building(variant="germany", **given):
             for amount in (12, 51, -13, 13.0, "", "9" * 5000)
         ),
         (lambda: position(phase="resources", plants=[[4]]), "buy oil", "fit on seat 0's plants"),
-        (lambda: position(phase="bureaucracy", plants=[[4, 13]]), "run 4", "hold its fuel"),
+        (
+            lambda: position(phase="bureaucracy", plants=[[4, 13]]),
+            "run 4",
+            "it takes 2 coal, and seat 0 holds 0",
+        ),
         (building, "build Paris", "no city 'paris'"),
         (building, "build Passau", "outside the playing zone"),
         (lambda: building(houses=[["Essen"]]), "build Essen", "already has a house"),

@@ -22,14 +22,15 @@ def backs(cards, largest_plug):
 def test_determinize_keeps_all_that_is_public(case):
     largest_plug = sample(case)[0].board()["largest_plug"]
     for seed, game in enumerate(sample(case, 5)):
-        before, other = bytes(game._bytes), game.determinize(seed)
-        assert game._bytes == before
+        before, other = bytes(game.raw.buffer), game.determinize(seed)
+        assert game.raw.buffer == before
         assert (other.snapshot(), other.legal_moves()) == (game.snapshot(), game.legal_moves())
         for seat in range(case.players):
             assert other.observe(seat).tobytes() == game.observe(seat).tobytes()
         old, new = face_down(game), face_down(other)
         assert Counter(new) <= Counter(game.snapshot()["deck"]["unseen"])
-        assert Counter(backs(new, largest_plug)) == Counter(backs(old, largest_plug))
+        if "2004" not in case.variant:  # Its set-up boxes cards without a look at their backs.
+            assert Counter(backs(new, largest_plug)) == Counter(backs(old, largest_plug))
         assert backs(new[:1], largest_plug) == backs(old[:1], largest_plug)
         assert {card for card in new if isinstance(card, str)} == {
             card for card in old if isinstance(card, str)
@@ -42,7 +43,8 @@ def test_determinize_varies_the_order_and_the_boxed_cards(case):
     game = sample(case)[0]
     decks = [face_down(game.determinize(seed)) for seed in range(40)]
     assert len(set(map(tuple, decks))) == len(decks)
-    assert len({deck[0] for deck in decks}) > 1
+    is_top_known = case.variant in ("germany_2004", "usa_2004", "quebec")
+    assert (len({deck[0] for deck in decks}) == 1) == is_top_known
     assert set().union(*decks) == set(game.snapshot()["deck"]["unseen"])
 
 
@@ -50,8 +52,8 @@ def test_determinize_varies_the_order_and_the_boxed_cards(case):
 def test_games_that_differ_only_in_hidden_cards_determinize_identically(case):
     for game in sample(case, 25):
         twin = case.game(seed=12345, deal=game.determinize(7).deal())
-        for move in game._move_list():
-            twin._play(move)
+        for move in game.raw.moves():
+            twin.raw.play_move(move)
         assert twin.snapshot() == game.snapshot()
         assert twin.observe().tobytes() == game.observe().tobytes()
         assert pickle.dumps(twin.determinize(1)) == pickle.dumps(game.determinize(1))
@@ -60,10 +62,10 @@ def test_games_that_differ_only_in_hidden_cards_determinize_identically(case):
 @every_case
 def test_copies_go_on_identically_and_apart(case):
     game = sample(case)[len(sample(case)) // 2]
-    before = bytes(game._bytes)
+    before = bytes(game.raw.buffer)
     copies = [game.clone(), copy.copy(game), copy.deepcopy(game), pickle.loads(pickle.dumps(game))]
     assert len({pickle.dumps(play_randomly(other, seed=5)) for other in copies}) == 1
-    assert game._bytes == before
+    assert game.raw.buffer == before
 
 
 @every_case

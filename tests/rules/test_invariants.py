@@ -20,7 +20,7 @@ def companies(snapshot, key):
 def test_there_is_always_a_choice_and_nobody_is_in_debt(case):
     for game in positions(case.game(seed=99), seed=99):
         assert game.action_mask().sum() >= 2
-        assert game._states["money"].min() >= 0
+        assert game.raw.states["money"].min() >= 0
     assert (game.to_move, game.legal_moves()) == (None, [])
     assert game.result()["truncated"] == ("max_rounds" in case.options)
 
@@ -52,15 +52,17 @@ def cards_in_play(snapshot):
 def test_no_card_is_doubled_or_comes_back_from_the_box(case):
     deal = sample(case)[0].deal()
     left = Counter(deal["market"] + deal["deck"])
+    waiting = Counter(sample(case)[0].board().get("rule_changes", {}).get("step2_cards", []))
     for game in sample(case):
         snapshot, hidden = game.snapshot(), Counter(face_down(game))
         at_auction = Counter([snapshot["auction"]["card"]] if snapshot["auction"] else [])
         now = (cards_in_play(snapshot) | at_auction) + hidden
         if snapshot["decision"] == "attach":
             now["transformer"] += 1
-        assert now <= left
+        assert now <= left + waiting
+        assert hidden.total() == snapshot["deck"]["face_down"]
         assert hidden <= Counter(snapshot["deck"]["unseen"])
-        left = now
+        left, waiting = now, Counter() if now & waiting else waiting
 
 
 @every_case

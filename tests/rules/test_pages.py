@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from pg_env import VARIANTS, Game
+from pg_env import EXPANSIONS, VARIANTS, Game
+from pg_env.components.board import Board, City, Table
+from pg_env.components.rule_sets import RuleSet
 from pg_env.envs.registry import env_id
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -17,6 +19,27 @@ def test_a_variants_page_has_its_id_and_spaces(variant):
     assert f"`{env_id(variant)}`" in page
     assert f"| Observation size | {' | '.join(str(each.observation_size) for each in layouts)} |" in page
     assert f"| Actions | {' | '.join(str(each.action_count) for each in layouts)} |" in page
+
+
+@pytest.mark.parametrize("variant", EXPANSIONS)
+def test_the_expansions_page_has_each_ones_id_players_and_size(variant):
+    board = Game(variant).board()
+    size = f"{len(board['cities'])}, {len({city['area'] for city in board['cities']})}"
+    row = f"| `{variant}` | `{env_id(variant)}` | {min(board['players'])} to 6 | {size} |"
+    assert row in (DOCS / "expansions.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("overrides.md", [*RuleSet.model_fields]),
+        ("boards.md", [*Board.model_fields, *Table.model_fields, *City.model_fields]),
+    ],
+)
+def test_every_field_of_a_board_has_a_row(name, fields):
+    rows = [line for line in (DOCS / name).read_text(encoding="utf-8").splitlines() if line.startswith("| `")]
+    described = " ".join(row.split("|")[1] for row in rows)
+    assert [field for field in fields if f"`{field}`" not in described] == []
 
 
 @pytest.mark.parametrize("variant", ["germany", "outpost"])

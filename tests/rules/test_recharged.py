@@ -1,9 +1,12 @@
 """The Recharged rulebook, on Germany and the USA: its worked examples, then its rules by phase."""
 
+from collections import Counter
+from itertools import combinations_with_replacement, product
+
 import pytest
 from rules.arranging import buy, idle_to_end, idle_until, play, position, see
 
-from pg_env import Game
+from pg_env import Game, make_agent
 
 RUHR = [["Essen", "Münster"], ["Düsseldorf", "Köln"]]
 
@@ -240,3 +243,88 @@ def test_the_game_ends_without_income_and_the_most_cities_powered_win():
 def test_money_breaks_a_tie_and_a_full_tie_is_shared(money, winners):
     game = position(phase="bureaucracy", cities=[17, 4, 9], plants=[[33], [37], [13]], money=money)
     assert game.result()["winners"] == winners
+
+
+@pytest.mark.parametrize(
+    ("plants", "fuel", "warehouse", "runs"),
+    [
+        ([3, 5], [4, 4], 0, ["run 5 coal coal"]),
+        ([3, 5], [3, 4], 0, ["run 5 coal coal", "run 5 coal oil"]),
+        ([3, 5], [2, 4], 0, ["run 5 coal coal", "run 5 coal oil", "run 5 oil oil"]),
+        ([3, 5], [4, 4], 1, ["run 5 coal coal", "run 5 coal oil", "run 5 oil oil"]),
+        ([3, 5, 12], [8, 4], 0, ["run 5 coal coal"]),
+    ],
+)
+def test_a_hybrid_burns_only_tokens_that_can_lie_on_it(plants, fuel, warehouse, runs):
+    game = position(phase="bureaucracy", plants=[plants], fuel=[fuel], warehouse=warehouse)
+    assert [move for move in game.legal_moves() if move.startswith("run 5")] == runs
+
+
+def fits(tokens, stores):
+    """By trying every arrangement. A store is its room and the fuels that it takes."""
+    if not tokens:
+        return True
+    return any(
+        fits(tokens[1:], [*stores[:i], (room - 1, fuels), *stores[i + 1 :]])
+        for i, (room, fuels) in enumerate(stores)
+        if room and tokens[0] in fuels
+    )
+
+
+@pytest.mark.parametrize(("plants", "warehouse"), [([9, 29, 6], 0), ([9, 29, "flux"], 0), ([9, 29], 1)])
+def test_the_runs_are_those_that_some_arrangement_allows(plants, warehouse):
+    fuels, barred = ["coal", "oil", "garbage", "uranium"], 0
+    kinds = {
+        6: (1, ["garbage"]),
+        9: (1, ["oil"]),
+        29: (1, fuels[:2]),
+        "flux": (3, fuels),
+    }
+    for holding in product(range(0, 7, 2), range(4), (0, 1, 3), (0, 2)):
+        tokens = Counter(dict(zip(fuels, holding, strict=True)))
+        stores = {card: (2 * kinds[card][0], kinds[card][1]) for card in plants} | {0: (3 * warehouse, fuels)}
+        if not any(holding[:2]) or not fits([*tokens.elements()], [*stores.values()]):
+            continue
+        game = position(
+            phase="bureaucracy", plants=[plants], fuel=[holding], warehouse=warehouse, promos="all"
+        )
+        for card in {29, "flux"}.intersection(plants):
+            burns, takes = kinds[card]
+            for mix in combinations_with_replacement(takes, burns):
+                is_held = Counter(mix) <= tokens
+                left = [*(tokens - Counter(mix)).elements()], [*(stores | {card: (burns, takes)}).values()]
+                is_legal = is_held and fits(*left)
+                assert (f"run {card} {' '.join(mix)}" in game.legal_moves()) == is_legal
+                barred += is_held and not is_legal
+    assert barred
+
+
+def test_running_another_plant_first_frees_a_hybrid_of_its_tokens():
+    game = position(phase="bureaucracy", plants=[[3, 5, 12]], fuel=[[8, 4]])
+    assert "run 5 oil oil" in play(game, "run 12 coal coal").legal_moves()
+
+
+@pytest.mark.parametrize(
+    ("move", "reason"),
+    [
+        ("run 5 oil oil", "with oil oil on plant 5 seat 0's other tokens would have no room"),
+        ("run 18.", "there is no card '18.'"),
+        ("run 13", "seat 0 does not own plant 13"),
+        ("run 4", "it takes 2 coal, and seat 0 holds 0"),
+        ("run 5 oil coal", "in the board's order of fuels, as in 'run 5 coal oil'"),
+        ("run 3 oil", "its move is 'run 3'"),
+    ],
+)
+def test_a_refused_run_says_why(move, reason):
+    plants, fuel = ([3, 4], [0, 4]) if move == "run 4" else ([3, 5], [4, 4])
+    with pytest.raises(ValueError, match=reason):
+        position(phase="bureaucracy", plants=[plants], fuel=[fuel]).play(move)
+
+
+@pytest.mark.parametrize(("plants", "fuel"), [([3, 5], [2, 2]), ([4, 5], [2, 2]), ([3, 5, 12], [4, 2])])
+def test_the_heuristic_leaves_each_plant_its_fuel(plants, fuel):
+    game = position(phase="bureaucracy", plants=[plants], fuel=[fuel], cities=[5], money=[0])
+    agent = make_agent("heuristic")
+    while see(game, "phase") == "bureaucracy":
+        game.play(agent.choose(game))
+    assert see(game, "fuel")[0] == [0, 0, 0, 0]

@@ -1,14 +1,9 @@
 import json
-import os
-import subprocess
-import sys
 import textwrap
-import time
-from pathlib import Path
+from contextlib import ExitStack
 
+import children
 import pytest
-
-ROOT = Path(__file__).parents[2]
 
 PRELUDE = """
 import os, random, signal, sys, time
@@ -38,34 +33,8 @@ def games_in():
 @pytest.fixture
 def start():
     """Starts `pg-env tournament` as a process."""
-    started = []
-
-    def command(*arguments):
-        process = subprocess.Popen(
-            [sys.executable, "-m", "pg_env", "tournament", *map(str, arguments)],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            env=os.environ | {"PYTHONPATH": str(ROOT)},
-        )
-        started.append(process)
-        return process
-
-    yield command
-    for process in started:
-        process.kill()
-        process.wait()
-
-
-@pytest.fixture
-def wait_for():
-    def wait(condition):
-        deadline = time.monotonic() + 300
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
-
-    return wait
+    with ExitStack() as stack:
+        yield lambda *words: stack.enter_context(children.python("-m", "pg_env", "tournament", *words))
 
 
 @pytest.fixture

@@ -2,19 +2,17 @@
 
 import csv
 import json
-import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
+from children import wait_for
 from filelock import FileLock, Timeout
 
 import pg_env
 from pg_env.tournament.entrants import enter
 
 AGENTS = ["greedy", "random"]
-SAMPLE = Path(__file__).parent / "folder_format_1"
 
 
 def contents(folder):
@@ -30,7 +28,7 @@ def is_held(lock):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_tournament_carries_on(agent_file, start, wait_for, tmp_path, no_plots, stop):
+def test_a_stopped_tournament_carries_on(agent_file, start, tmp_path, no_plots, stop):
     hold, held, out = tmp_path / "hold", tmp_path / "held", tmp_path / "out"
     file = agent_file(f"""
         from filelock import FileLock
@@ -92,6 +90,9 @@ def test_damage_is_played_again(tmp_path, no_plots, damage):
         ({"max_rounds": 50}, "options was"),
         ({"time_limit": 1}, "time_limit was null"),
         ({"records": True}, "records was false"),
+        ({"retries": 1}, "retries was 0"),
+        ({"fresh_deals": True}, "fresh_deals was false"),
+        ({"cross_play": True}, "cross_play was false"),
     ],
 )
 def test_different_settings_are_refused(tmp_path, no_plots, change, message):
@@ -111,19 +112,6 @@ def test_a_changed_board_is_refused(tmp_path, no_plots):
     board.write_text(json.dumps(data | {"links": data["links"][1:]}))
     with pytest.raises(ValueError, match=r"the board .*board\.json has changed"):
         pg_env.run_tournament(AGENTS, board, games=4, out=tmp_path / "out")
-
-
-def test_a_changed_agent_file_or_helper_is_refused(agent_file, tmp_path, no_plots):
-    helper = agent_file("def choose(self, game): return GREEDY.choose(game)", "helper.py")
-    file = agent_file("import helper\nclass Mine:\n    choose = helper.choose")
-    settings = {"agents": [f"{file}:Mine", "greedy"], "games": 4, "max_rounds": 1, "out": tmp_path / "out"}
-    pg_env.run_tournament(**settings)
-    for changed in (file, helper):
-        original = changed.read_text()
-        changed.write_text(original + "\nLEVEL = 2")
-        with pytest.raises(ValueError, match="Mine has changed"):
-            pg_env.run_tournament(**settings)
-        changed.write_text(original)
 
 
 def test_an_objects_state_is_part_of_the_settings():
@@ -176,35 +164,3 @@ def test_records_replay_the_same_games(tmp_path, games_in, no_plots):
     for row in games_in(tmp_path):
         game = pg_env.Game.load(tmp_path / "records" / f"{row['game']}.json")
         assert (list(game.names), game.result()["money"]) == (row["agents"], row["money"])
-
-
-def test_a_folder_of_format_1_is_read_and_a_newer_one_refused(tmp_path, no_plots):
-    old = shutil.copytree(SAMPLE, tmp_path / "old")
-    pg_env.run_tournament(AGENTS, games=8, out=tmp_path / "new")
-    stored, current = (json.loads((f / "settings.json").read_text()) for f in (old, tmp_path / "new"))
-    # These rightly differ between releases.
-    stored |= {key: current[key] for key in ("version", "agent_contents", "board_contents")}
-    (old / "settings.json").write_text(json.dumps(stored))
-    summary = pg_env.run_tournament(AGENTS, games=8, out=old)
-    assert (old / "games.jsonl").read_bytes() == (SAMPLE / "games.jsonl").read_bytes()
-    assert [forfeit["first_detail"] for forfeit in summary["forfeits"]] == ["only in the sample"]
-    (old / "settings.json").write_text(json.dumps(stored | {"format": 99}))
-    with pytest.raises(ValueError, match="version 99 is newer"):
-        pg_env.run_tournament(AGENTS, games=8, out=old)
-
-
-def test_a_saved_policy_plays_as_in_simulate_until_it_changes(tmp_path, games_in, no_plots):
-    file = shutil.copy(SAMPLE.parents[1] / "training/files/run-1/policy.npz", tmp_path)
-    policy = pg_env.load_policy(file)
-    setup = policy._layout._setup
-    agents, options = {"file": file, "object": policy, "greedy": "greedy"}, setup.changed_options()
-    settings = {"variant": setup.source[0], "players": setup.players, "games": 6, "out": tmp_path / "out"}
-    assert pg_env.run_tournament(agents, **settings, **options)["forfeits"] == []
-    first = games_in(tmp_path / "out")[0]
-    same = pg_env.simulate(setup.source[0], [agents[name] for name in first["agents"]], 1, 0, **options)
-    assert first["money"] == same.money[0].tolist()
-    changed = pg_env.load_policy(file)
-    changed._layers[0][1][0] += 1
-    changed.save(file)
-    with pytest.raises(ValueError, match="the agent file has changed"):
-        pg_env.run_tournament(agents, **settings, **options)

@@ -6,12 +6,27 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
+from children import PATIENCE, wait_for
 
 import pg_env
+from pg_env.cli import main
 from pg_env.tournament.local_ray import local_ray
 
 pytest.importorskip("ray")
 psutil = pytest.importorskip("psutil")
+
+
+def test_a_ray_that_fails_to_start_gets_one_line(monkeypatch, capsys):
+    def init(*_, **__):
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr("ray.init", init)
+    monkeypatch.setattr("ray.is_initialized", lambda: False)
+    monkeypatch.setattr("ray.shutdown", lambda: None)
+    assert main(["tournament", "greedy", "--games=4", "--ray=local"]) == 2
+    assert capsys.readouterr().err.endswith(
+        "pg-env: Ray at local: The current node timed out during startup.\n"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +43,7 @@ def test_the_command_gives_the_same_results_on_a_cluster(address, start):
     assert json.loads(printed) == pg_env.run_tournament(["greedy", "random"], games=2100)
 
 
-def test_killing_a_worker_mid_run_changes_nothing(address, agent_file, wait_for, tmp_path, no_plots):
+def test_killing_a_worker_mid_run_changes_nothing(address, agent_file, tmp_path, no_plots):
     victim = tmp_path / "victim"
     file = agent_file(f"""
         class Mine:
@@ -52,7 +67,7 @@ def test_killing_a_worker_mid_run_changes_nothing(address, agent_file, wait_for,
     with ThreadPoolExecutor() as threads:
         killing = threads.submit(kill_the_worker)
         on_ray = pg_env.run_tournament(**settings, ray=address, out=tmp_path / "ray")
-        killing.result()
+        killing.result(PATIENCE)
     assert on_ray == pg_env.run_tournament(**settings, workers=1, out=tmp_path / "local")
     assert on_ray["forfeits"]
     assert (tmp_path / "ray/games.jsonl").read_text() == (tmp_path / "local/games.jsonl").read_text()

@@ -48,6 +48,18 @@ def test_any_number_of_entrants_sit_equally_often_in_each_seat(tmp_path, games_i
             assert (game["deal"], game["order"]) == (first["deal"], first["order"])
 
 
+@pytest.mark.parametrize("records", [False, True])
+def test_fresh_deals_give_every_game_its_own_cards(tmp_path, games_in, records):
+    agents = ["greedy", "random", "heuristic"]
+    pg_env.run_tournament(agents, players=3, games=9, fresh_deals=True, out=tmp_path, records=records)
+    games = games_in(tmp_path)
+    assert [game["deal"] for game in games] == list(range(9))
+    for game in games:
+        same = pg_env.simulate("germany", game["agents"], games=game["deal"] + 1, seed=0)
+        assert game["money"] == same.money[-1].tolist()
+    assert Counter(game["agents"][0] for game in games) == dict.fromkeys(agents, 3)
+
+
 def test_every_entrant_plays_however_few_the_games():
     summary = pg_env.run_tournament({str(number): "greedy" for number in range(9)}, games=1)
     assert summary["games"] == 12
@@ -113,6 +125,8 @@ def test_the_example_agent_plays_by_the_rules():
         ("greedy --time-limit nan", "time_limit must be more than 0"),
         ("greedy --variant atlantis", "unknown variant"),
         ("greedy --variant ,", "at least one variant"),
+        ("greedy --retries -1", "retries must be"),
+        ("greedy Greedy --cross-play", "cross-play takes 2 to 64 different agents, not 1"),
         ("greedy --records", "records need a folder"),
     ],
 )

@@ -8,6 +8,8 @@ import pytest
 import pg_env
 from pg_env.cli import main
 from pg_env.engine.play import seed_of_game
+from pg_env.game import game_of
+from pg_env.positions.batch import RawGame
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 
@@ -96,7 +98,7 @@ def test_every_fault_forfeits_its_game_and_nothing_more(agent_file, start, tmp_p
         assert row["ranks"] == [3, 1 + (standings[2] > standings[1]), 1 + (standings[1] > standings[2])]
         record = pg_env.Game.load(out / "records" / f"{row['game']}.json")
         assert record.result()["money"] == row["money"]
-        game = pg_env.Game._new(record._setup, seed_of_game(0, row["deal"]))
+        game = game_of(RawGame.dealt(record.raw.setup, seed_of_game(0, row["deal"])))
         for decision, (seat, move) in enumerate(record.history()):
             if seat == 0 and decision >= row["forfeits"][0]["decision"]:
                 assert move == pg_env.make_agent("greedy").choose(game)

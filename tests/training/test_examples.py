@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import children
 import pytest
 
 import pg_env
@@ -26,6 +27,7 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_runs_and_shows_pictures(path, elsewhere):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
@@ -40,6 +42,7 @@ def test_a_notebook_runs_and_shows_pictures(path, elsewhere):
     assert sum(any(kind.startswith("image/") for kind in output.get("data", {})) for output in outputs) >= 2
 
 
+@pytest.mark.slow
 def test_the_single_file_trainer_learns(one_thread):
     example = runpy.run_path(str(ROOT / "agents" / "self_play_ppo.py"))
     settings = example["Settings"](steps=400_000, envs=128, batch_size=1024, width=64)
@@ -49,6 +52,38 @@ def test_the_single_file_trainer_learns(one_thread):
     assert games.win_rates[0] > 0.8
 
 
+@pytest.mark.slow
+def test_plain_maskable_ppo_learns(one_thread, tmp_path):
+    pytest.importorskip("sb3_contrib")
+    runpy.run_path(str(ROOT / "agents" / "maskable_ppo.py"))["train"](200_000).save(
+        path := tmp_path / "model.zip"
+    )
+    assert pg_env.simulate("germany", [path, "random", "random", "random"], 100, seed=1).win_rates[0] > 0.5
+
+
+@pytest.mark.slow
+def test_the_alpha_zero_loop_learns(one_thread):
+    example = runpy.run_path(str(ROOT / "agents" / "alpha_zero.py"))
+    assert example["win_rate"](example["train"](iterations=25, games=128)) > 0.5
+
+
+def test_the_champions_recipe_leaves_out_the_boards_that_it_is_judged_on():
+    recipe = runpy.run_path(str(ROOT / "agents" / "train_champion.py"))
+    trained = {game.board()["name"] for game in recipe["classic_games"]()}
+    unseen = {
+        pg_env.Game(board).board()["name"] for board in (*recipe["HELD_OUT"], pg_env.generate_board(1000))
+    }
+    assert len(trained) == 74 and len(unseen) == 4 and not trained & unseen
+
+
+def test_the_model_cards_script_runs(elsewhere):
+    parts = ["--only", "calibration", "habits", "outpost_steps"]
+    with children.python(ROOT / "agents" / "judge_champion.py", "--games=8", *parts) as child:
+        tables, errors = child.communicate()
+    assert tables.count("| `champion` | ") == 2 and "| Brier score | 0." in tables, errors
+
+
+@pytest.mark.slow
 def test_the_rllib_example_trains_with_masks(elsewhere, tmp_path):
     """Its environment is strict, so an action outside the mask would end it. Ray stays on 127.0.0.1."""
     for module in ("torch", "ray", "tree", "lz4", "ormsgpack"):
@@ -56,7 +91,7 @@ def test_the_rllib_example_trains_with_masks(elsewhere, tmp_path):
     flags = ["--iterations=1", "--batch-size=1200", "--env-runners=0", "--eval-games=4"]
     environment = os.environ | {"HOME": str(tmp_path)}  # RLlib makes ~/ray_results
     command = [sys.executable, ROOT / "agents" / "rllib_self_play.py", *flags]
-    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=children.PATIENCE)
     assert re.search(r"1,200 steps\n.*against random: [\d.]+% wins in 4 games", done.stdout, re.S), (
         done.stderr
     )

@@ -51,7 +51,7 @@ def test_a_policy_plays_without_torch(saved):
         "import sys, pg_env; sys.modules['torch'] = None\n"
         "print(len(pg_env.simulate('germany', [sys.argv[1], 'greedy', 'greedy', 'greedy'], 3)))"
     )
-    assert subprocess.check_output([sys.executable, "-c", program, saved], text=True) == "3\n"
+    assert subprocess.check_output([sys.executable, "-c", program, saved], text=True, timeout=600) == "3\n"
 
 
 def test_a_policy_for_a_users_board_needs_no_board_file(tmp_path, untrained, capsysbinary):
@@ -73,7 +73,7 @@ def test_another_layout_is_refused_with_what_it_was_trained_on(saved, game):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"header": {"format": 2}}, "newer than this pg_env"),
+        ({"header": {"format": 3}}, "newer than this pg_env"),
         ({"header": {"layout_hash": "0" * 16}}, "trained on Germany, 4 players with layout 0000"),
         ({"header": {"players": 9}}, "players must be"),
         ({"header": {"board": ["atlantis", 1]}}, "atlantis"),
@@ -134,6 +134,6 @@ def test_a_maskable_ppo_zip_is_an_agent(tmp_path, one_thread):
 
 
 def test_the_shipped_policy_is_small_and_beats_the_heuristic():
-    assert SHIPPED.stat().st_size <= 2_000_000
+    assert SHIPPED["ppo"].stat().st_size <= 2_000_000
     games = pg_env.simulate("germany", ["ppo", "heuristic", "heuristic", "heuristic"], 200, seed=0)
     assert games.win_rates[0] > 0.5

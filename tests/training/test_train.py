@@ -1,33 +1,25 @@
 import json
 import shutil
-import subprocess
-import sys
+import signal
+import socket
 from pathlib import Path
 
 import numpy as np
 import pytest
+from children import python, wait_for
 
 import pg_env
 from pg_env.cli import main
 
 torch = pytest.importorskip("torch")
-pytest.importorskip("sb3_contrib")
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator  # noqa: E402
 
-from pg_env.agents.policy import Policy  # noqa: E402
-from pg_env.agents.policy_inputs import PolicyInputs  # noqa: E402
-from pg_env.training import checkpoints, network  # noqa: E402
+from pg_env.agents.policies.general import GeneralPolicy  # noqa: E402
+from pg_env.training import checkpoints, ppo  # noqa: E402
 
-TINY = {"hidden": [8], "envs": 8, "rollout_steps": 16, "batch_size": 64, "checkpoint_steps": 256}
-TINY_FLAGS = [f"--set={name}={value}".replace("[8]", "8") for name, value in TINY.items()] + [
-    "--eval-games=5"
-]
-
-
-def train(out, changes=None, **arguments):
-    defaults = {"steps": 256, "eval_games": 5, "progress": False, "hyperparameters": TINY | (changes or {})}
-    return pg_env.train(out=out, **defaults | arguments)
+FILES = Path(__file__).parent / "files"
+QUICK = {"hidden": [64], "envs": 256, "rollout_steps": 32, "batch_size": 1024, "checkpoint_steps": 10**6}
 
 
 def weights(folder):
@@ -39,50 +31,106 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize(
-    ("variant", "players", "options"),
-    [
-        *((variant, 4, {}) for variant in pg_env.VARIANTS),
-        ("germany", 2, {"promos": "all", "starting_cities": True, "bids": "all", "hidden_money": True}),
-        ("outpost", 2, {}),
-        ("europe", 6, {}),
-    ],
-)
-def test_the_saved_policy_computes_what_the_network_does(variant, players, options, one_thread):
-    layout = pg_env.SelfPlayEnv(variant, players, 1, **options).layout
-    trained = network.Network(PolicyInputs(layout), [16, 16])
-    trained.dtype = torch.float32
-    for parameter in trained.parameters():
-        torch.nn.init.normal_(parameter, std=0.2)
-    shown = pg_env.demonstrations(variant, "heuristic", 1, players, seed=0, **options)
-    log_probs, _ = trained(
-        torch.tensor(trained.inputs(shown.observations)), torch.tensor(shown.action_masks).float()
-    )
-    logits = Policy(layout, trained.arrays(), {}).logits(shown.observations, shown.action_masks)
-    np.testing.assert_allclose(log_probs.detach().exp(), torch.tensor(logits).softmax(dim=1), atol=1e-4)
-
-
-def test_it_learns_to_beat_random_from_scratch(tmp_path):
-    quick = {"hidden": [64], "envs": 256, "rollout_steps": 32, "batch_size": 1024, "checkpoint_steps": 10**6}
-    run = train(tmp_path, quick, steps=300_000, opponents="random", eval_games=100)
+@pytest.mark.slow
+def test_it_learns_to_beat_random_from_scratch(train, tmp_path):
+    run = train(tmp_path, QUICK, steps=300_000, opponents="random", eval_games=100)
     assert run.curve[0].high < 0.8 < run.result.low
 
 
-def test_a_clone_plays_like_its_teacher(tmp_path):
-    quick = {
-        "hidden": [64],
-        "envs": 128,
-        "clone_share": 1,
-        "clone_learning_rate": 0.01,
-        "checkpoint_steps": 10**6,
-    }
+@pytest.mark.slow
+def test_self_play_on_several_games_learns_to_beat_an_agent_that_it_never_met(train, tmp_path):
+    games = {"variant": ["germany", "generated:0-1"], "players": [3, 4]}
+    run = train(
+        tmp_path, QUICK, steps=800_000, opponents="self", evaluate_against="greedy", eval_games=200, **games
+    )
+    assert run.curve[0].high < 0.3 < run.result.low
+    assert pg_env.simulate("france", [run.policy, *["greedy"] * 4], 200, seed=0).win_rates[0] > 0.25
+
+
+@pytest.mark.slow
+def test_a_clone_plays_like_its_teacher(train, tmp_path):
+    quick = QUICK | {"clone_share": 1, "clone_learning_rate": 0.01}
     run = train(tmp_path, quick, steps=200_000, clone="greedy", opponents="random", eval_games=100)
     shown = pg_env.demonstrations("germany", "greedy", games=5, seed=0)
     assert np.mean(run.policy.act(shown.observations, shown.action_masks) == shown.actions) > 0.75
     assert run.result.low > 0.8
 
 
-def test_the_command_leaves_a_whole_run(tmp_path, capsys, monkeypatch):
+def test_one_run_mixes_boards_players_itself_the_league_and_bots(tmp_path, capsys, tiny_flags):
+    flags = "--variant=germany,generated:3-4 --players=2,5 --opponents=self,self,league,greedy --clone=greedy"
+    assert main(["train", *flags.split(), "--steps=4000", f"--out={tmp_path}", *tiny_flags, "--json"]) == 0
+    recipe = json.loads(capsys.readouterr().out)["recipe"]
+    assert recipe["opponents"] == "self 50%, league 25%, greedy 25%"
+    assert recipe["game"].startswith("Germany, ") and recipe["game"].endswith("; 2, 5 players")
+    assert len(pg_env.simulate("usa", [tmp_path / "policy.npz", "greedy", "greedy"], 2)) == 2
+    with pytest.raises(ValueError, match="plays the classic boards, but not Outpost"):
+        pg_env.simulate("outpost", [tmp_path / "policy.npz", "greedy", "greedy"], 2)
+
+
+@pytest.mark.parametrize(
+    ("init", "variant"), [("champion", "germany"), ("champion", "outpost"), ("ppo", "germany")]
+)
+def test_init_starts_from_the_saved_weights(train, tmp_path, init, variant):
+    run = train(tmp_path, {"learning_rate": 1e-9}, variant=variant, init=init, opponents=init)
+    game, start = pg_env.Game(variant, seed=1), pg_env.load_policy(init)
+    if init == "ppo":
+        before, after = (policy.logits(game.observe(), game.action_mask()) for policy in (start, run.policy))
+    else:
+        before, after = (np.concatenate(policy.evaluate(game)) for policy in (start, run.policy))
+    np.testing.assert_allclose(after, before, atol=1e-3)
+
+
+def test_diverged_weights_stop_the_run_and_leave_the_last_policy(train, tmp_path, monkeypatch):
+    train(tmp_path)
+    before, losses = weights(tmp_path), ppo.outcome_losses
+    monkeypatch.setattr(ppo, "outcome_losses", lambda *given: [loss * np.nan for loss in losses(*given)])
+    with pytest.raises(ValueError, match="diverged after 256 steps"):
+        train(tmp_path, steps=1024)
+    monkeypatch.undo()
+    assert np.array_equal(weights(tmp_path), before)
+    assert train(tmp_path, steps=512).result.steps == 512
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_command_resumes(tmp_path, tiny_flags, stop):
+    command, record = ["train", f"--out={tmp_path}", *tiny_flags], tmp_path / "run.json"
+    with python("-m", "pg_env", *command, "--steps=100000000") as child:
+        wait_for(
+            lambda: child.poll() is not None or (record.exists() and json.loads(record.read_text())["steps"])
+        )
+        child.send_signal(stop)
+        assert "Traceback" not in child.communicate()[1]
+    saved = checkpoints.read_checkpoint(tmp_path).record
+    assert main([*command, f"--steps={saved.steps + 128}"]) == 0
+    resumed = json.loads(record.read_text())
+    assert resumed["steps"] == saved.steps + 128 and resumed["curve"][1]["steps"] == 256
+
+
+@pytest.mark.slow
+def test_two_processes_train_one_network(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "import os, sys, pg_env\n"
+        "tuning = {'hidden': [8], 'envs': 8, 'rollout_steps': 16, 'batch_size': 64}\n"
+        "run = pg_env.train(out=sys.argv[1], steps=4096, opponents='self', clone='greedy', eval_games=5, "
+        "hyperparameters=tuning)\n"
+        "run.policy.save(f'{sys.argv[1]}/{os.environ[\"RANK\"]}.npz')\n"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    flags = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    with python(
+        "-m", "torch.distributed.run", *flags, script, tmp_path, env={"GLOO_SOCKET_IFNAME": "lo"}
+    ) as child:
+        errors = child.communicate()[1]
+        assert child.returncode == 0, errors
+    first, second = (pg_env.load_policy(tmp_path / f"{rank}.npz") for rank in range(2))
+    assert first.about["steps"] == second.about["steps"] >= 4096
+    for name, array in first.networks["classic"].arrays.items():
+        np.testing.assert_array_equal(second.networks["classic"].arrays[name], array)
+    assert np.array_equal(weights(tmp_path), first.networks["classic"].arrays["weight_0"])
+
+
+def test_the_command_leaves_a_whole_run(tmp_path, tiny_flags, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     flags = [
         "--variant=outpost",
@@ -92,7 +140,7 @@ def test_the_command_leaves_a_whole_run(tmp_path, capsys, monkeypatch):
         "--opponents=greedy,random",
         "--max-rounds=3",
     ]
-    assert main(["train", *flags, *TINY_FLAGS, "--json"]) == 0
+    assert main(["train", *flags, *tiny_flags, "--json"]) == 0
     out, progress = capsys.readouterr()
     record, folder = json.loads(out), tmp_path / "runs" / "outpost"
     assert (record["recipe"]["seed"], record["recipe"]["opponents"]) == (7, "greedy 50%, random 50%")
@@ -106,7 +154,7 @@ def test_the_command_leaves_a_whole_run(tmp_path, capsys, monkeypatch):
     assert {"eval/win_rate", "rollout/ep_rew_mean", "train/approx_kl"} <= set(logged.Tags()["scalars"])
 
 
-def test_a_seed_repeats_a_run_and_leaves_torch_as_it_was(tmp_path):
+def test_a_seed_repeats_a_run_and_leaves_torch_as_it_was(train, tmp_path):
     state, threads = torch.get_rng_state(), torch.get_num_threads()
     a, b, other = (
         weights(train(tmp_path / name, seed=seed).folder) for name, seed in zip("abc", (1, 1, 2), strict=True)
@@ -115,12 +163,12 @@ def test_a_seed_repeats_a_run_and_leaves_torch_as_it_was(tmp_path):
     assert torch.equal(torch.get_rng_state(), state) and torch.get_num_threads() == threads
 
 
-def test_a_budget_in_minutes_ends_the_run(tmp_path):
+def test_a_budget_in_minutes_ends_the_run(train, tmp_path):
     run = train(tmp_path, steps=None, minutes=0.005)
     assert run.result.seconds >= 0.3 and run.result.steps > 0
 
 
-def test_an_interrupted_run_resumes_and_a_finished_one_stays(tmp_path):
+def test_an_interrupted_run_resumes_and_a_finished_one_stays(train, tmp_path):
     class Interrupts:
         calls_left = 1000
 
@@ -142,7 +190,7 @@ def test_an_interrupted_run_resumes_and_a_finished_one_stays(tmp_path):
     assert np.array_equal(weights(tmp_path), trained) and Interrupts.calls_left == calls_left
 
 
-def test_a_failed_write_keeps_the_last_checkpoint(tmp_path, monkeypatch):
+def test_a_failed_write_keeps_the_last_checkpoint(train, tmp_path, monkeypatch):
     def fill_the_disk(saved, file):
         file.write(b"half")
         raise OSError("No space left on device")
@@ -154,22 +202,41 @@ def test_a_failed_write_keeps_the_last_checkpoint(tmp_path, monkeypatch):
     assert [point.steps for point in train(tmp_path, steps=512).curve] == [0, 256, 512]
 
 
-def test_the_first_format_still_resumes(tmp_path):
-    folder = shutil.copytree(Path(__file__).parent / "files" / "run-1", tmp_path / "run")
+@pytest.mark.parametrize("sample", ["run-1", "run-2"])
+def test_a_stored_run_still_resumes(train, tmp_path, sample):
+    folder = shutil.copytree(FILES / sample, tmp_path / "run")
     recipe, before = json.loads((folder / "run.json").read_text())["recipe"], weights(folder)
+    with pytest.raises(ValueError, match="other boards, values or options"):
+        train(folder, recipe["hyperparameters"], steps=384, variant=pg_env.Game().board() | {"money": 60})
     assert train(folder, recipe["hyperparameters"], steps=384).result.steps == 384
     assert 0 < np.abs(weights(folder) - before).max() < 0.05
+    assert [point.steps for point in train(folder, recipe["hyperparameters"], steps=512).curve] == [
+        0,
+        256,
+        512,
+    ]
 
 
-def test_the_league_plays_its_newest_checkpoints(tmp_path, monkeypatch):
-    opponents, act = [], Policy.act
+def test_a_run_of_format_1_resumes_with_the_defaults_that_it_had(train, tmp_path):
+    folder = shutil.copytree(FILES / "run-1", tmp_path / "run")
+    saved = torch.load(folder / "checkpoint.pt")
+    record = json.loads(saved["record"])
+    tuning = record["recipe"]["hyperparameters"]
+    tuning["entropy"] = 0.02
+    torch.save(saved | {"record": json.dumps(record)}, folder / "checkpoint.pt")
+    del tuning["entropy"]
+    assert train(folder, tuning, steps=384).result.steps == 384
 
-    def spy(policy, observations, masks):
-        if len(observations) > 1:  # the evaluations are of one game
+
+def test_the_league_plays_its_newest_checkpoints(train, tmp_path, monkeypatch):
+    opponents, judge = [], GeneralPolicy.judge
+
+    def spy(policy, batch, rows):
+        if len(batch) > 1:  # the evaluations are of one game
             opponents.append(policy.about["steps"])
-        return act(policy, observations, masks)
+        return judge(policy, batch, rows)
 
-    monkeypatch.setattr(Policy, "act", spy)
+    monkeypatch.setattr(GeneralPolicy, "judge", spy)
     arguments = {"opponents": "league", "eval_games": 1, "changes": {"league_size": 2, "league_share": 1}}
     assert train(tmp_path, steps=768, **arguments).evaluated_against == "heuristic"
     assert [int(path.stem[5:]) for path in sorted((tmp_path / "league").iterdir())] == [512, 768]
@@ -179,7 +246,7 @@ def test_the_league_plays_its_newest_checkpoints(tmp_path, monkeypatch):
     assert set(opponents) in ({512}, {768})
 
 
-def test_another_runs_folder_is_left_alone(tmp_path):
+def test_another_runs_folder_is_left_alone(train, tmp_path):
     train(tmp_path)
     before = contents(tmp_path)
     with pytest.raises(ValueError, match="seed 0, not 1; epochs 1, not 2"):
@@ -188,7 +255,7 @@ def test_another_runs_folder_is_left_alone(tmp_path):
         train(tmp_path)
     assert contents(tmp_path) == before
     saved = torch.load(path := tmp_path / "checkpoint.pt")
-    torch.save(saved | {"record": '{"format": 2}'}, path)
+    torch.save(saved | {"record": '{"format": 3}'}, path)
     with pytest.raises(ValueError, match="newer than this pg_env"):
         train(tmp_path)
     path.write_bytes(b"cut")
@@ -215,6 +282,21 @@ def test_another_runs_folder_is_left_alone(tmp_path):
         ("--set=learning_rate=nan", "learning_rate"),
         ("--set=reward=cash", "win, rank, shaped"),
         ("--set=rollout_steps=1000000000", "GB"),
+        ("--players=3,many", "--players takes numbers"),
+        ("--players=3,7", "players must be"),
+        ("--variant=germany,outpost", "train it apart"),
+        ("--variant=generated:0-99999999", "at most 2,000"),
+        ("--variant=generated:5-1", "lower seed first"),
+        ("--evaluate-against=self", "stay the same"),
+        ("--init=missing.npz", "no such file"),
+        ("--init=ppo --variant=usa", "trained on Germany"),
+        ("--init=champion --set=hidden=8", "has hidden (256"),
+        ("--init=champion --network=net.py:Net", "trainer's own network"),
+        ("--network=missing.py:Net", "no file"),
+        ("--network=json:loads", "not a subclass"),
+        ("--network=net.py:Net --set=hidden=8", "trainer's own network"),
+        ("--device=abacus", "device 'abacus' cannot be used"),
+        ("--override=monney=3", "monney"),
     ],
 )
 def test_bad_flags_get_one_line_and_no_folder(tmp_path, capsys, flags, message):
@@ -225,7 +307,5 @@ def test_bad_flags_get_one_line_and_no_folder(tmp_path, capsys, flags, message):
 
 def test_without_the_extra_it_says_how_to_install_it(tmp_path):
     program = "import sys; sys.modules['torch'] = None; from pg_env.cli import main; sys.exit(main())"
-    done = subprocess.run(
-        [sys.executable, "-c", program, "train", "--out", tmp_path], capture_output=True, text=True
-    )
-    assert done.returncode == 2 and 'pip install ".[train]"' in done.stderr
+    with python("-c", program, "train", "--out", tmp_path) as child:
+        assert 'pip install ".[train]"' in child.communicate()[1] and child.returncode == 2

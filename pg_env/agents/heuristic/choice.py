@@ -2,13 +2,16 @@
 
 from pg_env.agents.greedy import random_move
 from pg_env.agents.heuristic import classic, outpost
-from pg_env.agents.heuristic.planning import Weights, best_site, blend, game_progress
+from pg_env.agents.heuristic.planning import best_site, blend, game_progress
+from pg_env.agents.heuristic.state import Weights
 from pg_env.engine.bidding import current_market_size
 from pg_env.engine.costs import move_cost
-from pg_env.engine.jit import Rules, State, by_family, kernel
-from pg_env.engine.state import BID, FAR, MARK, OFFER, PASS, PLACE_TRUST, STEP_3
+from pg_env.engine.jit import by_family, kernel
+from pg_env.engine.moves import pack
+from pg_env.engine.state import BID, FAR, MARK, NO_CARD, OFFER, PASS, PLACE_TRUST, STEP_3, Rules, State
 
 _card_worth = by_family(classic.card_worth, outpost.card_worth)
+_may_buy = by_family(classic.may_buy, outpost.may_buy)
 _upkeep = by_family(classic.upkeep, outpost.upkeep)
 _other_phases = by_family(classic.other_phases, outpost.other_phases)
 
@@ -20,11 +23,11 @@ def _spendable(s: State, r: Rules, w: Weights, card: int) -> float:
 
 @kernel
 def _best_offer(s: State, r: Rules, w: Weights, other_than: int) -> tuple[int, float]:
-    """The slot whose card is worth the most above its minimum bid, and by how much."""
+    """Return the slot whose card is worth the most above its minimum bid, and by how much."""
     best, most = 0, float(-FAR)
     for slot in range(current_market_size(s)):
-        card, price = s.market[slot], move_cost(s, r, OFFER | slot << 4)
-        if card != other_than and price <= s.money[s.seat]:
+        card, price = s.market[slot], move_cost(s, r, pack(OFFER, slot))
+        if card != other_than and price <= s.money[s.seat] and _may_buy(s, r, card):
             surplus = _card_worth(s, r, w, card) - price
             if surplus > most:
                 surplus -= 2 * max(price - _spendable(s, r, w, card), 0)
@@ -50,8 +53,8 @@ def heuristic_move(s: State, r: Rules, w: Weights) -> int:
     if s.decision == BID:
         return _bid(s, r, w)
     if s.decision == OFFER:
-        slot, surplus = _best_offer(s, r, w, 0)
-        return OFFER | slot << 4 if surplus > (0 if s.moves[0] == PASS else -FAR) else s.moves[0]
+        slot, surplus = _best_offer(s, r, w, NO_CARD)
+        return pack(OFFER, slot) if surplus > (0 if s.moves[0] == PASS else -FAR) else s.moves[0]
     if s.decision == PLACE_TRUST:
         return random_move(s)
     if s.decision == MARK:

@@ -1,14 +1,17 @@
 """The heuristic's choices about plants and fuel."""
 
 from pg_env.agents.greedy import replaced_plant, weakest_slot
-from pg_env.agents.heuristic.planning import Weights, affordable, blend, choose_house, game_progress
+from pg_env.agents.heuristic.planning import affordable, blend, choose_house, game_progress
+from pg_env.agents.heuristic.state import Weights
 from pg_env.agents.heuristic.valuing import worth_of_card, worth_of_output
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic import plants
-from pg_env.engine.classic.fuel import burns_fuel, fuel_price
-from pg_env.engine.classic.state import ANY_FUEL, ECOLOGICAL, HYBRID, MAX_PLANTS
+from pg_env.engine.classic.fuel import burns_fuel, price_for
+from pg_env.engine.classic.market import is_barred
+from pg_env.engine.classic.state import ANY_FUEL, ECOLOGICAL, HYBRID, MAX_PLANTS, Rules, State
 from pg_env.engine.intrinsics import scratch
-from pg_env.engine.jit import Array, Rules, State, kernel
+from pg_env.engine.jit import Array, kernel
+from pg_env.engine.moves import argument_of, pack, slot_and_mix
 from pg_env.engine.network import most_cities
 from pg_env.engine.rounds import income
 from pg_env.engine.state import (
@@ -26,7 +29,7 @@ from pg_env.engine.state import (
     has,
 )
 
-SOLD_OUT = 12  # what it reckons for a token that is not on the market
+SOLD_OUT = 12  # It reckons this price for a token that is not on the market.
 
 
 @kernel
@@ -39,7 +42,7 @@ def _token_price(s: State, r: Rules, fuel: int, already_taken: int) -> int:
 
 @kernel
 def _fuels_to_try(r: Rules, card: int) -> tuple[int, int]:
-    """A range that holds every fuel that the plant burns."""
+    """Return a range that holds every fuel that the plant burns."""
     kind = r.fuel_of[card]
     return (kind, kind + 1) if kind < HYBRID else (0, r.fuel_count * (kind != ECOLOGICAL))
 
@@ -52,6 +55,11 @@ def _running_cost(s: State, r: Rules, card: int) -> int:
             scarce = SOLD_OUT * (1 + (s.phased_out and fuel == r.uranium))
             cheapest = min(cheapest, _token_price(s, r, fuel, r.burns[card]), scarce)
     return cheapest * r.burns[card]
+
+
+@kernel
+def may_buy(s: State, r: Rules, card: int) -> bool:
+    return not is_barred(s, r, s.seat, card)
 
 
 @kernel
@@ -69,7 +77,7 @@ def card_worth(s: State, r: Rules, w: Weights, card: int) -> float:
 
 @kernel
 def upkeep(s: State, r: Rules, card: int) -> int:
-    """This round's fuel, roughly, if it buys the card."""
+    """Estimate the cost of this round's fuel if it buys the card."""
     total = _running_cost(s, r, card)
     scrapped = 1 if s.plant_count[s.seat] == MAX_PLANTS else 0
     for slot in range(scrapped, s.plant_count[s.seat]):
@@ -84,7 +92,7 @@ def _shopping_list(s: State, r: Rules, slots: int, tokens: Array) -> int:
     spare = scratch()
     for fuel in range(MAX_FUELS):
         tokens[fuel], spare[fuel] = 0, s.fuel[seat, fuel]
-    for flexible in (0, HYBRID, ANY_FUEL):  # single fuels have the first claim on what it holds
+    for flexible in (0, HYBRID, ANY_FUEL):  # Single fuels have the first claim on what it holds.
         if flexible and not s.burned[seat, flexible]:
             continue
         for slot in range(s.plant_count[seat]):
@@ -126,14 +134,14 @@ def _buy(s: State, r: Rules, w: Weights) -> int:
                     planned, best = slots, gain - cost
         _shopping_list(s, r, planned, tokens)
         for i in range(1, s.move_count):
-            if tokens[s.moves[i] >> 4]:
+            if tokens[argument_of(s.moves[i])]:
                 return s.moves[i]
     if most_cities(s, r) + 3 >= r.end_cities and cities + more >= r.end_cities:
         return PASS
     best_move, limit = PASS, min(blend(w.stock_price, progress), left - blend(w.stock_reserve, progress))
     for i in range(1, s.move_count):
-        price = fuel_price(s, r, s.moves[i] >> 4)
-        if price < limit and _burns(s, r, s.moves[i] >> 4):
+        price = price_for(s, r, seat, argument_of(s.moves[i]))
+        if price < limit and _burns(s, r, argument_of(s.moves[i])):
             best_move, limit = s.moves[i], price
     return best_move
 
@@ -161,10 +169,10 @@ def _run(s: State, r: Rules) -> int:
             planned, best = slots, profit
     best_move, lowest = PASS, FAR
     for i in range(1, s.move_count):
-        slot, mix = s.moves[i] >> 4 & 3, s.moves[i] >> 6
+        slot, mix = slot_and_mix(argument_of(s.moves[i]))
         if has(planned, slot):
             card = s.plants[seat, slot]
-            cost = 100 * r.mix_count[card]  # flexible plants go last, and take what is left
+            cost = 100 * r.mix_count[card]  # Flexible plants go last, and take what is left.
             for fuel in range(r.fuel_count):
                 cost += r.mixes[card, mix, fuel] * min(_token_price(s, r, fuel, 0), SOLD_OUT)
             if cost < lowest:
@@ -181,7 +189,7 @@ def _scrap(s: State, r: Rules, w: Weights) -> int:
         keep = plants.plant_output(s, r, card) - w.scrap_cost * _running_cost(s, r, card)
         if keep < lowest:
             best, lowest = slot, keep
-    return SCRAP | best << 4
+    return pack(SCRAP, best)
 
 
 @kernel

@@ -1,19 +1,20 @@
 """The heuristic's choices about Outpost's cards, sites and workers."""
 
 from pg_env.agents.greedy import strongest_install, workable_plants
-from pg_env.agents.heuristic.planning import Weights, best_site, blend, choose_house, game_progress
+from pg_env.agents.heuristic.planning import best_site, blend, choose_house, game_progress
+from pg_env.agents.heuristic.state import Weights
 from pg_env.agents.heuristic.valuing import worth_of_card, worth_of_output
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.outpost import company
-from pg_env.engine.outpost.state import COMPANY_SPACES, LABORATORIES, MOON_BASE, PLANT, SHELTER
+from pg_env.engine.outpost.state import COMPANY_SPACES, LABORATORIES, MOON_BASE, PLANT, SHELTER, Rules, State
 from pg_env.engine.rounds import income
 from pg_env.engine.state import BUILD, FAR, HIRE, INSTALL, MOON, NO_CARD, PASS, PLANT_SITE, has
 
 
 @kernel
 def _wages(s: State, r: Rules, workers: int) -> int:
-    """For this many seasonal workers; FAR if the market has too few."""
+    """Return the wages of this many seasonal workers, or FAR if the market has too few."""
     if workers > s.labor_market:
         return FAR
     saving = r.wages[s.labor_market] - company.wage(s, r, s.seat)
@@ -28,6 +29,11 @@ def _permanent(s: State, r: Rules, shelter_spaces: int) -> int:
     seat = s.seat
     beds = company.beds_in_shelters(s, r, seat, shelter_spaces) + s.robots[seat]
     return beds + r.beds[r.technology[MOON_BASE]] * company.uses(s, r, seat, MOON_BASE)
+
+
+@kernel
+def may_buy(s: State, r: Rules, card: int) -> bool:
+    return True
 
 
 @kernel
@@ -62,7 +68,7 @@ def upkeep(s: State, r: Rules, card: int) -> int:
 
 @kernel
 def _plan(s: State, r: Rules, wanted: int, money: int) -> tuple[int, int]:
-    """The output that its unlocked spaces would give toward a wanted one, and the wages for it."""
+    """Return the output that its unlocked spaces would give toward a wanted one, and the wages for it."""
     seat = s.seat
     bonus, moon = company.uses(s, r, seat, LABORATORIES), company.uses(s, r, seat, MOON_BASE)
     spaces, output, wages = s.sites[seat, PLANT], 0, 0

@@ -1,19 +1,22 @@
 """Planning houses, and timing the end of the game, in every variant."""
 
-from typing import Any
-
+from pg_env.agents.heuristic.state import Weights
+from pg_env.components.limits import MAX_CITIES
 from pg_env.engine.classic import plants
+from pg_env.engine.classic.state import Rules as ClassicRules
+from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import move_cost
 from pg_env.engine.intrinsics import scratch
-from pg_env.engine.jit import Array, Rules, State, by_family, kernel
+from pg_env.engine.jit import Array, by_family, kernel
+from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.network import connection_cost, house_price, most_cities
 from pg_env.engine.outpost import company
-from pg_env.engine.state import BUILD, BUILDING, FAR, PASS, has
+from pg_env.engine.outpost.state import Rules as OutpostRules
+from pg_env.engine.outpost.state import State as OutpostState
+from pg_env.engine.state import BUILD, BUILDING, FAR, PASS, Rules, State, has
 
-Weights = Any
-
-NEAR = 20  # a link dearer than this makes no neighbor
-PATIENCE = 20  # after this many rounds it ends a game even if it loses
+NEAR = 20  # A link dearer than this makes no neighbor.
+PATIENCE = 20  # After this many rounds it ends a game even if it loses.
 
 
 @kernel
@@ -27,12 +30,12 @@ def game_progress(s: State, r: Rules) -> float:
 
 
 @kernel
-def _classic_edge(s: State, r: Rules, edge: int) -> int:
+def _classic_edge(s: ClassicState, r: ClassicRules, edge: int) -> int:
     return r.edge_cost[edge] - r.transit_cost
 
 
 @kernel
-def _outpost_edge(s: State, r: Rules, edge: int) -> int:
+def _outpost_edge(s: OutpostState, r: OutpostRules, edge: int) -> int:
     return s.link_cost[r.edge_slot[edge]] - r.transit_cost
 
 
@@ -40,12 +43,12 @@ _edge_cost = by_family(_classic_edge, _outpost_edge)
 
 
 @kernel
-def _classic_output(s: State, r: Rules, seat: int) -> int:
+def _classic_output(s: ClassicState, r: ClassicRules, seat: int) -> int:
     return plants.best_output(s, r, seat)
 
 
 @kernel
-def _outpost_output(s: State, r: Rules, seat: int) -> int:
+def _outpost_output(s: OutpostState, r: OutpostRules, seat: int) -> int:
     if _has_built(s, r, seat):
         return company.best_output(s, r, seat)
     return company.capacity(s, r, seat)
@@ -64,7 +67,7 @@ def _has_built(s: State, r: Rules, seat: int) -> bool:
 
 @kernel
 def affordable(s: State, r: Rules, seat: int, money: int, wanted: int) -> tuple[int, int]:
-    """How many of the wanted houses the money buys, cheapest first, and what is left of it."""
+    """Return how many of the wanted houses the money buys, cheapest first, and what is left of it."""
     if wanted <= 0:
         return 0, money
     prices = scratch()
@@ -72,10 +75,10 @@ def affordable(s: State, r: Rules, seat: int, money: int, wanted: int) -> tuple[
         prices[city] = min(house_price(s, seat, city), FAR)
     built = 0
     while built < wanted:
-        cheapest = FAR << 8
+        cheapest = FAR * MAX_CITIES  # A price and its city share one number, so that the loop vectorizes.
         for city in range(r.city_count):
-            cheapest = min(cheapest, prices[city] << 8 | city)
-        price, city = cheapest >> 8, cheapest & 255
+            cheapest = min(cheapest, prices[city] * MAX_CITIES + city)
+        price, city = cheapest // MAX_CITIES, cheapest % MAX_CITIES
         if built and not has(s.connected, seat):
             price += NEAR // 4
         if price > min(money, FAR - 1):
@@ -90,7 +93,7 @@ def affordable(s: State, r: Rules, seat: int, money: int, wanted: int) -> tuple[
 
 @kernel
 def openings(s: State, r: Rules, seat: int, city: int) -> int:
-    """How much cheaper a house here would make its open neighbors."""
+    """Return how much cheaper a house here would make its open neighbors."""
     total = 0
     for edge in range(r.first_edge[city], r.first_edge[city + 1]):
         there = r.edge_to[edge]
@@ -102,13 +105,13 @@ def openings(s: State, r: Rules, seat: int, city: int) -> int:
 
 @kernel
 def best_site(s: State, r: Rules, weight: float, kind: int) -> tuple[int, int]:
-    """The listed move of one kind whose price is lowest after credit for its neighbors; or PASS."""
+    """Return the listed move of a kind that is cheapest after credit for its neighbors, or PASS."""
     best, price, lowest = PASS, FAR, float(FAR)
     for i in range(s.move_count):
-        city = s.moves[i] >> 4
-        if s.moves[i] & 15 == kind:
+        city = argument_of(s.moves[i])
+        if kind_of(s.moves[i]) == kind:
             cost = move_cost(s, r, s.moves[i])
-            if city == r.city_count:  # an Outpost card, which is free
+            if city == r.city_count:  # This is an Outpost card, which is free.
                 return s.moves[i], cost
             score = cost - weight * openings(s, r, s.seat, city) if weight else cost
             if score < lowest:

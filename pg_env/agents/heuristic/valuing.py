@@ -1,7 +1,9 @@
 """The worth of a purchase, from what it changes about a company."""
 
-from pg_env.agents.heuristic.planning import Weights, blend, game_progress
-from pg_env.engine.jit import Rules, State, inlined
+from pg_env.agents.heuristic.planning import blend, game_progress
+from pg_env.agents.heuristic.state import Weights
+from pg_env.engine.jit import inlined
+from pg_env.engine.state import Rules, State
 
 
 @inlined

@@ -1,7 +1,13 @@
 """Phases 1 and 2: the player order, and buying power plants."""
 
-from pg_env.engine.bidding import close_auction, current_market_size, leave_phase, start_offers
-from pg_env.engine.classic.market import minimum_bid, replace_lowest, take_from_market
+from pg_env.engine.bidding import close_auction, current_market_size, leave_phase, offer, start_offers
+from pg_env.engine.classic.market import (
+    allowed_buyers,
+    is_barred,
+    minimum_bid,
+    replace_lowest,
+    take_from_market,
+)
 from pg_env.engine.classic.plants import add_plant, biggest_plant, scrap_plant
 from pg_env.engine.classic.promos import apply_supply_contract
 from pg_env.engine.classic.state import (
@@ -11,8 +17,10 @@ from pg_env.engine.classic.state import (
     RESOLVE_STEP_3,
     START_RESOURCES,
     TRUST_TAKES_PLANT,
+    Rules,
+    State,
 )
-from pg_env.engine.jit import Rules, State, inlined, kernel
+from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.state import (
     AUCTIONS,
     CARD_IDS,
@@ -44,7 +52,7 @@ def determine_order(s: State, r: Rules) -> None:
 
 @kernel
 def start_auctions(s: State, r: Rules) -> None:
-    s.phase, s.sold = AUCTIONS, False
+    s.phase, s.sold, s.opted_out = AUCTIONS, False, False
     start_offers(s, r)
     if r.discount:
         s.discounted = s.market[0]
@@ -53,16 +61,28 @@ def start_auctions(s: State, r: Rules) -> None:
 
 @inlined
 def list_offers(s: State, r: Rules) -> None:
-    must_buy = s.round_number == 1 and s.plant_count[s.seat] == 0
-    allow(s, PASS, 0, not must_buy)  # a player who can afford nothing has no move, and so passes
+    seat, funds = s.seat, s.money[s.seat]
+    must_buy = s.round_number == 1 and s.plant_count[seat] == 0
+    allow(s, PASS, 0, not must_buy)  # A player who can afford nothing has no move, and so passes.
     for slot in range(current_market_size(s)):
-        allow(s, OFFER, slot, minimum_bid(s, r, slot) <= s.money[s.seat])
+        if not (r.bars_uranium and is_barred(s, r, seat, s.market[slot])):
+            allow(s, OFFER, slot, minimum_bid(s, r, slot) <= funds)
 
 
 @kernel
-def opt_out(s: State) -> None:
+def offer_plant(s: State, r: Rules, slot: int) -> None:
+    """Barred players sit the auction out, but while one is in the phase the offerer must still bid."""
+    offer(s, slot, minimum_bid(s, r, slot))
+    s.bidders &= allowed_buyers(s, r, s.lot)
+
+
+@kernel
+def opt_out(s: State, r: Rules) -> None:
     leave_phase(s, s.seat)
     push(s, TRUST_TAKES_PLANT)
+    if r.first_pass_replaces_lowest and not s.opted_out:
+        replace_lowest(s, r)
+    s.opted_out = True
 
 
 @kernel
@@ -73,14 +93,14 @@ def sell_plant(s: State, r: Rules) -> None:
     s.phased_out |= card == r.phase_out_card
     if not (r.second_purchase and card == s.discounted):
         leave_phase(s, seat)
-    take_from_market(s, s.lot_slot)
+    take_from_market(s, r, s.lot_slot)
     close_auction(s)
     push(s, TRUST_TAKES_PLANT)
     push(s, DRAW)
     if s.plant_count[seat] < MAX_PLANTS:
         add_plant(s, r, seat, card)
     else:
-        s.lot = card  # it waits here, since the new plant may not be scrapped
+        s.lot = card  # It waits here, since the new plant may not be scrapped.
         ask(s, SCRAP, seat)
 
 
@@ -96,5 +116,6 @@ def scrap(s: State, r: Rules, slot: int) -> None:
 def end_auctions(s: State, r: Rules) -> None:
     push(s, START_RESOURCES)
     push(s, RESOLVE_STEP_3)
-    if s.discounted or (r.replace_lowest_if_unsold and not s.sold):
-        replace_lowest(s)
+    s.discount_expired = s.discounted != NO_CARD
+    for _ in range(max(s.discount_expired, 0 if s.sold else r.replace_lowest_if_unsold)):
+        replace_lowest(s, r)

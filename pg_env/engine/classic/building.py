@@ -1,9 +1,10 @@
 """Phase 4: building houses, and the default starting cities."""
 
 from pg_env.engine.classic.market import is_too_small, replace_lowest
-from pg_env.engine.classic.state import KEEP_BUILDING, MARK_CITIES
-from pg_env.engine.jit import Rules, State, inlined, kernel
-from pg_env.engine.network import connect, house_price, in_zone, list_houses, place_house
+from pg_env.engine.classic.state import KEEP_BUILDING, MARK_CITIES, Rules, State
+from pg_env.engine.jit import inlined, kernel
+from pg_env.engine.moves import argument_of
+from pg_env.engine.network import connect, house_price, is_empty_and_open, list_houses, place_house
 from pg_env.engine.state import (
     BUILD,
     FAR,
@@ -42,12 +43,12 @@ def list_builds(s: State, r: Rules) -> None:
     if s.mark_count:
         listed, s.move_count = s.move_count, 1
         for i in range(1, listed):
-            allow(s, BUILD, s.moves[i] >> 4, _marks_allow(s, s.moves[i] >> 4))
+            allow(s, BUILD, argument_of(s.moves[i]), _marks_allow(s, argument_of(s.moves[i])))
 
 
 @kernel
 def extend_network(s: State, r: Rules, seat: int, city: int) -> None:
-    """As `connect`, but from the table that all the games on a zone share."""
+    """Do as `connect` does, but from the table that all the games on a zone share."""
     if not r.distance_words:
         connect(s, r, r.edge_cost, seat, city)
         return
@@ -69,10 +70,12 @@ def build(s: State, r: Rules, city: int) -> None:
     s.owners[city] &= MARKED - 1
     place_house(s, r, seat, city)
     extend_network(s, r, seat, city)
+    s.uranium_buyers |= r.allows_uranium[city] << seat
+    s.cheaper_fuels[seat] |= r.cheaper_fuels[city]
     s.decision = NO_DECISION
     push(s, KEEP_BUILDING)
     if is_too_small(s, r, s.market[0]):
-        replace_lowest(s)
+        replace_lowest(s, r)
     if not r.trust_builds_by_cost:
         block_second_space(s, r, city)
     elif s.trust_houses:
@@ -91,7 +94,7 @@ def ask_for_mark(s: State, r: Rules) -> None:
 @kernel
 def list_marks(s: State, r: Rules) -> None:
     for city in range(r.city_count):
-        allow(s, MARK, city, in_zone(s, r, city) and s.owners[city] == 0)
+        allow(s, MARK, city, is_empty_and_open(s, city))
 
 
 @kernel

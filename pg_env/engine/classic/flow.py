@@ -4,9 +4,9 @@ from pg_env.engine import bidding, rounds
 from pg_env.engine.chance import below
 from pg_env.engine.classic import auctions, building, fuel, market, plants, promos, trust
 from pg_env.engine.classic import state as task
-from pg_env.engine.classic.state import MAX_PLANTS
+from pg_env.engine.classic.state import MAX_PLANTS, Rules, State
 from pg_env.engine.deck import take_top
-from pg_env.engine.jit import Rules, State, inlined, kernel
+from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.state import (
     ATTACH,
@@ -65,7 +65,7 @@ def _set_up(s: State, r: Rules) -> None:
     for kind in range(r.fuel_count):
         s.fuel_market[kind], s.supply[kind] = r.start[kind], r.tokens[kind] - r.start[kind]
     for _ in range(r.market_size):
-        market.add_to_market(s, take_top(s))
+        market.add_to_market(s, r, take_top(s))
     push(s, task.START_AUCTIONS)
     push(s, task.MARK_CITIES)
     push(s, SET_UP_TRUST)
@@ -80,7 +80,7 @@ def _begin_phase(s: State, r: Rules, phase: int, turn: int) -> None:
 
 @kernel
 def _start_resources(s: State, r: Rules) -> None:
-    if s.round_number == 1:
+    if s.round_number == 1 or r.order_after_auctions:
         auctions.determine_order(s, r)
     _begin_phase(s, r, RESOURCES, r.players)
     push(s, task.NEXT_BUYER)
@@ -144,7 +144,8 @@ def _end_round(s: State, r: Rules) -> None:
     s.market_open |= s.depleted_twice
     if rounds.step_3_is_due(s):
         rounds.begin_step_3(s, r)
-    auctions.determine_order(s, r)
+    if not r.order_after_auctions:
+        auctions.determine_order(s, r)
     push(s, task.START_AUCTIONS)
 
 
@@ -192,7 +193,7 @@ def run_task(s: State, r: Rules, job: int) -> None:
     elif job == task.RESOLVE_STEP_3:
         market.resolve_step_3(s, r)
     elif job == task.REMOVE_LOWEST:
-        market.remove_lowest(s)
+        market.remove_lowest(s, r)
     elif job == SET_UP:
         _set_up(s, r)
     elif job == SET_UP_TRUST:
@@ -237,7 +238,7 @@ def _pass(s: State, r: Rules) -> None:
         bidding.leave_auction(s, r)
         return
     if s.decision == OFFER:
-        auctions.opt_out(s)
+        auctions.opt_out(s, r)
     elif s.decision == RUN:
         _earn_cash(s, r)
     s.decision = NO_DECISION
@@ -252,7 +253,7 @@ def apply_move(s: State, r: Rules, kind: int, argument: int) -> None:
     elif kind == BUY:
         fuel.buy(s, r, argument)
     elif kind == OFFER:
-        bidding.offer(s, argument, market.minimum_bid(s, r, argument))
+        auctions.offer_plant(s, r, argument)
     elif kind == BUILD:
         building.build(s, r, argument)
     elif kind == RUN:

@@ -1,8 +1,8 @@
 """Phase 3: storing, buying and dropping fuel, and the resource market's refill."""
 
 from pg_env.components.limits import MAX_FUELS
-from pg_env.engine.classic.state import ANY_FUEL, HYBRID
-from pg_env.engine.jit import Rules, State, inlined, kernel
+from pg_env.engine.classic.state import ANY_FUEL, HYBRID, Rules, State
+from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.network import budget
 from pg_env.engine.state import BUY, DROP, FAR, PASS, allow, has
 
@@ -11,7 +11,7 @@ WAREHOUSE_STORAGE = 3
 
 @kernel
 def storage(s: State, seat: int, kind: int) -> int:
-    """On the seat's plants that burn this kind of fuel."""
+    """Return how many tokens fit on the seat's plants that burn this kind of fuel."""
     return 2 * s.burned[seat, kind]
 
 
@@ -23,7 +23,7 @@ def burns_fuel(r: Rules, card: int, fuel: int) -> bool:
 
 @inlined
 def shared_room(s: State, r: Rules, seat: int) -> tuple[int, int]:
-    """The free storage on hybrids, and for any fuel, once single-fuel plants are full.
+    """Return the free storage on hybrids, and for any fuel, once single-fuel plants are full.
 
     Each is negative by the number of tokens that spill over from it.
     """
@@ -37,26 +37,65 @@ def shared_room(s: State, r: Rules, seat: int) -> tuple[int, int]:
 
 
 @inlined
+def is_crowded(s: State, seat: int) -> bool:
+    """Tell quickly whether some mix might not fit. Every mix leaves at least half the hybrids' room free."""
+    spilled = 0
+    for fuel in range(MAX_FUELS):
+        spilled += max(s.fuel[seat, fuel] - storage(s, seat, fuel), 0)
+    return spilled > (0 if s.burned[seat, ANY_FUEL] else s.burned[seat, HYBRID])
+
+
+@kernel
+def mix_fits(s: State, r: Rules, seat: int, card: int, mix: int) -> bool:
+    """Tell whether the seat's other tokens have room once these lie on the plant, ready to be burned."""
+    on_hybrids, anywhere = storage(s, seat, HYBRID), storage(s, seat, ANY_FUEL)
+    on_hybrids -= r.burns[card] * (r.fuel_of[card] == HYBRID)
+    anywhere += WAREHOUSE_STORAGE * has(s.warehouse, seat) - r.burns[card] * (r.fuel_of[card] == ANY_FUEL)
+    for fuel in range(MAX_FUELS):
+        spill = max(s.fuel[seat, fuel] - r.mixes[card, mix, fuel] - storage(s, seat, fuel), 0)
+        on_hybrids -= spill * r.hybrid[fuel]
+        anywhere -= spill * (not r.hybrid[fuel])
+    return anywhere + min(on_hybrids, 0) >= 0
+
+
+@inlined
 def fuel_price(s: State, r: Rules, fuel: int) -> int:
-    """Of the next token, or FAR."""
-    if s.fuel_market[fuel]:
-        return r.prices[fuel, s.fuel_market[fuel]]
-    return r.storage_price[fuel] if s.supply[fuel] else FAR
+    """Return the price of the next token, or FAR."""
+    on_market, in_storage = r.prices[fuel, s.fuel_market[fuel]], r.storage_price[fuel]
+    from_supply = in_storage if s.supply[fuel] else FAR
+    return on_market if s.fuel_market[fuel] else from_supply
+
+
+@inlined
+def price_for(s: State, r: Rules, seat: int, fuel: int) -> int:
+    """Return what the seat pays for the next token."""
+    price = fuel_price(s, r, fuel)
+    return _cheaper_price(s, seat, fuel, price) if r.has_cheaper_fuel else price
+
+
+@kernel
+def _cheaper_price(s: State, seat: int, fuel: int, price: int) -> int:
+    """A house in the right city takes 1 off the price, down to 1."""
+    return price - 1 if has(s.cheaper_fuels[seat], fuel) and 1 < price < FAR else price
 
 
 @inlined
 def list_purchases(s: State, r: Rules) -> None:
-    seat = s.seat
+    seat, funds = s.seat, budget(s, s.seat)
     on_hybrids, anywhere = shared_room(s, r, seat)
-    allow(s, PASS, 0, True)
+    buyable = 0
     for fuel in range(MAX_FUELS):
         fits = (s.fuel[seat, fuel] < storage(s, seat, fuel)) | (r.hybrid[fuel] & (on_hybrids > 0))
-        allow(s, BUY, fuel, (fits | (anywhere > 0)) & (fuel_price(s, r, fuel) <= budget(s, seat)))
+        is_affordable = price_for(s, r, seat, fuel) <= funds
+        buyable |= ((fits | (anywhere > 0)) & is_affordable) << fuel
+    allow(s, PASS, 0, True)
+    for fuel in range(MAX_FUELS):
+        allow(s, BUY, fuel, has(buyable, fuel))
 
 
-@kernel
+@inlined
 def buy(s: State, r: Rules, fuel: int) -> None:
-    s.money[s.seat] -= fuel_price(s, r, fuel)
+    s.money[s.seat] -= price_for(s, r, s.seat, fuel)
     s.fuel[s.seat, fuel] += 1
     if s.fuel_market[fuel]:
         s.fuel_market[fuel] -= 1
@@ -71,7 +110,7 @@ def has_excess(s: State, r: Rules, seat: int) -> bool:
 
 @kernel
 def list_drops(s: State, r: Rules) -> None:
-    """Only a token whose loss reduces the excess."""
+    """List each fuel of which losing a token reduces the excess."""
     on_hybrids, _ = shared_room(s, r, s.seat)
     for fuel in range(r.fuel_count):
         spills = s.fuel[s.seat, fuel] > storage(s, s.seat, fuel)

@@ -1,13 +1,15 @@
 """The power plant market: drawing into it, and how the Steps change it."""
 
+from pg_env.components.limits import MAX_MARKET
 from pg_env.engine.classic.promos import reveal_promo
-from pg_env.engine.classic.state import DRAW, REMOVE_LOWEST, RESOLVE_STEP_3
-from pg_env.engine.deck import deck_size, put_under, shuffle_under, take_top
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.classic.state import DRAW, ECOLOGICAL, REMOVE_LOWEST, RESOLVE_STEP_3, Rules, State
+from pg_env.engine.deck import add_step2_cards, deck_size, put_under, shuffle_under, take_top
+from pg_env.engine.jit import kernel
 from pg_env.engine.network import most_cities
-from pg_env.engine.state import AUCTIONS, DRAWN, NO_CARD, RESOLVED, STEP_3, push
+from pg_env.engine.state import AUCTIONS, DRAWN, NO_CARD, RESOLVED, STEP_3, has, push
 
 DISCOUNTED_BID = 1
+EVERYONE = -1  # As a set of seats, it has every bit.
 
 
 @kernel
@@ -16,35 +18,56 @@ def minimum_bid(s: State, r: Rules, slot: int) -> int:
 
 
 @kernel
-def add_to_market(s: State, card: int) -> None:
+def allowed_buyers(s: State, r: Rules, card: int) -> int:
+    """Return the set of seats that may offer or bid on a card, as far as the card's fuel goes."""
+    return s.uranium_buyers if r.bars_uranium and r.fuel_of[card] == r.uranium else EVERYONE
+
+
+@kernel
+def is_barred(s: State, r: Rules, seat: int, card: int) -> bool:
+    return not has(allowed_buyers(s, r, card), seat)
+
+
+@kernel
+def _extend_sale(s: State, r: Rules) -> None:
+    """Under some rules the first plant of the future market is on sale while it is ecological."""
+    if r.next_ecological_on_sale:
+        s.sale_slots = r.current_market + (r.fuel_of[s.market[r.current_market]] == ECOLOGICAL)
+
+
+@kernel
+def add_to_market(s: State, r: Rules, card: int) -> None:
     slot = s.market_size
     while slot > 0 and s.market[slot - 1] > card:
         s.market[slot] = s.market[slot - 1]
         slot -= 1
     s.market[slot] = card
     s.market_size += 1
+    _extend_sale(s, r)
 
 
 @kernel
-def take_from_market(s: State, slot: int) -> int:
+def take_from_market(s: State, r: Rules, slot: int) -> int:
     card = s.market[slot]
-    for later in range(slot, s.market_size):
-        s.market[later] = s.market[later + 1]
+    for place in range(MAX_MARKET):
+        stays, moves_down = s.market[place], s.market[place + 1]
+        s.market[place] = stays if place < slot else moves_down
     s.market_size -= 1
+    _extend_sale(s, r)
     if card == s.discounted:
         s.discounted = NO_CARD
     return card
 
 
 @kernel
-def remove_lowest(s: State) -> None:
+def remove_lowest(s: State, r: Rules) -> None:
     if s.market_size:
-        take_from_market(s, 0)
+        take_from_market(s, r, 0)
 
 
 @kernel
-def replace_lowest(s: State) -> None:
-    remove_lowest(s)
+def replace_lowest(s: State, r: Rules) -> None:
+    remove_lowest(s, r)
     push(s, DRAW)
 
 
@@ -74,13 +97,13 @@ def draw(s: State, r: Rules) -> None:
     elif card < s.discounted:
         s.discounted = NO_CARD
         if r.undercutting_plant_stays:
-            add_to_market(s, card)
+            add_to_market(s, r, card)
         else:
             push(s, DRAW)
     else:
-        add_to_market(s, card)
+        add_to_market(s, r, card)
         if card == r.flux:
-            replace_lowest(s)
+            replace_lowest(s, r)
 
 
 @kernel
@@ -92,7 +115,8 @@ def _deplete(s: State) -> None:
 
 @kernel
 def change_market_for_step_2(s: State, r: Rules) -> None:
-    remove_lowest(s)
+    remove_lowest(s, r)
+    add_step2_cards(s, r)
     if not r.step2_shrinks_market:
         push(s, DRAW)
 
@@ -109,8 +133,18 @@ def resolve_step_3(s: State, r: Rules) -> None:
 @kernel
 def update_market(s: State, r: Rules) -> None:
     if s.step == 3 or s.depleted_twice:
-        replace_lowest(s)
+        replace_lowest(s, r)
         return
-    for _ in range(min(2 if r.staged_deck and not s.shuffled else 1, s.market_size)):
-        put_under(s, take_from_market(s, s.market_size - 1))
-        push(s, DRAW)
+    for _ in range(2 if r.staged_deck and not s.shuffled else 1):
+        _put_highest_under(s, r)
+    if r.lowest_leaves_each_round and not s.discount_expired:
+        replace_lowest(s, r)
+
+
+@kernel
+def _put_highest_under(s: State, r: Rules) -> None:
+    for slot in range(s.market_size - 1, -1, -1):
+        if not (r.ecological_plants_stay and r.fuel_of[s.market[slot]] == ECOLOGICAL):
+            put_under(s, take_from_market(s, r, slot))
+            push(s, DRAW)
+            return

@@ -1,9 +1,10 @@
 """A player's power plants: owning them, and running them."""
 
 from pg_env.components.limits import MAX_FUELS
-from pg_env.engine.classic.fuel import return_tokens
-from pg_env.engine.classic.state import ANY_FUEL, HYBRID
-from pg_env.engine.jit import Rules, State, inlined, kernel
+from pg_env.engine.classic.fuel import is_crowded, mix_fits, return_tokens
+from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS, Rules, State
+from pg_env.engine.jit import inlined, kernel
+from pg_env.engine.moves import run_argument, slot_and_mix
 from pg_env.engine.state import NO_CARD, PASS, RUN, allow, has
 
 
@@ -43,32 +44,38 @@ def plant_output(s: State, r: Rules, card: int) -> int:
 @kernel
 def capacity(s: State, r: Rules, seat: int) -> int:
     total = 0
-    for slot in range(s.plant_count[seat]):
+    for slot in range(MAX_PLANTS):  # An empty slot holds NO_CARD, which burns and powers nothing.
         total += plant_output(s, r, s.plants[seat, slot])
     return total
 
 
 @inlined
+def _holds_mix(s: State, r: Rules, seat: int, card: int, mix: int) -> bool:
+    holds = True
+    for fuel in range(MAX_FUELS):
+        holds &= r.mixes[card, mix, fuel] <= s.fuel[seat, fuel]
+    return holds
+
+
+@inlined
 def list_runs(s: State, r: Rules) -> None:
+    """A plant runs once a round, and burns only tokens that can lie on it."""
     seat = s.seat
     allow(s, PASS, 0, True)
     for slot in range(s.plant_count[seat]):
-        card = s.plants[seat, slot]
+        card, is_ready = s.plants[seat, slot], not has(s.ran, slot)
+        if r.mix_count[card] == 1:
+            allow(s, RUN, run_argument(slot, 0), is_ready & _holds_mix(s, r, seat, card, 0))
+            continue
+        may_not_fit = is_ready & is_crowded(s, seat) & (not r.burns_any_held_mix)
         for mix in range(r.mix_count[card]):
-            legal = not has(s.ran, slot)
-            for fuel in range(MAX_FUELS):
-                legal &= r.mixes[card, mix, fuel] <= s.fuel[seat, fuel]
-            allow(s, RUN, run_argument(slot, mix), legal)
-
-
-@kernel
-def run_argument(slot: int, mix: int) -> int:
-    return slot | mix << 2
+            fits = not may_not_fit or mix_fits(s, r, seat, card, mix)
+            allow(s, RUN, run_argument(slot, mix), is_ready & _holds_mix(s, r, seat, card, mix) & fits)
 
 
 @kernel
 def run_plant(s: State, r: Rules, argument: int) -> None:
-    slot, mix = argument & 3, argument >> 2
+    slot, mix = slot_and_mix(argument)
     card = s.plants[s.seat, slot]
     for fuel in range(MAX_FUELS):
         return_tokens(s, s.seat, fuel, r.mixes[card, mix, fuel])
@@ -78,9 +85,9 @@ def run_plant(s: State, r: Rules, argument: int) -> None:
 
 @kernel
 def tokens_burned(s: State, r: Rules, seat: int, slots: int, kind: int) -> int:
-    """By those of a set of the seat's plants that burn this kind of fuel."""
+    """Count the tokens of one kind that a set of the seat's plants burns."""
     total = 0
-    for slot in range(s.plant_count[seat]):
+    for slot in range(MAX_PLANTS):
         card = s.plants[seat, slot]
         total += r.burns[card] * (has(slots, slot) & (r.fuel_of[card] == kind))
     return total
@@ -102,14 +109,14 @@ def can_run(s: State, r: Rules, seat: int, slots: int) -> bool:
 @kernel
 def output_of(s: State, r: Rules, seat: int, slots: int) -> int:
     total = 0
-    for slot in range(s.plant_count[seat]):
+    for slot in range(MAX_PLANTS):
         total += plant_output(s, r, s.plants[seat, slot]) * has(slots, slot)
     return total
 
 
 @kernel
 def best_output(s: State, r: Rules, seat: int) -> int:
-    """The most cities that the seat's plants can power with its fuel."""
+    """Return the most cities that the seat's plants can power with its fuel."""
     best = 0
     for slots in range((1 << s.plant_count[seat]) - 1, 0, -1):
         output = output_of(s, r, seat, slots)
@@ -120,7 +127,7 @@ def best_output(s: State, r: Rules, seat: int) -> int:
 
 @inlined
 def tokens_missing(s: State, r: Rules, seat: int, fuel: int) -> int:
-    """How many tokens of this fuel would help toward running all the seat's plants once."""
+    """Count the tokens of this fuel that would help toward running all the seat's plants once."""
     for_hybrids, for_any = s.burned[seat, HYBRID], s.burned[seat, ANY_FUEL]
     for other in range(MAX_FUELS):
         spare = max(s.fuel[seat, other] - s.burned[seat, other], 0)

@@ -2,8 +2,8 @@
 
 from pg_env.engine.bidding import ask_next_bidder, close_auction
 from pg_env.engine.classic.fuel import restock
-from pg_env.engine.classic.state import NO_FUEL
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.classic.state import NO_FUEL, Rules, State
+from pg_env.engine.jit import kernel
 from pg_env.engine.state import (
     ATTACH,
     NOBODY,
@@ -30,7 +30,7 @@ def reveal_promo(s: State, r: Rules, card: int) -> None:
         for seat in range(r.players):
             if card != TRANSFORMER or s.plant_count[seat]:
                 s.bidders |= 1 << seat
-        s.seat = s.order[0] - 1  # so that the first player is next
+        s.seat = s.order[0] - 1  # The first player is then next.
         ask_next_bidder(s, r)
 
 

@@ -1,21 +1,17 @@
 """The classic game's state and constants."""
 
+from typing import Annotated
+
 from pg_env.components.limits import MAX_CITIES, MAX_FUELS, MAX_LINKS, MAX_PLAYERS, MAX_TOKENS
-from pg_env.engine.state import (
-    CARD_IDS,
-    FIRST_OWN_TASK,
-    PER_CARD,
-    RULES_FIELDS,
-    STATE_FIELDS,
-    WORD,
-    record,
-)
+from pg_env.engine import state as shared
+from pg_env.engine.state import CARD_IDS, FIRST_OWN_TASK, WORD
+from pg_env.engine.structs import Flag, Int8s, Int16, Int16s, dtype_of
 
 MAX_PLANTS = 3
-MAX_MIXES = 20  # the ways to choose the Flux-Generator's three tokens
+MAX_MIXES = 20  # There are so many ways to choose the Flux-Generator's three tokens.
 NO_FUEL = -1
 
-# What a plant burns: one of the board's fuels, by index, or one of these.
+# A plant burns one of the board's fuels, by index, or one of these.
 HYBRID, ANY_FUEL, ECOLOGICAL = range(MAX_FUELS, MAX_FUELS + 3)
 
 (
@@ -35,67 +31,75 @@ HYBRID, ANY_FUEL, ECOLOGICAL = range(MAX_FUELS, MAX_FUELS + 3)
     START_RESOURCES,
 ) = range(FIRST_OWN_TASK, FIRST_OWN_TASK + 14)
 
-PER_FUEL = (MAX_FUELS,)
 
-STATE = record(
-    [
-        ("plants", "i2", (MAX_PLAYERS, MAX_PLANTS)),  # ascending
-        ("plant_count", "i2", (MAX_PLAYERS,)),
-        ("fuel", "i2", (MAX_PLAYERS, MAX_FUELS)),
-        ("burned", "i2", (MAX_PLAYERS, ECOLOGICAL + 1)),  # by one run of all a seat's plants, by kind
-        ("fuel_market", "i2", PER_FUEL),
-        ("supply", "i2", PER_FUEL),
-        ("discounted", "i2"),
-        ("sold", "i2"),  # any plant, in this round
-        ("ran", "i2"),  # a bit for each plant that the seat to move has run
-        ("output", "i2"),
-        ("phased_out", "i2"),
-        ("depleted_twice", "i2"),
-        ("trust_cost", "i2"),  # Manhattan: the cost of the space just built on
-        ("mark_count", "i2"),
-        ("zone", "i2"),  # an index into the rules' `zones`
-        ("transformed", "i2"),  # the plant with the Transformer Station
-        ("warehouse", "i2"),  # this and the next two are sets of at most one seat
-        ("theme_park", "i2"),
-        ("supply_contract", "i2"),
-        *STATE_FIELDS,
-    ]
-)
+class State(shared.State):
+    """A game of any edition but Outpost."""
 
-# Copied from the fields of the same names in the board's RuleSet.
-RULE_FLAGS = (
-    "discount",
-    "undercutting_plant_stays",
-    "second_purchase",
-    "replace_lowest_if_unsold",
-    "remove_too_small",
-    "step2_shrinks_market",
-    "staged_deck",
-)
+    plants: Annotated[Int16s, MAX_PLAYERS, MAX_PLANTS]  # Each seat's are in ascending order.
+    plant_count: Annotated[Int16s, MAX_PLAYERS]
+    fuel: Annotated[Int16s, MAX_PLAYERS, MAX_FUELS]
+    burned: Annotated[Int16s, MAX_PLAYERS, ECOLOGICAL + 1]  # One run of all a seat's plants burns this.
+    fuel_market: Annotated[Int16s, MAX_FUELS]
+    supply: Annotated[Int16s, MAX_FUELS]
+    discounted: Int16
+    sold: Int16  # It is set once this round has sold a plant.
+    opted_out: Int16  # It is set once a player has opted out of this round's auctions.
+    discount_expired: Int16  # It is set if this round's discounted plant went unsold.
+    uranium_buyers: Int16  # It has a bit for each seat that may buy a uranium plant.
+    cheaper_fuels: Annotated[Int8s, MAX_PLAYERS]  # A seat has a bit for each fuel that costs it less.
+    ran: Int16  # It has a bit for each plant that the seat to move has run.
+    output: Int16
+    phased_out: Int16
+    depleted_twice: Int16
+    trust_cost: Int16  # Where the Trust builds by cost, the space just built on cost this.
+    mark_count: Int16
+    zone: Int16  # It indexes the rules' `zones`.
+    transformed: Int16  # This plant has the Transformer Station.
+    warehouse: Int16  # This and the next two are sets of at most one seat.
+    theme_park: Int16
+    supply_contract: Int16
 
-RULES = record(
-    [
-        *((flag, "?") for flag in RULE_FLAGS),
-        ("starting_cities", "?"),
-        ("phase_out_card", "i2"),
-        ("flux", "i2"),
-        ("uranium", "i2"),
-        ("fuel_count", "i2"),
-        ("hybrid", "i1", PER_FUEL),  # the fuels that hybrids burn
-        ("tokens", "i2", PER_FUEL),
-        ("start", "i2", PER_FUEL),
-        ("slots", "i2", PER_FUEL),
-        ("storage_price", "i2", PER_FUEL),  # of a token from the supply, or FAR
-        ("refill", "i2", (3, MAX_FUELS)),
-        ("prices", "i2", (MAX_FUELS, MAX_TOKENS + 1)),  # of the cheapest token, by tokens on the market
-        ("burns", "i2", PER_CARD),
-        ("fuel_of", "i2", PER_CARD),
-        ("mix_count", "i2", PER_CARD),
-        *RULES_FIELDS,
-        ("mixes", "i1", (CARD_IDS, MAX_MIXES, MAX_FUELS)),  # the sets of tokens on which a plant runs
-        ("edge_cost", "i2", (2 * MAX_LINKS,)),
-        ("blocked", "i2", (MAX_CITIES,)),  # how many spaces to block, of this city's cost
-        ("distance_words", "i2"),  # for each city of each zone; 0 on a board too large for the table
-        ("distances", "i2", (2048, WORD)),  # a seat's `reach` with one house, in that city
-    ]
-)
+
+class Rules(shared.Rules):
+    """The constants of any edition but Outpost."""
+
+    discount: Flag
+    undercutting_plant_stays: Flag
+    second_purchase: Flag
+    replace_lowest_if_unsold: Int16
+    first_pass_replaces_lowest: Flag
+    order_after_auctions: Flag
+    next_ecological_on_sale: Flag
+    ecological_plants_stay: Flag
+    lowest_leaves_each_round: Flag
+    has_cheaper_fuel: Flag
+    bars_uranium: Flag
+    allows_uranium: Annotated[Int8s, MAX_CITIES]  # A house in such a city lifts the bar.
+    cheaper_fuels: Annotated[Int8s, MAX_CITIES]  # A city has a bit for each fuel that a house makes cheaper.
+    remove_too_small: Flag
+    step2_shrinks_market: Flag
+    staged_deck: Flag
+    starting_cities: Flag
+    burns_any_held_mix: Flag  # Revision 1 of the rules allowed this.
+    phase_out_card: Int16
+    flux: Int16
+    uranium: Int16
+    fuel_count: Int16
+    hybrid: Annotated[Int8s, MAX_FUELS]  # Hybrids burn these fuels.
+    tokens: Annotated[Int16s, MAX_FUELS]
+    start: Annotated[Int16s, MAX_FUELS]
+    slots: Annotated[Int16s, MAX_FUELS]
+    storage_price: Annotated[Int16s, MAX_FUELS]  # A token from the supply costs this, or FAR.
+    refill: Annotated[Int16s, 3, MAX_FUELS]
+    prices: Annotated[Int16s, MAX_FUELS, MAX_TOKENS + 1]  # The tokens on the market index the next price.
+    burns: Annotated[Int16s, CARD_IDS]
+    fuel_of: Annotated[Int16s, CARD_IDS]
+    mix_count: Annotated[Int16s, CARD_IDS]
+    mixes: Annotated[Int8s, CARD_IDS, MAX_MIXES, MAX_FUELS]  # A plant runs on any of these sets of tokens.
+    edge_cost: Annotated[Int16s, 2 * MAX_LINKS]
+    blocked: Annotated[Int16s, MAX_CITIES]  # So many spaces of this city's cost are blocked.
+    distance_words: Int16  # Each city of each zone has so many; 0 means that the table is too small.
+    distances: Annotated[Int16s, 2048, WORD]  # A seat with one house, in that city, has this `reach`.
+
+
+STATE, RULES = dtype_of(State), dtype_of(Rules)

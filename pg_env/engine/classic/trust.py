@@ -4,12 +4,12 @@ from pg_env.engine.bidding import current_market_size
 from pg_env.engine.classic.fuel import burns_fuel, return_tokens
 from pg_env.engine.classic.market import take_from_market
 from pg_env.engine.classic.plants import add_plant, scrap_plant
-from pg_env.engine.classic.state import DRAW, MAX_PLANTS
-from pg_env.engine.jit import Rules, State, kernel
-from pg_env.engine.network import in_zone
+from pg_env.engine.classic.state import DRAW, MAX_PLANTS, Rules, State
+from pg_env.engine.jit import kernel
+from pg_env.engine.network import is_empty_and_open
 from pg_env.engine.state import PLACE_TRUST, SETTING_UP, TRUST, allow, push
 
-COST_STEP = 5  # between one building cost on Manhattan and the next
+COST_STEP = 5  # Manhattan's building costs rise in steps of this.
 
 
 @kernel
@@ -24,14 +24,14 @@ def trust_takes_plant(s: State, r: Rules) -> None:
         if s.market[slot] < s.plants[TRUST, 0]:
             return
         scrap_plant(s, r, TRUST, 0)
-    add_plant(s, r, TRUST, take_from_market(s, slot))
+    add_plant(s, r, TRUST, take_from_market(s, r, slot))
     s.sold = True
     push(s, DRAW)
 
 
 @kernel
 def trust_takes_fuel(s: State, r: Rules) -> None:
-    """For a plant that burns several fuels, one token of each in turn."""
+    """For a plant that burns several fuels, the Trust takes one token of each in turn."""
     for slot in range(s.plant_count[TRUST]):
         card = s.plants[TRUST, slot]
         needed = r.burns[card]
@@ -61,5 +61,4 @@ def trust_cost_range(s: State) -> tuple[int, int]:
 def list_houses_by_cost(s: State, r: Rules) -> None:
     low, high = trust_cost_range(s)
     for city in range(r.city_count):
-        empty = s.owners[city] == 0 and in_zone(s, r, city)
-        allow(s, PLACE_TRUST, city, empty and low <= r.spaces[city, 0] <= high)
+        allow(s, PLACE_TRUST, city, is_empty_and_open(s, city) and low <= r.spaces[city, 0] <= high)

@@ -1,7 +1,7 @@
 """The company board: technologies, the cards placed on it, and the workers who run them."""
 
 from pg_env.engine.intrinsics import lowest_bit
-from pg_env.engine.jit import Rules, State, inlined, kernel
+from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.outpost.state import (
     ECOPLANTS,
     LABORATORIES,
@@ -10,6 +10,8 @@ from pg_env.engine.outpost.state import (
     PLANT,
     ROBOTS,
     SHELTER,
+    Rules,
+    State,
 )
 from pg_env.engine.state import INSTALL, MOON, NO_CARD, PASS, allow, has
 
@@ -44,7 +46,7 @@ def moon_base_is_on(s: State, r: Rules, seat: int, kind: int) -> bool:
 
 @kernel
 def free_spaces(s: State, r: Rules, seat: int, kind: int) -> int:
-    """The unlocked spaces that the Moon Base leaves to other cards."""
+    """Return the unlocked spaces that the Moon Base leaves to other cards."""
     return s.sites[seat, kind] - moon_base_is_on(s, r, seat, kind)
 
 
@@ -55,7 +57,7 @@ def has_placed_moon_base(s: State, r: Rules, seat: int) -> bool:
 
 @kernel
 def beds_in_shelters(s: State, r: Rules, seat: int, spaces: int) -> int:
-    """In the seat's largest shelters, on this many spaces."""
+    """Count the beds in the seat's largest shelters, on this many spaces."""
     beds = 0
     for i in range(r.shelter_count):
         card = r.shelters[i]
@@ -88,7 +90,7 @@ def install(s: State, r: Rules, seat: int, card: int) -> None:
 
 @kernel
 def in_supply(s: State, seat: int, card: int) -> int:
-    """The seat's copies of a card that are not on its company board."""
+    """Return the seat's copies of a card that are not on its company board."""
     copies = s.cards[seat, card]
     for space in range(s.placed.shape[1]):
         copies -= s.placed[seat, space] == card
@@ -178,7 +180,7 @@ def dismiss_workers_without_beds(s: State, seat: int) -> None:
 
 @kernel
 def output_with(s: State, r: Rules, seat: int, hands: int) -> int:
-    """The most cities that the placed plants can power with this many workers and robots."""
+    """Return the most cities that the placed plants can power with this many workers and robots."""
     best, bonus = 0, uses(s, r, seat, LABORATORIES)
     if workers_needed(s, r, seat) <= hands:
         return capacity(s, r, seat)

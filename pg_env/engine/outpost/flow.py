@@ -2,11 +2,11 @@
 
 from pg_env.engine import bidding, rounds
 from pg_env.engine.chance import shuffle
-from pg_env.engine.jit import Rules, State, inlined, kernel
+from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.outpost import auctions, company, market, structures, trust
 from pg_env.engine.outpost import state as task
-from pg_env.engine.outpost.state import MOON_BASE, NOT_PLACED, PLANT
+from pg_env.engine.outpost.state import MOON_BASE, NOT_PLACED, PLANT, Rules, State
 from pg_env.engine.state import (
     AUCTIONS,
     BID,

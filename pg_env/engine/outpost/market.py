@@ -1,8 +1,8 @@
 """The card market, with its stacks and discount tiles."""
 
 from pg_env.engine.deck import deck_size, put_under, shuffle_under, take_top
-from pg_env.engine.jit import Rules, State, kernel
-from pg_env.engine.outpost.state import REFILL, REMOVE_LOWEST_STACK, RESOLVE_STEP_3
+from pg_env.engine.jit import kernel
+from pg_env.engine.outpost.state import REFILL, REMOVE_LOWEST_STACK, RESOLVE_STEP_3, Rules, State
 from pg_env.engine.state import AUCTIONS, CURRENT_MARKET, DRAWN, RESOLVED, STEP_3, push
 
 LAST_DISCOUNT_ROUND = 5
@@ -80,7 +80,7 @@ def refill(s: State, r: Rules) -> None:
             _place_card(s, card)
             continue
         s.step3_card = DRAWN
-        s.market_spaces -= 1  # the Step 3 card fills the last space
+        s.market_spaces -= 1  # The Step 3 card fills the last space.
         shuffle_under(s)
         if s.phase != AUCTIONS:
             push(s, RESOLVE_STEP_3)

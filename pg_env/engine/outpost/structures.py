@@ -4,7 +4,7 @@ In a move, the Outpost card is the city after the board's last.
 """
 
 from pg_env.components.limits import MAX_CITIES
-from pg_env.engine.jit import Rules, State, inlined, kernel
+from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.network import (
     allow_cities,
     budget,
@@ -15,7 +15,16 @@ from pg_env.engine.network import (
     list_houses,
     place_house,
 )
-from pg_env.engine.outpost.state import COMPANY_SPACES, HOUSE, OUTPOST, PLANT, SHELTER, SITE_COST
+from pg_env.engine.outpost.state import (
+    COMPANY_SPACES,
+    HOUSE,
+    OUTPOST,
+    PLANT,
+    SHELTER,
+    SITE_COST,
+    Rules,
+    State,
+)
 from pg_env.engine.state import BLOCKED, BUILD, FAR, PASS, PLANT_SITE, SHELTER_SITE, WORD, allow
 from pg_env.engine.trust import block_second_space
 
@@ -44,7 +53,7 @@ def site_is_free(s: State, city: int) -> bool:
 
 @kernel
 def site_price(s: State, r: Rules, seat: int, city: int) -> int:
-    """FAR or more where the seat cannot build."""
+    """The price is FAR or more where the seat cannot build."""
     has_plant, has_shelter = has_piece(s, r, seat, PLANT), has_piece(s, r, seat, SHELTER)
     available = site_is_free(s, city) & (has_plant if r.site[city] == PLANT else has_shelter)
     return connection_cost(s, seat, city) + (SITE_COST if available else FAR)

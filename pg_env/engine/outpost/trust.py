@@ -1,10 +1,10 @@
 """The Trust's cards, sites and workers."""
 
 from pg_env.engine.bidding import current_market_size
-from pg_env.engine.jit import Rules, State, kernel
+from pg_env.engine.jit import kernel
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.market import take_top_card
-from pg_env.engine.outpost.state import HOUSE, OUTPOST, PLANT, REFILL, SHELTER, TRUST_EXPANDS
+from pg_env.engine.outpost.state import HOUSE, OUTPOST, PLANT, REFILL, SHELTER, TRUST_EXPANDS, Rules, State
 from pg_env.engine.outpost.structures import has_piece, site_is_free
 from pg_env.engine.state import FAR, PLACE_TRUST, TRUST, allow, ask, has, push
 
@@ -32,7 +32,7 @@ def trust_takes_card(s: State, r: Rules) -> None:
 
 @kernel
 def _distance(s: State, r: Rules, city: int) -> int:
-    """Below every link's cost in a city with a Trust house, and FAR unless next to its network."""
+    """A city with a Trust house is nearer than any link, and one not next to its network is FAR."""
     if has(s.owners[city], TRUST):
         return -1
     cheapest = FAR
@@ -45,7 +45,7 @@ def _distance(s: State, r: Rules, city: int) -> int:
 
 @kernel
 def _nearest_site(s: State, r: Rules, kind: int) -> int:
-    """The distance of the site that the Trust would unlock a space with; FAR if it wants or finds none."""
+    """Return the distance of the site that the Trust would take, or FAR if it wants or finds none."""
     nearest = FAR
     if has_piece(s, r, TRUST, kind) and s.card_counts[TRUST, kind] > s.sites[TRUST, kind]:
         for city in range(r.city_count):
@@ -64,7 +64,7 @@ def list_trust_sites(s: State, r: Rules) -> None:
 
 @kernel
 def trust_expands(s: State, r: Rules) -> None:
-    """Plant spaces first, then shelters; the last player chooses among equal sites."""
+    """The Trust unlocks plant spaces first, then shelters; the last player chooses among equal sites."""
     while s.trust_site <= SHELTER:
         if _nearest_site(s, r, s.trust_site) < FAR:
             push(s, TRUST_EXPANDS)

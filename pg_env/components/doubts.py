@@ -1,0 +1,57 @@
+"""Values that a board may hold, but that cannot do what they seem to say."""
+
+import re
+import unicodedata
+
+from pg_env.components.board import Board
+
+
+def idle_values(board: Board, players: int) -> dict[str, str]:
+    """Find the fields of a table that ask for what the board or its rules lack, each with the cause."""
+    table, found = board.table(players), {}
+    numbers = {plant.number for plant in board.plants} | {card.number for card in board.cards}
+    if missing := sorted(set(table.without) - numbers):
+        found["without"] = f"there is no card {missing[0]} to leave out"
+    if table.areas > len(board.areas):
+        found["areas"] = f"asks for {table.areas} areas, and the map has only {len(board.areas)}"
+    if unknown := sorted(table.blocked.keys() - {city.spaces[0] for city in board.cities}):
+        found["blocked"] = f"no city's first space costs {unknown[0]}"
+    if table.blocked and board.rule_set.is_outpost:
+        found["blocked"] = "Outpost's rules block no spaces"
+    return found
+
+
+def doubts(board: Board) -> list[str]:
+    """Return a text of the form `field: cause` for each value that has no effect, or looks like a slip."""
+    first_table: dict[tuple[str, str], str] = {}
+    for players, table in board.players.items():
+        idle = idle_values(board, int(players))
+        if (table.step2_cities or 0) >= table.end_cities:
+            idle["step2_cities"] = "is not below end_cities, so the game ends before it starts Step 2"
+        for fault in idle.items():
+            first_table.setdefault(fault, players)
+    found = [f"players.{players}.{field}: {cause}" for (field, cause), players in first_table.items()]
+    return found + _idle_fuels(board) + _idle_spaces(board) + _mistyped_areas(board)
+
+
+def _idle_fuels(board: Board) -> list[str]:
+    burned = {plant.fuel for plant in board.plants}
+    if "hybrid" in burned:
+        burned.update(board.rule_set.hybrid_fuels)
+    return [f"fuels.{name}: no plant burns it" for name in board.fuel_names if name not in burned]
+
+
+def _idle_spaces(board: Board) -> list[str]:
+    for i, city in enumerate(board.cities if board.rule_set.staged_deck else ()):
+        if "spaces" in city.model_fields_set and city.opening_steps[-1] > 1:
+            return [f"cities[{i}].spaces: the game never leaves Step 1, so only the first space opens"]
+    return []
+
+
+def _mistyped_areas(board: Board) -> list[str]:
+    spellings: dict[str, str] = {}
+    for i, city in enumerate(board.cities):
+        letters = re.sub(r"\W", "", unicodedata.normalize("NFKD", city.area)) or city.area
+        if (first := spellings.setdefault(letters, city.area)) != city.area:
+            return [f"cities[{i}].area: {city.area!r} counts as another area than {first!r}"]
+    return []

@@ -1,0 +1,231 @@
+"""Boards made from a seed, for training on many maps and testing on others.
+
+A seed gives the same board in every release, so nothing here may change what is drawn or in which order.
+For the same reason there are no floats, and no generator of Python's or NumPy's.
+"""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, TypeVar
+
+from pg_env.components.board import Board
+from pg_env.components.loader import built_in_board
+
+FEWEST_CITIES, MOST_CITIES, USUAL_CITIES = 14, 128, 42
+
+Point = tuple[int, int]
+Pair = tuple[int, int]
+Item = TypeVar("Item")
+
+_AREA_SIZE = 7
+_AREAS = "green yellow blue red purple brown cyan orange pink grey olive teal"
+_NAME_STARTS = "Alder Ash Birch Cedar Elm Fern Hazel Holly Larch Maple Oak Pine Reed Rowan Thorn Yew"
+_NAME_ENDS = "bridge bury dale field ford gate haven mouth port ton"
+_COMPASS = ((5, 0), (4, 3), (3, 4), (0, 5), (-3, 4), (-4, 3))
+_RADIUS = 1000
+
+# Whose refills on Germany coal, oil and garbage get: as on most maps, as on Benelux, and as on Brazil.
+_SUPPLIES = (
+    *[("coal", "oil", "garbage")] * 4,
+    ("oil", "coal", "garbage"),
+    ("garbage", "coal", "oil"),
+)
+_OPENING_FUEL = {
+    "coal": (18, 21, 24, 24, 24),
+    "oil": (15, 18, 18, 18, 21, 24),
+    "garbage": (0, 6, 6, 9, 9, 9, 12),
+    "uranium": (2, 2, 2, 2, 5, 7, 8),
+}
+
+
+class _Dice:
+    def __init__(self, seed: int, cities: int) -> None:
+        self._rolls = (f"{seed} {cities} {roll}".encode() for roll in itertools.count())
+
+    def between(self, low: int, high: int) -> int:
+        return low + int.from_bytes(hashlib.sha256(next(self._rolls)).digest()[:8], "big") % (high - low + 1)
+
+    def pick(self, items: Sequence[Item]) -> Item:
+        return items[self.between(0, len(items) - 1)]
+
+    def sample(self, items: Sequence[Item], count: int) -> list[Item]:
+        left = list(items)
+        return [left.pop(self.between(0, len(left) - 1)) for _ in range(count)]
+
+    def near(self, centre: Point, least: int, most: int) -> Point:
+        while True:
+            point = centre[0] + self.between(-most, most), centre[1] + self.between(-most, most)
+            if least**2 <= _squared(centre, point) <= most**2:
+                return point
+
+
+def generate_board(seed: int, cities: int = USUAL_CITIES) -> dict[str, Any]:
+    """Make a board for 2 to 6 players, as a dict that works wherever a variant's name does.
+
+    It has Germany's rules and plants. Its map, link costs, opening fuel and refills vary about as much as
+    those of the published maps do. The same arguments give the same board in every release.
+
+    Args:
+        seed: A whole number from 0 to 2**64 - 1.
+        cities: The size of the map, from 14 to 128. Where there are too few for the usual zone, the game
+            takes the whole map and ends sooner.
+    """
+    seed = _whole("seed", seed, 0, 2**64 - 1)
+    cities = _whole("cities", cities, FEWEST_CITIES, MOST_CITIES)
+    dice, germany = _Dice(seed, cities), built_in_board("germany", 1)
+    colours = _AREAS.split()[: (cities + _AREA_SIZE // 2) // _AREA_SIZE]
+    at = _scatter_cities(dice, cities)
+    groups = _split_into_areas(at, list(range(cities)), len(colours))
+    areas = dict(zip(dice.sample(colours, len(colours)), groups, strict=True))
+    area_of = {city: area for area, members in areas.items() for city in members}
+    links = _draw_links(dice, at, area_of)
+    names = dice.sample([a + b for a in _NAME_STARTS.split() for b in _NAME_ENDS.split()], cities)
+    left, top = (min(axis) for axis in zip(*at, strict=True))
+    return {
+        "format": 1,
+        "name": f"Generated {seed}" + (f" with {cities} cities" if cities != USUAL_CITIES else ""),
+        "rules": "germany",
+        "money": germany.money,
+        "payments": list(germany.payments),
+        "largest_plug": germany.largest_plug,
+        "players": {str(players): _table(germany, players, cities, len(areas)) for players in range(2, 7)},
+        "plants": "recharged-1",
+        "fuels": _stock_fuels(dice, germany),
+        "cities": [
+            {
+                "name": name,
+                "area": area_of[city],
+                "at": [(at[city][0] - left) // 10, (at[city][1] - top) // 10],
+            }
+            for name, city in sorted(zip(names, range(cities), strict=True))
+        ],
+        "links": sorted(
+            [*sorted((names[a], names[b])), cost]
+            for (a, b), cost in zip(links, _price_links(dice, at, links), strict=True)
+        ),
+    }
+
+
+def _whole(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r:.60}")
+    return int(value)
+
+
+def _scatter_cities(dice: _Dice, count: int) -> list[Point]:
+    """The land is a few overlapping discs, some crowded and some sparse."""
+    discs = [(0, 0)]
+    for _ in range(dice.between(2, 3 + count // 14)):
+        discs.append(dice.near(dice.pick(discs[-2:]), _RADIUS * 6 // 10, _RADIUS * 12 // 10))
+    crowding = [dice.pick((2, 3, 4, 6, 9)) for _ in discs]
+    at = [discs[0]]
+
+    def room(point: Point) -> int:
+        disc = min(range(len(discs)), key=lambda i: _squared(discs[i], point))
+        return crowding[disc] * min(_squared(city, point) for city in at)
+
+    while len(at) < count:
+        at.append(max((dice.near(dice.pick(discs), 0, _RADIUS) for _ in range(8)), key=room))
+    return at
+
+
+def _split_into_areas(at: list[Point], cities: list[int], count: int) -> list[list[int]]:
+    """Cut across the longest direction again and again, which leaves compact areas of nearly equal size."""
+    if count == 1:
+        return [cities]
+    views = [sorted((at[city][0] * x + at[city][1] * y, city) for city in cities) for x, y in _COMPASS]
+    ordered = [city for _, city in max(views, key=lambda view: view[-1][0] - view[0][0])]
+    half = count // 2
+    cut = len(cities) * half // count
+    return _split_into_areas(at, ordered[:cut], half) + _split_into_areas(at, ordered[cut:], count - half)
+
+
+def _draw_links(dice: _Dice, at: list[Point], area_of: dict[int, str]) -> list[Pair]:
+    """Join each area, then the areas, and then add short links. No two cross."""
+    pairs = sorted(itertools.combinations(range(len(at)), 2), key=lambda p: _squared(at[p[0]], at[p[1]]))
+    links: list[Pair] = []
+    network = list(range(len(at)))
+
+    def crosses(a: int, b: int) -> bool:
+        return any(_cross(at[a], at[b], at[c], at[d]) for c, d in links)
+
+    for a, b in sorted(pairs, key=lambda pair: area_of[pair[0]] != area_of[pair[1]]):
+        if network[a] != network[b] and not crosses(a, b):
+            links.append((a, b))
+            network = [network[a] if part == network[b] else part for part in network]
+    wanted = len(at) * dice.pick((160, 190, 200, 205, 210, 215, 220, 230)) // 100
+    # Short means short for its neighbourhood, or the crowded parts would get every link.
+    spacing = [sorted(_squared(city, other) for other in at)[3] for city in at]
+    pairs.sort(key=lambda p: 100 * _squared(at[p[0]], at[p[1]]) // (spacing[p[0]] + spacing[p[1]]))
+    for a, b in pairs[: 6 * len(at)]:
+        if len(links) < wanted and (a, b) not in links and not crosses(a, b) and not _grazes(at, a, b):
+            links.append((a, b))
+    return links
+
+
+def _price_links(dice: _Dice, at: list[Point], links: list[Pair]) -> list[int]:
+    """Costs grow with length, and with rough ground. The few closest pairs are twin cities, and cost 0."""
+    lengths = [math.isqrt(_squared(at[a], at[b])) for a, b in links]
+    weights = [length * math.isqrt(length) * dice.between(75, 125) for length in lengths]
+    total = len(links) * max(dice.between(60, 125), dice.between(60, 125)) // 10
+    costs = [min(max((2 * total * weight // sum(weights) + 1) // 2, 1), 31) for weight in weights]
+    twins = dice.pick((0, 1, 2, 3, 3, 3, 4, 8)) * len(at) // USUAL_CITIES
+    for link in sorted(range(len(links)), key=lengths.__getitem__)[:twins]:
+        costs[link] = 0
+    return costs
+
+
+def _stock_fuels(dice: _Dice, germany: Board) -> dict[str, Any]:
+    markets = {str(name): fuel for name, fuel in germany.fuels.items()}
+    fuels: dict[str, Any] = {}
+    for name, like in zip(_OPENING_FUEL, (*dice.pick(_SUPPLIES), "uranium"), strict=True):
+        changes = [dice.pick((-1, 0, 0, 0, 0, 0, 0, 1)) for _ in range(3)]
+        fuels[name] = {
+            "tokens": markets[name].tokens,
+            "start": dice.pick(_OPENING_FUEL[name]),
+            "prices": list(markets[name].prices),
+            "refill": {
+                players: [max(tokens + change, 1) for tokens, change in zip(row, changes, strict=True)]
+                for players, row in markets[like].refill.items()
+            },
+        }
+    return fuels
+
+
+def _table(germany: Board, players: int, cities: int, areas: int) -> dict[str, int]:
+    """Germany's table, with a zone of as many cities; on a map too small for that, with a shorter game."""
+    usual = germany.table(players)
+    zone = usual.areas * _AREA_SIZE
+    room = min(cities, zone)
+    return {
+        "areas": (room * areas + cities - 1) // cities,
+        "step2_cities": (usual.step2_cities or 0) * room // zone,
+        "end_cities": usual.end_cities * room // zone,
+        "boxed_plugs": usual.boxed_plugs,
+        "boxed_sockets": usual.boxed_sockets,
+    }
+
+
+def _squared(a: Point, b: Point) -> int:
+    return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2
+
+
+def _turn(a: Point, b: Point, c: Point) -> int:
+    return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+
+
+def _cross(a: Point, b: Point, c: Point, d: Point) -> bool:
+    return _turn(a, b, c) * _turn(a, b, d) < 0 and _turn(c, d, a) * _turn(c, d, b) < 0
+
+
+def _grazes(at: list[Point], a: int, b: int) -> bool:
+    """Whether a link would pass so near a third city that a picture could not tell the two ways apart."""
+    length = _squared(at[a], at[b])
+    return any(
+        10 * (_squared(at[a], city) + _squared(city, at[b])) < 7 * length
+        for i, city in enumerate(at)
+        if i not in (a, b)
+    )

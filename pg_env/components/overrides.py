@@ -1,0 +1,83 @@
+"""Changing a few values of a board, and keeping the rest."""
+
+import json
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from pg_env.components.board import Board, Table
+from pg_env.components.doubts import idle_values
+from pg_env.components.files import json_text, parse_json
+from pg_env.components.limits import MAX_BOARD_BYTES, MAX_FILE_PARTS
+from pg_env.components.loader import parse_board
+from pg_env.components.rule_sets import RuleSet
+
+NO_OVERRIDES = "{}"
+
+_SECTIONS = [name for name in Board.model_fields if name not in ("format", "rules", "stand_in")]
+_NAMES = [*_SECTIONS, *Table.model_fields, "refill", *RuleSet.model_fields]
+_MERGED = ("players", "fuels", "rule_changes")
+
+
+def overrides_text(overrides: object) -> str:
+    """Return a caller's overrides as JSON text, which is equal for equal overrides."""
+    if overrides is None:
+        return NO_OVERRIDES
+    if not isinstance(overrides, Mapping):
+        raise ValueError(f"overrides must be a dict such as {{'money': 80}}, not {overrides!r:.60}")
+    try:
+        folded = parse_json(json_text(overrides).encode(), MAX_BOARD_BYTES, MAX_FILE_PARTS)
+        return json.dumps(folded, sort_keys=True)
+    except ValueError as error:
+        raise ValueError(f"overrides: {error}") from None
+
+
+def overridden(board: Board, players: int, text: str) -> Board:
+    """Return the board as this number of players finds it under the overrides."""
+    try:
+        data = _changed_data(board, str(players), json.loads(text))
+        # With no other table to fall back on, any fault is reported for this number of players.
+        parse_board(data | {"players": {str(players): data["players"][str(players)]}})
+        changed = parse_board(data)
+        for field, cause in idle_values(changed, players).items():
+            if getattr(changed.table(players), field) != getattr(board.table(players), field):
+                raise ValueError(f"{field}: {cause}")
+    except ValueError as error:
+        cause = str(error).removeprefix("rule_changes.").removeprefix(f"players.{players}.")
+        raise ValueError(f"overrides: {cause}") from None
+    return changed
+
+
+def _changed_data(board: Board, players: str, overrides: dict[str, Any]) -> dict[str, Any]:
+    data = board.to_data()
+    data.setdefault("rule_changes", {})
+    for name, value in overrides.items():
+        if name in RuleSet.model_fields:
+            data["rule_changes"][name] = value
+        elif name in Table.model_fields:
+            data["players"][players][name] = value
+        elif name in (*_MERGED, "refill") and not isinstance(value, dict):
+            raise ValueError(f"{name}: must be a dict of the entries to change")
+        elif name == "refill":
+            for fuel, row in value.items():
+                if fuel not in data.get("fuels", {}):
+                    raise ValueError(f"refill: {fuel!r:.60} is not among the board's fuels")
+                _merge(data["fuels"][fuel], {"refill": row}, players)
+        elif name in _MERGED:
+            _merge(data.setdefault(name, {}), value, players)
+        elif name in _SECTIONS:
+            data[name] = value
+        else:
+            near = "".join(f"; did you mean {match!r}?" for match in get_close_matches(name[:60], _NAMES, 1))
+            raise ValueError(f"{name!r:.60} is not a value or a rule that can be changed{near}")
+    return data
+
+
+def _merge(section: dict[str, Any], changes: dict[str, Any], players: str) -> None:
+    for key, value in changes.items():
+        if key == "refill" and isinstance(value, list):
+            value = {players: value}
+        if isinstance(value, dict) and isinstance(section.get(key), dict):
+            _merge(section[key], value, players)
+        else:
+            section[key] = value

@@ -1,0 +1,238 @@
+"""What every encoder does: it turns games into arrays, and actions into moves."""
+
+import hashlib
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from pg_env.encoding.action_table import ActionTable, mask_games, resolve_action, resolve_games
+from pg_env.encoding.codec import Codec, fill_codec
+from pg_env.encoding.intrinsics import Tables
+from pg_env.encoding.kernels import Kernels
+from pg_env.encoding.outputs import Form, Outputs
+from pg_env.engine.jit import Array
+from pg_env.engine.setup import Setup
+from pg_env.engine.structs import dtype_of
+
+Observation = Any  # It is an array, or a dict of arrays.
+
+ONE_BOARD = np.empty(0, np.int64)  # As `boards`, this says that every game has the first setup.
+
+
+class BaseLayout:
+    """What the layouts of all observations have.
+
+    Attributes:
+        action_names: What each action means, such as "offer slot 0" or "build Essen".
+        action_count: The size of the action space.
+        hash: A text that is equal for games whose arrays mean the same. Saved policies carry it.
+    """
+
+    def __init__(self, encoder: "Encoder", meaning: object) -> None:
+        self.encoder = encoder
+        self.action_names = encoder.actions.names
+        self.action_count = len(self.action_names)
+        self.hash = hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self.encoder, "layout")
+
+
+class Encoder:
+    """One observation for one or more setups. `encoder_of` makes it, and the package shares it.
+
+    A subclass gives its `name` and `kernels`, and the methods `_lay_out` and `space`. Its "tables"
+    are a tuple of contiguous arrays with a row for each game. In every method `boards` has, for each row
+    of `states`, an index into `setups`.
+
+    Attributes:
+        layout: The public description of the arrays.
+        forms: The shape and the type of each table, for one game.
+        moves: The move of each action, in the first setup.
+        step_games: The kernel of that name in kernels.py, with its first three arguments given.
+    """
+
+    name: ClassVar[str]
+    mixes: ClassVar[bool] = False  # It says whether one batch may have several setups.
+    codec_type: ClassVar[type[Codec]] = Codec
+    kernels: ClassVar[Kernels]
+
+    def __init__(self, setups: tuple[Setup, ...]) -> None:
+        self.setups, self.setup = setups, setups[0]
+        self.players = max(setup.players for setup in setups)
+        self.rules = self.setup.rules if len(setups) == 1 else _joined([setup.rules for setup in setups])
+        self.actions = ActionTable(setups)
+        self.moves, self.action_count = self.actions.moves[0], len(self.actions.names)
+        self.layout, self.forms = self._lay_out()
+        self.codecs = np.zeros(len(setups), dtype_of(self.codec_type))
+        for board, setup in enumerate(setups):
+            fill_codec(self.codecs[board], setup)
+            self._fill(self.codecs[board], board)
+        self._one_games_forms = list(self.forms.values())
+        given = (self.rules, self.codecs, self.actions.records)
+        self._observe_game = partial(self.kernels.observe_game, *given)
+        self._observe_games = partial(self.kernels.observe_games, *given)
+        self.step_games = partial(self.kernels.step_games, *given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from pg_env.encoding.encoders import encoder_of
+
+        return encoder_of, (self.setups, self.name)
+
+    def _lay_out(self) -> tuple[Any, dict[str, Form]]:
+        """Return the layout, and the form of each table."""
+        raise NotImplementedError
+
+    def _fill(self, codec: Any, board: int) -> None:
+        """Fill in this encoder's own fields of the codec for one of the setups, if it has any."""
+
+    def space(self) -> spaces.Space[Any]:
+        """Return a new Gymnasium space for one observation."""
+        raise NotImplementedError
+
+    def wrap(self, tables: Tables) -> Observation:
+        """Return the tables as users see them: one alone as an array, and several as a dict."""
+        return tables[0] if len(tables) == 1 else dict(zip(self.forms, tables))  # noqa: B905
+
+    @property
+    def bytes_per_game(self) -> int:
+        """The size of an observation and its mask."""
+        sizes = (math.prod(shape) * np.dtype(scalar).itemsize for shape, scalar in self.forms.values())
+        return sum(sizes) + self.action_count
+
+    def empty(self, count: int) -> Tables:
+        """Return new tables for this many games."""
+        return tuple([np.empty((count, *shape), scalar) for shape, scalar in self._one_games_forms])
+
+    def outputs(self, count: int, overwrite: bool = False) -> Outputs:
+        """Return a source of tables for this many games, which reuses memory that nobody holds."""
+        return Outputs([((count, *shape), scalar) for shape, scalar in self.forms.values()], overwrite)
+
+    def check_out(self, out: object, count: int) -> Tables:
+        """Return a caller's buffers as tables, or raise a ValueError that says what is wrong with them."""
+        if len(self.forms) == 1:
+            named = [("out", out)]
+        elif isinstance(out, Mapping) and out.keys() == self.forms.keys():
+            named = [(f"out[{name!r}]", out[name]) for name in self.forms]
+        else:
+            given = f"one of {list(out)}" if isinstance(out, Mapping) else type(out).__name__
+            raise ValueError(f"out must be a dict of the arrays {list(self.forms)}, not {given}")
+        return tuple(
+            check_buffer(name, array, (count, *shape), scalar)
+            for (name, array), (shape, scalar) in zip(named, self.forms.values(), strict=True)
+        )
+
+    def observe(
+        self, states: Array, games: Array, seats: Array | None = None, boards: Array = ONE_BOARD
+    ) -> tuple[Observation, Array]:
+        """Return fresh observations and masks of these games, by default for the seats to move."""
+        if seats is None:
+            seats = np.maximum(states["seat"][games], 0, dtype=np.int64)
+        tables, masks = self.empty(len(games)), np.empty((len(games), self.action_count), np.int8)
+        self.observe_into(states, games, seats, tables, masks, boards)
+        return self.wrap(tables), masks.view(np.bool_)
+
+    def observe_into(
+        self,
+        states: Array,
+        games: Array,
+        seats: Array,
+        tables: Tables,
+        masks: Array,
+        boards: Array = ONE_BOARD,
+        part: slice = slice(None),
+    ) -> None:
+        """Write the view of `seats[i]` in `games[i]` to row i. A seat that a game lacks gets zeros."""
+        start, stop, _ = part.indices(len(games))
+        self._observe_games(states, boards, games, seats, tables, masks, start, stop)
+        if len(self.setups) > 1:
+            absent = seats[part] >= self.rules["players"][boards[games[part]]]
+            for table in tables if absent.any() else ():
+                table[part][absent] = 0
+
+    def observe_one(self, states: Array, seat: int) -> tuple[Observation, Array]:
+        """Return a seat's observation and its int8 mask, in a batch of one game."""
+        tables: Tables = tuple([np.empty(shape, scalar) for shape, scalar in self._one_games_forms])
+        mask = np.empty(self.action_count, np.int8)
+        self._observe_game(states, seat, tables, mask)
+        return self.wrap(tables), mask
+
+    def masks(
+        self, states: Array, games: Array, boards: Array = ONE_BOARD, out: Array | None = None
+    ) -> Array:
+        """Return the masks of the seats to move, as booleans."""
+        masks = np.empty((len(games), self.action_count), np.bool_) if out is None else out
+        mask_games(states, self.actions.records, boards, games, masks.view(np.int8))
+        return masks
+
+    def check_actions(self, actions: Any, count: int) -> Array:
+        """Return one action for each game as the kernels take them, or raise a ValueError."""
+        try:
+            array = np.asarray(actions)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"actions must be an array of {count} integers: {error}") from None
+        if array.shape != (count,):
+            raise ValueError(f"actions must have shape ({count},), one for each game, not {array.shape}")
+        last = self.action_count - 1
+        if array.dtype.kind not in "iu":
+            raise ValueError(f"actions must be integers from 0 to {last}, not {array.dtype}")
+        checked = array.astype(np.int64)
+        if np.maximum.reduce(checked.view(np.uint64), initial=0) > last:
+            game = int(np.argmax(checked.view(np.uint64) > last))
+            raise ValueError(f"actions[{game}] is {array[game]}; actions run from 0 to {last}")
+        return checked
+
+    def resolve(
+        self, states: Array, games: Array, actions: Any, strict: bool, boards: Array = ONE_BOARD
+    ) -> tuple[Array, Array]:
+        """Return the move that each action plays, and which were illegal. With `strict`, those raise."""
+        actions = self.check_actions(actions, len(games))
+        moves, illegal = np.empty(len(games), np.int64), np.empty(len(games), np.bool_)
+        resolve_games(states, self.actions.records, boards, games, actions, moves, illegal)
+        if strict and illegal.any():
+            i = int(illegal.argmax())
+            mask = self.masks(states, games[i : i + 1], boards)[0]
+            raise ValueError(f"actions[{i}]: {self.refusal(actions[i], mask)}")
+        return moves, illegal
+
+    def resolve_one(self, states: Array, action: int) -> tuple[int, bool]:
+        """Return the move that a checked action plays in a batch of one game, and whether it is legal."""
+        return resolve_action(states, self.actions.records, action)
+
+    def actions_of(self, moves: Array, boards: Array | int = 0) -> Array:
+        """Return the action of each move. Here `boards` has an entry for each move, or one for all."""
+        return self.actions.records["action_of"][boards, moves].astype(np.int64)
+
+    def refusal(self, action: int, mask: Array) -> str:
+        """Say that an action is not legal, and which are."""
+        names = self.actions.names
+        choices = ", ".join(f"{legal} ({names[legal]})" for legal in np.flatnonzero(mask))
+        return f"action {action} ({names[action]}) is not legal; the legal actions are {choices}"
+
+
+def map_arrays(function: Callable[[Array], Any], observation: Observation) -> Observation:
+    """Apply a function to an observation's array, or to each of its arrays."""
+    if isinstance(observation, dict):
+        return {name: function(array) for name, array in observation.items()}
+    return function(observation)
+
+
+def check_buffer(name: str, array: object, shape: tuple[int, ...], scalar: type) -> Array:
+    """Return a caller's buffer if kernels can write to it, or raise a ValueError that says why not."""
+    wanted = f"{name} must be a NumPy array of {np.dtype(scalar)} with shape {shape}"
+    if not isinstance(array, np.ndarray):
+        raise ValueError(f"{wanted}, not {type(array).__name__}")
+    if (array.shape, array.dtype) != (shape, scalar):
+        raise ValueError(f"{wanted}, not of {array.dtype} with shape {array.shape}")
+    if not array.flags.carray:
+        raise ValueError(f"{name} must be writable, aligned and contiguous in C order")
+    return np.asarray(array)
+
+
+def _joined(records: list[Array]) -> Array:
+    """Join them as bytes, since NumPy copies a record field by field."""
+    return np.concatenate([record.view(np.uint8) for record in records]).view(records[0].dtype)

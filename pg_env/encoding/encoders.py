@@ -1,0 +1,37 @@
+"""The observations that there are, by name."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from pg_env.encoding.encoder import Encoder
+from pg_env.encoding.entities.layout import EntityEncoder
+from pg_env.encoding.floats.layout import FloatEncoder, Layout
+from pg_env.engine.options import check_choice
+from pg_env.engine.setup import Setup
+
+ENCODERS: dict[str, type[Encoder]] = {encoder.name: encoder for encoder in (FloatEncoder, EntityEncoder)}
+OBSERVATIONS = tuple(ENCODERS)
+
+
+def encoder_of(setups: Setup | Sequence[Setup], observation: object = "floats") -> Encoder:
+    """Return the encoder of an observation for one setup, or for a batch that mixes several."""
+    if type(observation) is not str or observation not in ENCODERS:
+        observation = check_choice("observation", observation, tuple(ENCODERS))
+    return _shared_encoder((setups,) if isinstance(setups, Setup) else tuple(setups), observation)
+
+
+def layout_of(setup: Setup) -> Layout:
+    """Return the layout of the default observation, the floats."""
+    return _shared_encoder((setup,), FloatEncoder.name).layout
+
+
+@lru_cache(maxsize=256)
+def _shared_encoder(setups: tuple[Setup, ...], observation: str) -> Encoder:
+    if len(setups) > 1 and not ENCODERS[observation].mixes:
+        raise ValueError(
+            f"the {observation} of an observation fit one board and one number of players: "
+            "to mix several in a batch, pass observation='entities'"
+        )
+    if len({setup.is_outpost for setup in setups}) > 1:
+        raise ValueError("Outpost has other rules and tables, so it cannot share a batch with other boards")
+    return ENCODERS[observation](setups)

@@ -1,0 +1,121 @@
+"""The loops over a batch, compiled around one encoder's writer."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pg_env.encoding.action_table import board_of, move_of_action, write_mask
+from pg_env.encoding.codec import Codec, prefetch
+from pg_env.encoding.intrinsics import Tables, one_game, prefetch_tables
+from pg_env.encoding.rewards import write_rewards
+from pg_env.engine.chance import game_seed
+from pg_env.engine.jit import Array, entry, unaliased
+from pg_env.engine.play import deal, play
+from pg_env.engine.state import PASS, Rules, State
+
+# A writer takes a state, its rules, its codec, the observing seat and that game's part of each table.
+Writer = Callable[[Any, Any, Any, int, Tables], None]
+
+RESTART, LOOK = -1, -2  # In place of an action, these deal the slot's next game, or only observe.
+ENDED, ILLEGAL = 1, 2  # A step returns these bits if any game ended, or any action was illegal.
+
+
+class Kernels(NamedTuple):
+    """An encoder's compiled loops. Each takes the rules, the codecs and the actions of every setup first."""
+
+    observe_game: Callable[..., None]
+    observe_games: Callable[..., None]
+    step_games: Callable[..., int]
+
+
+def kernels_for(writer: Writer) -> Kernels:
+    """Make the loops for a writer. Each is compiled when it is first called."""
+
+    @unaliased
+    def write(s: State, r: Rules, codec: Codec, seat: int, tables: Tables) -> None:
+        writer(s, r, codec, seat, tables)
+
+    @entry
+    def observe_game(
+        rules: Array, codecs: Array, records: Array, states: Array, seat: int, tables: Tables, mask: Array
+    ) -> None:
+        write(states[0], rules[0], codecs[0], seat, tables)
+        write_mask(states[0], records[0], seat, mask)
+
+    @entry
+    def observe_games(
+        rules: Array,
+        codecs: Array,
+        records: Array,
+        states: Array,
+        boards: Array,
+        games: Array,
+        seats: Array,
+        tables: Tables,
+        masks: Array,
+        start: int,
+        stop: int,
+    ) -> None:
+        for i in range(start, stop):
+            following, board = games[min(i + 1, stop - 1)], board_of(boards, games[i])
+            prefetch(states[following], codecs[board_of(boards, following)])
+            s, r = states[games[i]], rules[board]
+            if seats[i] < r.players:
+                write(s, r, codecs[board], seats[i], one_game(tables, i))
+            write_mask(s, records[board], seats[i], masks[i])
+
+    @entry
+    def step_games(
+        rules: Array,
+        codecs: Array,
+        records: Array,
+        states: Array,
+        boards: Array,
+        log: Array,
+        reward: int,
+        gamma: float,
+        run_seed: int,
+        games: Array,
+        actions: Array,
+        indexes: Array,
+        potentials: Array,
+        tables: Tables,
+        masks: Array,
+        seats: Array,
+        rewards: Array,
+        endings: Array,
+        illegal: Array,
+    ) -> int:
+        """Step and observe in one pass, while each game is in the processor's cache."""
+        happened = 0
+        for i in range(len(games)):
+            game, action, following = games[i], actions[i], games[min(i + 1, len(games) - 1)]
+            prefetch(states[following], codecs[board_of(boards, following)])
+            prefetch_tables(one_game(tables, following))
+            board, move = board_of(boards, game), PASS
+            s, r = states[game], rules[board]
+            if action == RESTART:
+                deal(s, r, game_seed(run_seed, indexes[game]))
+                indexes[game] += len(states)
+                for seat in range(r.players):
+                    potentials[game, seat] = 0
+            elif action != LOOK:
+                move, legal = move_of_action(s, records[board], action)
+                illegal[game] = not legal
+                happened |= ILLEGAL * (not legal)
+                if log.shape[1] and not s.ending:
+                    log[game, s.decisions] = move
+            if action != LOOK and not s.ending:
+                play(s, r, move)
+            if action >= 0:
+                write_rewards(s, r, reward, gamma, potentials[game], rewards[game])
+                endings[game] = s.ending
+                happened |= ENDED * (s.ending != 0)
+            if log.shape[1]:
+                played = states[following].decisions
+                prefetch_tables((log[following, played : played + 1],))
+            seats[game] = seat = max(s.seat, 0)
+            write(s, r, codecs[board], seat, one_game(tables, game))
+            write_mask(s, records[board], seat, masks[game])
+        return happened
+
+    return Kernels(observe_game, observe_games, step_games)

@@ -1,0 +1,101 @@
+"""Numba's compiler, spared the work that kernels do not need.
+
+An index that is worked out at run time never counts from the end: a negative one is out of bounds.
+
+Numba optimizes every function together with all that it calls, and makes machine code of it, so a kernel
+is compiled once for each of its callers' callers. Here an inner kernel stays unoptimized text for
+LLVM, and only the kernel that Python calls is optimized and assembled.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+from numba import types
+from numba.core import ir
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.typed_passes import NoPythonSupportedFeatureValidation
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndexes(FunctionPass):
+    """Spares each access to an array the test for a negative index."""
+
+    _name = "pg_env_unsigned_indexes"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for node, call in list(state.calltypes.items()):
+            indexing = isinstance(node, ir.SetItem) or (isinstance(node, ir.Expr) and node.op == "getitem")
+            if indexing and isinstance(call.args[0], types.Array):
+                array, index, *value = call.args
+                del state.calltypes[node]
+                state.calltypes[node] = call.replace(args=(array, _unsigned(index), *value))
+        return True
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.BaseTuple.from_types([_unsigned(part) for part in index])
+    return types.uintp if isinstance(index, types.Integer) else index
+
+
+class _Unassembled(JITCodeLibrary):
+    def add_ir_module(self, ir_module: Any) -> None:
+        # No kernel writes to the rules, so LLVM need not read them again after each write to a state.
+        for function in ir_module.functions:
+            for argument in function.args:
+                if argument.name == "arg.r":
+                    argument.add_attribute("noalias")
+        super().add_ir_module(ir_module)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        # Numba hands each finished function a pointer to its Python objects, which no kernel uses.
+        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
+class _Optimized(_Unassembled):
+    # What is promised of a kernel's arguments reaches its callees only if they are inlined first.
+    _optimize_final_module = JITCodeLibrary._optimize_final_module
+
+
+class EntryCompiler(Compiler):
+    """The compiler of kernels that Python calls."""
+
+    def define_pipelines(self) -> list[Any]:
+        """Return Numba's passes, with ours before the lowering."""
+        (passes,) = super().define_pipelines()
+        passes.add_pass_after(_UnsignedIndexes, NoPythonSupportedFeatureValidation)
+        passes.finalize()
+        return [passes]
+
+
+class InnerCompiler(EntryCompiler):
+    """The compiler of kernels that only other kernels call."""
+
+    library_type = _Unassembled
+
+    def __init__(self, typing_context: Any, target_context: Any, library: Any, *rest: Any) -> None:
+        library = self.library_type(target_context.codegen(), "kernel")
+        super().__init__(typing_context, target_context, library, *rest)
+
+
+class UnaliasedCompiler(InnerCompiler):
+    """The compiler of inner kernels whose arguments share no memory."""
+
+    library_type = _Optimized
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.flags.noalias = True

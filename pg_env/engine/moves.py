@@ -1,0 +1,34 @@
+"""A move as one integer, which holds its kind and its argument. These work in kernels and in Python."""
+
+from pg_env.engine.jit import anywhere
+
+_KIND_BITS = 4
+_SLOT_BITS = 2
+
+
+@anywhere
+def pack(kind: int, argument: int) -> int:
+    """Return the move of this kind whose argument is a market slot, a city, a fuel and so on."""
+    return kind | argument << _KIND_BITS
+
+
+@anywhere
+def kind_of(move: int) -> int:
+    return move & (1 << _KIND_BITS) - 1
+
+
+@anywhere
+def argument_of(move: int) -> int:
+    return move >> _KIND_BITS
+
+
+@anywhere
+def run_argument(slot: int, mix: int) -> int:
+    """Return the argument of a run: one of the seat's plants, and one of the mixes of fuel that it burns."""
+    return slot | mix << _SLOT_BITS
+
+
+@anywhere
+def slot_and_mix(argument: int) -> tuple[int, int]:
+    """Unpack the argument of a run."""
+    return argument & (1 << _SLOT_BITS) - 1, argument >> _SLOT_BITS

@@ -1,0 +1,67 @@
+"""The positions from which `reset(options={"game": ...})` starts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pg_env.engine.jit import Array
+from pg_env.engine.setup import Setup
+from pg_env.engine.state import NOBODY
+from pg_env.envs.common import is_list
+from pg_env.game import Game
+from pg_env.positions.batch import RawBatch, RawGame
+from pg_env.positions.public import Positions, unlike
+
+NO_HISTORY = "has no history, which record_dir needs: take it from a batch made with keep_moves=True"
+_KEY = "options['game']"
+
+
+def given_position(options: Any) -> Any:
+    """Return what the options give to start from, or None. The libraries ask us to ignore other options."""
+    if options is None:
+        return None
+    if not isinstance(options, Mapping):
+        raise ValueError(f"options must be a dict, such as {{'game': game}}, not {options!r:.60}")
+    for key, value in options.items():
+        if key != "game" and isinstance(value, Positions):
+            raise ValueError(f"options[{key!r}] holds positions: to start from them, give them as {_KEY}")
+    return options.get("game")
+
+
+def check_start(game: object, setup: Setup, recorded: bool, name: str = _KEY) -> Game:
+    """Refuse now a position that could not be played to its end, and recorded there if need be."""
+    if not isinstance(game, Game):
+        raise ValueError(f"{name} must be a pg_env.Game, not {game!r:.60}")
+    if game.raw.setup.digest != setup.digest:
+        raise ValueError(f"{name} is {unlike(game.raw.setup, setup, 'this environment plays')}")
+    if game.raw.seat == NOBODY:
+        raise ValueError(f"{name} is already over")
+    if recorded and not game.raw.has_history:
+        raise ValueError(f"{name} {NO_HISTORY}")
+    return game
+
+
+def batch_starts(options: Any, batch: RawBatch, rows: Array, recorded: bool) -> tuple[Array, list[RawGame]]:
+    """Return which of these rows start from a given position, and those positions.
+
+    One game serves every row. Positions or a list have one for each row of the batch, where None deals anew.
+    """
+    given = given_position(options)
+    if given is None:
+        return rows[:0], []
+    if isinstance(given, Game):
+        for setup_id in np.unique(batch.setup_ids[rows]):
+            check_start(given, batch.setups[setup_id], recorded)
+        return rows, [given.raw] * len(rows)
+    if not (isinstance(given, Positions) or is_list(given)):
+        raise ValueError(f"{_KEY} must be a pg_env.Game, a list of them or a Positions, not {given!r:.60}")
+    if len(given) != len(batch):
+        raise ValueError(f"{_KEY} must hold a position for each of {len(batch)} slots, not {len(given)}")
+    games = [given.game(row) for row in range(len(given))] if isinstance(given, Positions) else given
+    rows = rows[[games[row] is not None for row in rows]]
+    setups = (batch.setups[i] for i in batch.setup_ids[rows])
+    return rows, [
+        check_start(games[row], setup, recorded, f"{_KEY}[{row}]").raw
+        for row, setup in zip(rows, setups, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""A batch of games, on which every game, environment and agent stands."""

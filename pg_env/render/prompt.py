@@ -1,0 +1,135 @@
+"""All that a reader of text needs to choose a move."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from pg_env.components.board import City
+from pg_env.game import Game
+from pg_env.positions.events import events_of
+from pg_env.render.narration import told
+from pg_env.render.position import Position
+from pg_env.render.rules_text import rules_text
+from pg_env.render.text import listing, priced_moves, text_of
+
+RECENT_EVENTS = 40
+
+_QUESTIONS = {
+    "offer": "Offer a card for auction, or pass if that is listed, and so buy none this round.",
+    "bid": "Bid any amount in the range, or pass if that is listed, and so leave this auction.",
+    "scrap": "Scrap one of your old plants to make room for the new one.",
+    "drop": "Return a token that no longer fits on your plants.",
+    "buy": "Buy one token, or pass to stop buying.",
+    "build": "Build once, or pass to stop building.",
+    "run": "Run one plant, or pass to take your income for the plants that you have run.",
+    "trust": "Choose where the Trust's piece goes.",
+    "mark": "Mark a starting city.",
+    "attach": "Choose the plant that gets the Transformer.",
+    "moon": "Choose the Moon Base's space, or pass to leave it off your company board.",
+    "install": "Put one of your plant cards on your company board.",
+    "hire": "Hire one worker, or pass to stop hiring.",
+}
+
+
+def prompt(game: Game, seat: int, rules: bool) -> str:
+    """Write the rules, the position, the recent events and the legal moves, as one seat sees them."""
+    position = Position(game, seat)
+    sections = {
+        "Rules": [rules_text(position.setup)] * rules,
+        "Position": [text_of(position), *_prices(position), *_deck(position)],
+        "Map": [*_map(position)],
+        "Recent events": [*_recent_events(game, seat)],
+        "Your move": [*_question(game, position, seat)],
+    }
+    opening = f"You are seat {seat} in a game of Power Grid for {game.players} players. Seats count from 0."
+    return "\n\n".join(
+        [opening, *("\n".join([f"## {name}", *lines]) for name, lines in sections.items() if lines)]
+    )
+
+
+def _prices(position: Position) -> Iterator[str]:
+    yield "\nFor sale, as count x price:"
+    for name, (prices, tokens) in position.tracks.items():
+        for_sale = prices[len(prices) - tokens :]
+        yield listing(f"  {name}", [f"{len([*same])} x {price}" for price, same in groupby(for_sale)])
+
+
+def _deck(position: Position) -> Iterator[str]:
+    deck = position.table["deck"]
+    yield "\nCards that may be face down, some of which may be out of the game:"
+    yield listing("", [str(position.card(name)) for name in deck["unseen"]], 2)
+    if deck["under"]:
+        yield listing("Cards that will come back:", [str(position.card(name)) for name in deck["under"]], 2)
+
+
+def _map(position: Position) -> Iterator[str]:
+    table, cities = position.table, position.board.cities
+    in_play = [city.area in table["areas"] for city in cities]
+    links: list[list[str]] = [[] for _ in cities]
+    for a, b, cost in position.links:
+        for here, there in ((a, b), (b, a)):
+            links[here] += [cities[there].name + f" {cost}" * (cost is not None)] * in_play[there]
+    yield "Each city in play: its area, its spaces (an owner or a price), and its links with their costs."
+    for city, neighbors, shown in zip(cities, links, in_play, strict=True):
+        if not shown:
+            continue
+        facts = [", ".join(_spaces(position, city))]
+        if city.district_cost is not None:
+            facts.append(f"entering costs {city.district_cost}")
+        if city.site:
+            builders = [company.name.lower() for company in position.companies if city.name in company.sites]
+            facts.append(f"{city.site} site: {builders[0] if builders else 'free'}")
+        yield f"{city.name} ({city.area}): {'; '.join(facts)}; links: {', '.join(neighbors)}"
+
+
+def _spaces(position: Position, city: City) -> Iterator[str]:
+    for space in position.spaces(city):
+        match space.state:
+            case "house":
+                yield "Trust" if space.owner is None else f"seat {space.owner}"
+            case "blocked":
+                yield "blocked"
+            case "marked":
+                yield f"{space.cost} (a starting city)"
+            case _:
+                yield f"{space.cost} from Step {space.opens}" if space.state == "closed" else str(space.cost)
+
+
+def _recent_events(game: Game, seat: int) -> Iterator[str]:
+    raw = game.raw
+    if not raw.has_history:
+        return
+    recent = [
+        event
+        for event in events_of(raw, since=max(raw.decisions - RECENT_EVENTS, 1))
+        # Whether a turn ended by choice says little, but would tell of hidden money.
+        if event["kind"] != "pass" or event["phase"] == "auctions" or "card" in event
+    ]
+    for (number, phase), same in groupby(recent[-RECENT_EVENTS:], itemgetter("round", "phase")):
+        yield f"Round {number}, {phase}:"
+        for event in same:
+            who = (
+                "" if event["seat"] is None else f"Seat {event['seat']}{' (you)' * (event['seat'] == seat)} "
+            )
+            yield f"  {who}{told(raw.setup, event)}."
+
+
+def _question(game: Game, position: Position, seat: int) -> Iterator[str]:
+    if game.to_move != seat:
+        yield (
+            "The game is over."
+            if game.to_move is None
+            else f"You have none now: seat {game.to_move} is to move."
+        )
+        return
+    yield f"You have {position.table['money'][seat]} Elektro. {_QUESTIONS[position.table['decision']]}"
+    yield from _turn_so_far(game, position)
+    yield "The legal moves, with any price in brackets:"
+    yield from priced_moves(game)
+    yield "End your reply with one line that has 'Move:' and then exactly one of these moves."
+
+
+def _turn_so_far(game: Game, position: Position) -> Iterator[str]:
+    if position.table["decision"] == "run":
+        powered = game.raw.states[0].output
+        yield f"The plants that you have run this round can power {powered} of your cities."

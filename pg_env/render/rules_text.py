@@ -1,0 +1,243 @@
+"""A short account of the rules of one set-up, made from its board's fields."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from pg_env.engine.classic.state import MAX_PLANTS
+from pg_env.engine.setup import Setup
+
+# The sentence for each rule field that is in force, by the part of the rules that it belongs to.
+_AUCTION_RULES = {
+    "next_ecological_on_sale": "The next plant is for sale too while it burns no fuel.",
+    "first_pass_replaces_lowest": "The first opting out of each round replaces the lowest plant at once.",
+    "replace_lowest_if_unsold": "A round that sells no plant replaces the lowest {} of the market.",
+    "remove_too_small": "A plant whose number is at most somebody's count of cities is replaced at once.",
+    "uranium_areas": "To offer or bid on a uranium plant you need a city in one of these areas: {}.",
+}
+_FUEL_RULES = {
+    "phase_out_plant": "Once a player buys plant {}, the market gains no more uranium.",
+    "storage_coal_price": "When the market has no coal, coal costs {} while the supply lasts.",
+}
+_DECK_RULES = {
+    "top_cards": "These plants are among the first to be drawn, in this order: {}.",
+    "never_boxed": "These plants are never among those left out of the game unseen: {}.",
+    "step2_cards": "These plants wait, and go on top of the deck at Step 2: {}.",
+    "ecological_plants_stay": "A plant that burns no fuel never goes under the deck: the next highest does.",
+    "lowest_leaves_each_round": (
+        "The lowest plant is replaced as the highest goes under, unless the round's discounted plant went "
+        "unsold."
+    ),
+}
+_PROMOS = {
+    "flux": "flux, a plant ranked just above 33 that removes the lowest plant when it enters the market",
+    "transformer": "Transformer (auctioned), with which one plant powers one more city",
+    "warehouse": "Warehouse (auctioned), which stores 3 more tokens of any fuel",
+    "theme_park": "Theme Park (auctioned), which counts as a city",
+    "supply_contract": "Supply Contract (auctioned), which puts its owner one place back in player order",
+    "shortage": "Shortage, which takes 3 of the cheapest fuel (1 of uranium) off the market",
+    "surplus": "Surplus, which adds 3 of the dearest fuel (1 of uranium) to the market",
+}
+_TECHNOLOGIES = {
+    "data_library": "Data Library takes 5 off what you pay for later cards",
+    "ecoplants": "Ecoplants takes 3 off each wage",
+    "robots": "Robots has one worker make a robot each round, and robots work without beds or wages",
+    "nodule": "Nodule adds a bed to each shelter",
+    "outpost": "an Outpost card holds one free house, plant site and shelter site",
+    "laboratories": "Laboratories lets each plant power one more city",
+    "moon_base": "Moon Base is a plant and a shelter on one space",
+}
+
+
+@lru_cache(maxsize=64)
+def rules_text(setup: Setup) -> str:
+    """Write the rules, with a line for each of their parts."""
+    supply = _workers if setup.is_outpost else _fuel
+    phases = (_building, supply) if setup.is_outpost else (supply, _building)
+    parts = (_goal, _order, _auctions, *phases, _income, _deck, _steps, _trust, _special_cards)
+    return "\n".join(filter(None, (" ".join(part(setup)) for part in parts)))
+
+
+def _in_force(setup: Setup, sentences: dict[str, str]) -> Iterator[str]:
+    for field, words in sentences.items():
+        if value := getattr(setup.board.rule_set, field):
+            yield words.format(", ".join(map(str, value)) if isinstance(value, tuple) else value)
+
+
+def _goal(setup: Setup) -> Iterator[str]:
+    board = setup.board
+    yield (
+        "Goal: the game ends after the building phase in which somebody has "
+        f"{board.table(setup.players).end_cities} cities, or after round {setup.options.max_rounds}. Whoever "
+        "can then power the most of their own cities wins, and most money breaks a tie. Everybody starts "
+        f"with {board.money} Elektro."
+    )
+    if board.rule_set.cities_break_ties:
+        yield "Most cities connected breaks a tie on money."
+    if setup.options.hidden_money:
+        yield "You do not see the others' money."
+    yield "Each round has the following parts. A move that is your only choice is played for you."
+
+
+def _order(setup: Setup) -> Iterator[str]:
+    card = "card" if setup.is_outpost else "plant"
+    when = "after each round's auctions"
+    if not setup.board.rule_set.order_after_auctions:
+        when = "after round 1's auctions and as each later round begins"
+    yield f"Order: most cities goes first, then the highest {card}. It is random at first, and is set {when}."
+
+
+def _auctions(setup: Setup) -> Iterator[str]:
+    rules, card = setup.board.rule_set, "card" if setup.is_outpost else "plant"
+    yield (
+        f"Auctions: in order, offer one of the {rules.current_market} lowest {card}s and open the bidding at "
+        "its number or more, or opt out. Bidding goes round by seat, and a pass is final. You buy at most "
+        f"one {card} a round, and must in round 1. The last player left pays the minimum. A new {card} is "
+        "drawn for each one sold."
+    )
+    if setup.is_outpost:
+        yield (
+            "Round 1 has a second, optional auction phase. You keep every card: plants, shelters and "
+            "technologies."
+        )
+        yield "In rounds 1 to 5, the cards left in the current market get cheaper by the round's number."
+        return
+    yield (
+        f"You may own {MAX_PLANTS} plants, and scrap one to buy another. 25 (2 coal -> 5) burns 2 coal to "
+        "power 5 cities."
+    )
+    if rules.discount:
+        yield "The lowest plant is discounted to a minimum bid of 1, and is replaced if nobody buys it."
+        fate = (
+            "ends the discount" if rules.undercutting_plant_stays else "is discarded, and ends the discount"
+        )
+        yield f"A lower plant that is drawn {fate}."
+        if rules.second_purchase:
+            yield "Whoever buys the discounted plant may buy a second one."
+    yield from _in_force(setup, _AUCTION_RULES)
+
+
+def _fuel(setup: Setup) -> Iterator[str]:
+    board, rules = setup.board, setup.board.rule_set
+    yield (
+        "Fuel: in reverse order, buy tokens one at a time, the cheapest first. Each plant stores twice what "
+        f"it burns. A {'/'.join(rules.hybrid_fuels)} plant burns any mix of the two that can be stored on it."
+    )
+    steps = 1 if rules.staged_deck else 3
+    refills = [
+        f"{name} {'/'.join(map(str, setup.rules[0].refill[:steps, i]))}"
+        for i, name in enumerate(board.fuel_names)
+    ]
+    yield f"At the end of a round the market gains{', in Step 1/2/3' * (steps > 1)}: {', '.join(refills)}."
+    yield from _in_force(setup, _FUEL_RULES)
+    for fuel, city in rules.cheaper_fuel.items():
+        yield f"With a house in {city} you pay 1 less for each {fuel}, but at least 1."
+
+
+def _building(setup: Setup) -> Iterator[str]:
+    rules = setup.board.rule_set
+    if rules.district_costs:
+        path = "the entry cost of each city on the cheapest path from your network, the new one included"
+    elif rules.transit_cost:
+        path = f"{rules.transit_cost} for each city that the shortest path from your network passes through"
+    else:
+        path = "the cheapest chain of links from your network"
+    yield (
+        f"Building: in reverse order, build any number of your {rules.houses} houses, at most one in each "
+        f"city. A house costs the city's next open space, plus {path}. Your first piece needs no path. Paths "
+        "may cross any city in play."
+    )
+    if setup.options.starting_cities:
+        yield (
+            "Before round 1 each player marks a starting city. While a mark is left, a first house must go "
+            "in a marked city, and in Step 1 no other house may."
+        )
+    if setup.is_outpost:
+        yield (
+            "You may also take a city's plant or shelter site, for 5 plus its path. A site extends your "
+            "network and lets you use one more card of its kind, up to 4 of each."
+        )
+
+
+def _workers(setup: Setup) -> Iterator[str]:
+    yield (
+        "Workers: after building you place your cards. 25 (3 workers -> 5) needs 3 workers to power 5 "
+        "cities. The beds in your shelters are filled with workers for free. Any others are hired for one "
+        "round, at the labor market's wage."
+    )
+
+
+def _income(setup: Setup) -> Iterator[str]:
+    payments = ", ".join(map(str, setup.board.payments))
+    how = (
+        "your plants run by themselves"
+        if setup.is_outpost
+        else "in order, run the plants that you choose, each once"
+    )
+    yield (
+        f"Income: {how}. You power no more cities than you have. Powering 0, 1, 2 and so on pays {payments}, "
+        "and no more beyond that. The last round pays nothing, and counts the most that you could power."
+    )
+
+
+def _deck(setup: Setup) -> Iterator[str]:
+    rules, card = setup.board.rule_set, "card" if setup.is_outpost else "plant"
+    if rules.staged_deck:
+        yield (
+            "Deck: each round ends with the two highest plants set aside and replaced. When the deck runs "
+            "out they become the new deck, and then only the highest goes under it. When it runs out again, "
+            "the whole market is for sale and the lowest plant leaves each round."
+        )
+    else:
+        yield f"Deck: before Step 3, each round ends with the highest {card} put under the deck and replaced."
+    yield from _in_force(setup, _DECK_RULES)
+    yield (
+        f"The top card's back shows whether it is {setup.board.largest_plug} or lower (a plug), or not (a "
+        "socket)."
+    )
+
+
+def _steps(setup: Setup) -> Iterator[str]:
+    rules, card = setup.board.rule_set, "card" if setup.is_outpost else "plant"
+    if rules.staged_deck:
+        return
+    yield "Steps: the game begins in Step 1, and later Steps open more of the cities' spaces."
+    if cities := setup.board.table(setup.players).step2_cities:
+        fate = "removed" if rules.step2_shrinks_market else "replaced"
+        yield (
+            f"Step 2 begins after the building phase in which somebody has {cities} cities, and the lowest "
+            f"{card} is {fate}."
+        )
+    yield (
+        f"The Step 3 card lies above the {card}s put under the deck. Once it is drawn they are shuffled, the "
+        "market shrinks by two, and Step 3 begins with the next phase. Then the whole market is for sale."
+    )
+    if not setup.is_outpost:
+        yield "In Step 3 each round ends with the lowest plant replaced."
+
+
+def _trust(setup: Setup) -> Iterator[str]:
+    if setup.players > 2:
+        return
+    rules = setup.board.rule_set
+    takes = (
+        "card on sale, then sites and workers"
+        if setup.is_outpost
+        else "plant on sale, if it beats one of its own, and then fuel"
+    )
+    yield (
+        "The Trust is a third company that pays nothing and cannot win. Each round, between the two "
+        f"players' turns, it takes the highest {takes}. You place {rules.trust_setup_houses} of its "
+        f"{rules.trust_houses} houses between you before round 1."
+    )
+    if rules.trust_builds_by_cost:
+        yield "After each house of yours, you put one of its others on a space that costs the same or 5 more."
+    else:
+        yield "It puts another on the second space of each city in which a player builds first."
+
+
+def _special_cards(setup: Setup) -> Iterator[str]:
+    if promos := setup.options.promos:
+        yield f"Promo cards in the deck: {'; '.join(_PROMOS[name] for name in promos)}."
+        yield "One that is auctioned is open to everybody as soon as it is drawn, from 10 Elektro."
+    if named := {card.name: _TECHNOLOGIES[card.name] for card in setup.board.cards if card.name}:
+        yield f"Technologies: {'; '.join(named.values())}."

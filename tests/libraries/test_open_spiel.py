@@ -1,0 +1,177 @@
+import json
+import pickle
+
+import children
+import numpy as np
+import pytest
+
+import pg_env
+
+pyspiel = pytest.importorskip("pyspiel")
+
+from open_spiel.python.algorithms import evaluate_bots, ismcts, mcts  # noqa: E402
+from open_spiel.python.bots.uniform_random import UniformRandomBot  # noqa: E402
+
+from pg_env.open_spiel import load_game, make_bot  # noqa: E402
+
+SHORT = {"format": 1, "rules": "germany", "players": {"3": {"areas": 3, "step2_cities": 2, "end_cities": 4}}}
+
+
+def dealt(game, seed=0, moves=0):
+    state, rng = game.new_initial_state(), np.random.default_rng(seed)
+    for byte in seed.to_bytes(4):
+        state.apply_action(byte)
+    while moves and not state.is_terminal():
+        state.apply_action(rng.choice(state.legal_actions()))
+        moves -= 1
+    return state
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", pg_env.VARIANTS + pg_env.EXPANSIONS)
+def test_every_variant_passes_the_random_simulation(variant):
+    pyspiel.random_sim_test(load_game(variant), num_sims=1, serialize=True, verbose=False)
+
+
+@pytest.mark.parametrize(
+    ("variant", "players", "options"),
+    [
+        ("germany", 2, {"promos": ["flux", "surplus"], "starting_cities": True, "hidden_money": True}),
+        ("outpost", 6, {"bids": "all"}),
+        ("quebec", 4, {"overrides": {"money": 80}}),
+        (pg_env.generate_board(0, cities=14), 3, {}),
+    ],
+)
+def test_options_and_boards_survive_the_random_simulation(variant, players, options):
+    game = load_game(variant, players, max_rounds=np.int64(3), **options)
+    pyspiel.random_sim_test(game, num_sims=1, serialize=True, verbose=False)
+    expected = pg_env.Game(variant, players, seed=70_000, max_rounds=3, **options)
+    assert dealt(game, seed=70_000).position.snapshot() == expected.snapshot()
+
+
+def test_the_game_is_registered():
+    game = pyspiel.load_game("power_grid(variant=usa,players=3)")
+    assert game.num_players() == 3
+    assert dealt(game).position.board() == pg_env.Game("usa").board()
+
+
+def test_bad_arguments_are_refused_when_the_game_is_loaded():
+    with pytest.raises(ValueError, match="mars"):
+        load_game("mars")
+    with pytest.raises(ValueError, match="colour"):
+        load_game(colour="red")
+    with pytest.raises(ValueError, match="seed"):
+        load_game(seed=1)
+
+
+def test_actions_tensors_and_returns_are_the_environments():
+    state, env = dealt(load_game(players=3), seed=5), pg_env.env(players=3)
+    env.reset(seed=5)
+    bot = make_bot("greedy")
+    while not state.is_terminal():
+        seen = env.observe(env.agent_selection)
+        assert state.legal_actions() == np.flatnonzero(seen["action_mask"]).tolist()
+        assert state.observation_tensor() == seen["observation"].tolist()
+        action = bot.step(state)
+        state.apply_action(action)
+        env.step(action)
+    assert state.returns() == pytest.approx(list(env.rewards.values()))
+    assert max(state.returns()) == 1
+
+
+def test_a_truncated_game_pays_nothing():
+    assert dealt(load_game(max_rounds=1), moves=1000).returns() == [0] * 4
+
+
+def test_an_illegal_action_changes_nothing():
+    state = dealt(load_game())
+    before = state.serialize()
+    with pytest.raises(ValueError, match="not legal"):
+        state.apply_action(state.num_distinct_actions() - 1)
+    assert state.serialize() == before
+
+
+@pytest.mark.parametrize("variant", ["germany", "outpost"])
+def test_resampling_changes_only_what_is_hidden(variant):
+    state = dealt(load_game(variant), moves=60)
+    sampler = pyspiel.UniformProbabilitySampler(0, 0.0, 1.0)
+    worlds = [state.resample_from_infostate(seat, sampler) for seat in range(4)]
+    assert len({str(world.position.deal()["deck"]) for world in [state, *worlds]}) == 5
+    for seat, world in enumerate(worlds):
+        assert world.information_state_string(seat) == state.information_state_string(seat)
+        assert world.observation_string(seat) == state.observation_string(seat)
+        assert world.observation_tensor(seat) == state.observation_tensor(seat)
+        assert world.legal_actions() == state.legal_actions()
+
+
+def test_information_states_part_when_the_cards_drawn_do():
+    state, rng = dealt(load_game()), np.random.default_rng(0)
+    world = state.resample_from_infostate(0, rng.random)
+    while world.position.snapshot() == state.position.snapshot():
+        assert world.information_state_string(0) == state.information_state_string(0)
+        action = rng.choice(state.legal_actions())
+        state.apply_action(action)
+        world.apply_action(action)
+    assert world.information_state_string(0) != state.information_state_string(0)
+
+
+def test_hidden_money_is_left_out_of_the_observation_string():
+    state = dealt(load_game(hidden_money=True))
+    assert json.loads(state.observation_string(1))["money"] == [None, 50, None, None]
+
+
+def test_a_pickled_state_plays_on_in_a_new_process(tmp_path):
+    state = dealt(load_game("usa", promos="all"), moves=40)
+    (tmp_path / "state").write_bytes(pickle.dumps(state))
+    program = "import pickle; s = pickle.load(open('state', 'rb')); print(s.child(s.legal_actions()[0]))"
+    with children.python("-X", "utf8", "-c", program, cwd=tmp_path) as child:
+        printed, errors = child.communicate()
+    assert (printed, child.returncode) == (f"{state.child(state.legal_actions()[0])}\n", 0), errors
+
+
+def test_our_agents_beat_open_spiels_random_bots():
+    game, rng = load_game(), np.random.RandomState(0)
+    bots = [make_bot("heuristic"), *(UniformRandomBot(seat, rng) for seat in (1, 2, 3))]
+    assert [evaluate_bots.evaluate_bots(game.new_initial_state(), bots, rng)[0] for _ in range(3)] == [1] * 3
+
+
+def test_a_bid_without_an_action_is_rounded_down():
+    class BidsEight:
+        def choose(self, game):
+            return "bid 8"
+
+    state = dealt(load_game())
+    state.apply_action(state.legal_actions()[0])
+    assert state.position.snapshot()["auction"]["lowest_bid"] == 1
+    assert state.action_to_string(make_bot(BidsEight).step(state)) == "bid 6"
+
+
+def ismcts_bot(game, simulations):
+    rng = np.random.RandomState(0)
+    return ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, rng), 1.0, simulations, random_state=rng)
+
+
+def test_ismcts_does_not_pass_away_a_won_game():
+    game, greedy, tried = load_game(SHORT, players=3), make_bot("greedy"), 0
+    for seed in range(20):
+        states = [dealt(game, seed)]
+        while not states[-1].is_terminal():
+            states.append(states[-1].child(greedy.step(states[-1])))
+        for state in states[-4:-1]:
+            seat = state.current_player()
+            if (
+                states[-1].returns()[seat] == 1
+                and 0 in state.legal_actions()
+                and state.child(0).returns()[seat] < 0
+            ):
+                assert state.action_to_string(ismcts_bot(game, 40).step(state)).startswith("build ")
+                tried += 1
+    assert tried
+
+
+def test_ismcts_plays_a_whole_game():
+    game = load_game(SHORT, players=3)
+    state, bots = dealt(game), [ismcts_bot(game, 10), make_bot("greedy"), make_bot("random")]
+    while not state.is_terminal():
+        state.apply_action(bots[state.current_player()].step(state))
+    assert sorted(state.returns()) == [-0.5, -0.5, 1]

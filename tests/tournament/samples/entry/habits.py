@@ -1,0 +1,2 @@
+def pick(moves):
+    return "pass" if "pass" in moves else moves[0]

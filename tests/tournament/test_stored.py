@@ -1,0 +1,174 @@
+"""Folders after an upgrade, and `pg-env report`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import pg_env
+from pg_env.cli import main
+
+HERE = Path(__file__).parent
+AGENTS = ["greedy", "random"]
+OWN = {
+    "agents": ["entry/agent.py:Cautious", "greedy"],
+    "variant": "entry/board.json",
+    "players": 3,
+    "games": 6,
+}
+BUILT_IN = {"agents": ["heuristic", "greedy", "random", "search:playouts=2"], "games": 8, "retries": 1}
+
+pytestmark = pytest.mark.usefixtures("no_plots")
+
+
+@pytest.fixture
+def samples(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(HERE / "samples", tmp_path / "samples"))
+
+
+def edit_settings(folder, **changes):
+    file = Path(folder, "settings.json")
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
+def keep_games(folder, count):
+    file = Path(folder, "games.jsonl")
+    file.write_bytes(b"".join(file.read_bytes().splitlines(keepends=True)[:count]))
+    return file.read_bytes()
+
+
+def reported(folder, capsys):
+    capsys.readouterr()
+    assert main(["report", str(folder), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def rounded(summary):
+    return json.loads(json.dumps(summary), parse_float=lambda text: round(float(text), 6))
+
+
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+def test_a_sample_is_reported_as_it_was_stored_without_its_agents(samples, capsys, folder):
+    shutil.rmtree("entry")
+    assert rounded(reported(folder, capsys)) == rounded(json.loads(Path(folder, "summary.json").read_text()))
+
+
+def test_a_finished_folder_of_format_1_opens_until_the_users_files_change(samples):
+    stored = json.loads(Path("format-1/summary.json").read_text())
+    assert rounded(pg_env.run_tournament(**OWN, out="format-1")) == rounded(stored)
+    Path("entry/habits.py").write_text("def pick(moves): return moves[-1]")
+    with pytest.raises(ValueError, match="Cautious has changed"):
+        pg_env.run_tournament(**OWN, out="format-1")
+
+
+def test_format_1_keeps_its_forfeits_and_is_not_carried_on_under_other_rules(tmp_path):
+    old = shutil.copytree(HERE / "folder_format_1", tmp_path / "old")
+    summary = pg_env.run_tournament(AGENTS, games=8, out=old)
+    assert [forfeit["first_detail"] for forfeit in summary["forfeits"]] == ["only in the sample"]
+    games, table = keep_games(old, 6), (old / "games.csv").read_bytes()
+    with pytest.raises(ValueError, match=r"unfinished .* 0\.1\.0.* rules have changed from revision 1 to"):
+        pg_env.run_tournament(AGENTS, games=8, out=old)
+    assert ((old / "games.jsonl").read_bytes(), (old / "games.csv").read_bytes()) == (games, table)
+
+
+def test_the_sample_of_format_2_carries_on_with_the_same_games_or_names_the_change(samples):
+    """If other games are played with no refusal, AGENTS_REVISION or RULES_REVISION must rise."""
+    whole = Path("format-2/games.jsonl").read_bytes()
+    keep_games("format-2", 4)
+    edit_settings("format-2", version="0.0.9")
+    try:
+        pg_env.run_tournament(**BUILT_IN, out="format-2")
+    except ValueError as error:
+        assert "cannot carry on: the" in str(error)
+    else:
+        assert Path("format-2/games.jsonl").read_bytes() == whole
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({}, None),
+        ({"rules_revision": 1}, "the rules have changed from revision 1"),
+        ({"agent_contents": [["greedy", "older"], ["random", "older"]]}, "agent greedy, random has changed"),
+        ({"board_contents": [["germany", "older"]]}, "the board germany has changed"),
+    ],
+)
+def test_an_upgrade_forbids_only_further_games_that_it_would_change(tmp_path, change, message):
+    settings = {"agents": AGENTS, "players": 2, "games": 600, "out": tmp_path}
+    summary = pg_env.run_tournament(**settings) | {"version": "0.0.9"}
+    edit_settings(tmp_path, version="0.0.9", **change)
+    assert pg_env.run_tournament(**settings) == summary
+    with pytest.raises(ValueError, match="the agent greedy has changed"):
+        pg_env.run_tournament(**settings | {"agents": {"greedy": "heuristic", "random": "random"}})
+    keep_games(tmp_path, 550)
+    if message is None:
+        assert pg_env.run_tournament(**settings) == summary
+    else:
+        with pytest.raises(ValueError, match=message):
+            pg_env.run_tournament(**settings)
+
+
+def test_an_unfinished_folder_is_reported_up_to_its_last_whole_deal(tmp_path, capsys):
+    pg_env.run_tournament(AGENTS, ["germany", "usa"], games=40, out=tmp_path)
+    games = keep_games(tmp_path, 23)
+    summary = reported(tmp_path, capsys)
+    assert (summary["games"], summary["planned_games"]) == (20, 80)
+    assert summary["agents"] == pg_env.run_tournament(AGENTS, games=20)["agents"]
+    assert main(["report", str(tmp_path)]) == 0
+    assert "20 of the planned 80 games" in capsys.readouterr().out
+    assert (tmp_path / "games.jsonl").read_bytes() == games
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 99}, "version 99 is newer"),
+        ({"players": 0}, "players: "),
+        ({"games": 9}, "must be a multiple of 4"),
+        ({"agents": []}, "agents: "),
+        ({"variants": [0] * 10**6}, "variants[0]: "),
+        ({"boards": [[]] * 2 * 10**6}, "more than the limit of 2,000,000"),
+        ({"seed": 1}, "nothing to report"),
+    ],
+)
+def test_a_folder_that_cannot_be_read_gets_one_line(samples, capsys, change, message):
+    edit_settings("format-2", **change)
+    assert main(["report", "format-2"]) == 2
+    assert message in capsys.readouterr().err
+    assert main(["report", "entry"]) == 2
+    assert "it has no settings.json" in capsys.readouterr().err
+
+
+def test_games_that_an_editor_saved_again_are_the_same_games(samples, capsys):
+    before, file = reported("format-1", capsys), Path("format-1/games.jsonl")
+    file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
+    assert reported("format-1", capsys) == before
+
+
+def test_expansions_dict_boards_and_overrides_are_played_and_stored(tmp_path, capsys, games_in):
+    boards = ["italy", pg_env.generate_board(1), pg_env.generate_board(2) | {"name": "italy"}]
+    settings = {"agents": AGENTS, "variant": boards, "games": 4, "out": tmp_path}
+    overrides = {"money": 80, "end_cities": 9}
+    summary = pg_env.run_tournament(**settings, overrides=overrides)
+    assert [part["variant"] for part in summary["variants"]] == ["italy", boards[1]["name"], "italy #2"]
+    assert summary["options"] == {"overrides": overrides}
+    stored = json.loads((tmp_path / "settings.json").read_text())
+    for game in games_in(tmp_path)[4:]:
+        board = stored["boards"][game["game"] // 4]
+        same = pg_env.simulate(board, game["agents"], game["deal"] + 1, 0, **stored["options"])
+        assert game["money"] == same.money[-1].tolist()
+    assert reported(tmp_path, capsys) == summary == pg_env.run_tournament(**settings, overrides=overrides)
+    with pytest.raises(ValueError, match=r"options was .*80.*, and is now .*81"):
+        pg_env.run_tournament(**settings, overrides=overrides | {"money": 81})
+    boards[1]["links"][0][2] += 1
+    with pytest.raises(ValueError, match=f"the board {boards[1]['name']} has changed"):
+        pg_env.run_tournament(**settings, overrides=overrides)
+
+
+def test_the_command_takes_expansions_and_overrides(capsys):
+    assert (
+        main(["tournament", *AGENTS, "--variant=Quebec", "--override=money=80", "--games=4", "--json"]) == 0
+    )
+    same = pg_env.run_tournament(AGENTS, "quebec", games=4, overrides={"money": 80})
+    assert json.loads(capsys.readouterr().out) == same
