@@ -8,7 +8,10 @@ from unittest import mock
 
 from pg_env.extras import require
 
-_ENVIRONMENT = {
+# Otherwise the first message from a worker makes Ray replace the user's `print` for good.
+KEEP_PRINT = {"RAY_TQDM_PATCH_PRINT": "0"}
+
+_ENVIRONMENT = KEEP_PRINT | {
     # Despite its name, this keeps Ray on the loopback address on Linux too. Otherwise even "127.0.0.1"
     # is replaced by the address that routes to a public name server.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",

@@ -1,17 +1,19 @@
 """Playing the same shards on a Ray cluster."""
 
 import logging
+import os
 import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
+from unittest import mock
 
 import ray
 
 from pg_env._version import __version__
-from pg_env.tournament.local_ray import local_ray, on_loopback
+from pg_env.tournament.local_ray import KEEP_PRINT, local_ray, on_loopback
 from pg_env.tournament.plan import Plan
 from pg_env.tournament.pools import Advance
 from pg_env.tournament.referee import Referee
@@ -94,6 +96,7 @@ def _connect(address: str, workers: int, stack: ExitStack) -> None:
             return
         if address.rpartition(":")[0] in ("127.0.0.1", "localhost"):
             stack.enter_context(on_loopback())
+        stack.enter_context(mock.patch.dict(os.environ, KEEP_PRINT))
         stack.callback(ray.shutdown)
         ray.init(address, **quiet)
     except (ValueError, OSError):

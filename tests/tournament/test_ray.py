@@ -29,6 +29,25 @@ def test_a_ray_that_fails_to_start_gets_one_line(monkeypatch, capsys):
     )
 
 
+@pytest.mark.parametrize("cluster", ["local", "127.0.0.1:6379", "head.invalid:6379"])
+def test_ray_leaves_print_alone(monkeypatch, cluster):
+    from ray._private.worker import hide_tqdm
+
+    def init(*_, **__):
+        hide_tqdm()  # as Ray does before it shows any message of a worker's
+        raise Exception("no cluster")
+
+    before = print
+    monkeypatch.setattr("builtins.print", before)
+    monkeypatch.setattr("ray.experimental.tqdm_ray._manager", None)
+    monkeypatch.setattr("ray.init", init)
+    monkeypatch.setattr("ray.is_initialized", lambda: False)
+    monkeypatch.setattr("ray.shutdown", lambda: None)
+    with pytest.raises(ChildProcessError, match="no cluster"):
+        pg_env.run_tournament(["greedy"], games=4, ray=cluster)
+    assert print is before
+
+
 @pytest.fixture(scope="module")
 def address():
     with pytest.MonkeyPatch.context() as patch:
@@ -70,6 +89,7 @@ def test_killing_a_worker_mid_run_changes_nothing(address, agent_file, tmp_path,
         killing.result(PATIENCE)
     assert on_ray == pg_env.run_tournament(**settings, workers=1, out=tmp_path / "local")
     assert on_ray["forfeits"]
+    assert print.__module__ == "builtins"
     assert (tmp_path / "ray/games.jsonl").read_text() == (tmp_path / "local/games.jsonl").read_text()
 
 
