@@ -7,9 +7,7 @@ Needs `pip install "ray[rllib]" torch`.
 """
 
 import argparse
-from contextlib import nullcontext
 
-import ray
 import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.columns import Columns
@@ -21,7 +19,7 @@ from ray.tune.registry import register_env
 from torch import nn
 
 import pg_env
-from pg_env.tournament.local_ray import local_ray, on_loopback
+from pg_env.tournament.local_ray import local_ray, on_cluster
 
 WIDTH = 128
 
@@ -96,8 +94,7 @@ def main():
         with local_ray(arguments.env_runners + 1):
             module = train(arguments)
     else:
-        is_here = arguments.ray.startswith(("127.0.0.1:", "localhost:"))
-        with on_loopback() if is_here else nullcontext(), ray.init(arguments.ray):
+        with on_cluster(arguments.ray):
             module = train(arguments)
     agents = [module] + ["random"] * (arguments.players - 1)
     games = pg_env.simulate(arguments.variant, agents, arguments.eval_games, seed=arguments.seed + 1)

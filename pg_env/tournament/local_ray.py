@@ -9,9 +9,9 @@ from unittest import mock
 from pg_env.extras import require
 
 # Otherwise the first message from a worker makes Ray replace the user's `print` for good.
-KEEP_PRINT = {"RAY_TQDM_PATCH_PRINT": "0"}
+_KEEP_PRINT = {"RAY_TQDM_PATCH_PRINT": "0"}
 
-_ENVIRONMENT = KEEP_PRINT | {
+_ENVIRONMENT = _KEEP_PRINT | {
     # Despite its name, this keeps Ray on the loopback address on Linux too. Otherwise even "127.0.0.1"
     # is replaced by the address that routes to a public name server.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -49,5 +49,19 @@ def local_ray(cpus: int, **arguments: Any) -> Iterator[str]:
                     "local", num_cpus=cpus, include_dashboard=False, _node_ip_address="127.0.0.1", **arguments
                 )
             yield ray.get_runtime_context().gcs_address
+        finally:
+            ray.shutdown()
+
+
+@contextmanager
+def on_cluster(address: str, **arguments: Any) -> Iterator[None]:
+    """Connect to a running Ray, and disconnect afterwards. `arguments` go to `ray.init`."""
+    is_here = address.rpartition(":")[0] in ("127.0.0.1", "localhost")
+    with on_loopback() if is_here else mock.patch.dict(os.environ, _KEEP_PRINT):
+        import ray
+
+        try:
+            ray.init(address, **arguments)
+            yield
         finally:
             ray.shutdown()

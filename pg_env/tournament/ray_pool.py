@@ -1,19 +1,17 @@
 """Playing the same shards on a Ray cluster."""
 
 import logging
-import os
 import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
-from unittest import mock
 
 import ray
 
 from pg_env._version import __version__
-from pg_env.tournament.local_ray import KEEP_PRINT, local_ray, on_loopback
+from pg_env.tournament.local_ray import local_ray, on_cluster
 from pg_env.tournament.plan import Plan
 from pg_env.tournament.pools import Advance
 from pg_env.tournament.referee import Referee
@@ -91,14 +89,8 @@ def ray_pool(address: str, workers: int, plan: Plan, digests: list[str]) -> Iter
 def _connect(address: str, workers: int, stack: ExitStack) -> None:
     quiet: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.WARNING}
     try:
-        if address == "local":
-            stack.enter_context(local_ray(workers, **quiet))
-            return
-        if address.rpartition(":")[0] in ("127.0.0.1", "localhost"):
-            stack.enter_context(on_loopback())
-        stack.enter_context(mock.patch.dict(os.environ, KEEP_PRINT))
-        stack.callback(ray.shutdown)
-        ray.init(address, **quiet)
+        connection = local_ray(workers, **quiet) if address == "local" else on_cluster(address, **quiet)
+        stack.enter_context(connection)
     except (ValueError, OSError):
         raise
     except Exception as error:  # A node that is slow to start raises a bare Exception.
