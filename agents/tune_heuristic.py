@@ -16,8 +16,8 @@ import numpy as np
 
 import pg_env
 from pg_env.agents.base import Bot, heuristic_weights, weights_path
-from pg_env.agents.bots import HEURISTIC
-from pg_env.components.files import format_json, write_text
+from pg_env.agents.bots.kernels import HEURISTIC
+from pg_env.support.files import format_json, write_text
 
 # (variant, players, against itself?, share of the games, options)
 TABLES = {

@@ -14,7 +14,7 @@ from pg_env.agents.policies.format1 import Policy
 from pg_env.agents.policies.general import GeneralPolicy
 from pg_env.encoding.entities.constants import BoardGraph
 from pg_env.encoding.entities.layout import EntityLayout
-from pg_env.extras import MissingExtraError
+from pg_env.support.extras import MissingExtraError
 from pg_env.tournament.local_ray import local_ray
 
 # The packages share these through the public classes, but users may not rely on them.

@@ -14,8 +14,8 @@ from pg_env.envs.multi_agent import PowerGridParallel as parallel_env
 from pg_env.envs.opponents import OpponentPool
 from pg_env.envs.registry import register as _register
 from pg_env.envs.self_play import SelfPlayEnv
-from pg_env.game import Game
-from pg_env.positions.public import Positions
+from pg_env.games.game import Game
+from pg_env.games.positions import Positions
 
 __all__ = [
     "EXPANSIONS",

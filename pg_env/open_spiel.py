@@ -12,8 +12,8 @@ from pg_env.agents.specs import make_agent
 from pg_env.components.loader import Variant, load_board, variant_name
 from pg_env.engine.options import Options
 from pg_env.engine.setup import make_setup
-from pg_env.extras import require
-from pg_env.game import Game
+from pg_env.games.game import Game
+from pg_env.support.extras import require
 
 require("open-spiel", "pyspiel")
 

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from pg_env.components.loader import Variant
-from pg_env.engine.jit import Array
-from pg_env.engine.options import check_int
 from pg_env.envs.common import OwnGames, is_list
 from pg_env.envs.slots import Slots
 from pg_env.envs.starts import given_position
 from pg_env.envs.vector import PowerGridVectorEnv
-from pg_env.extras import require
-from pg_env.game import Game
-from pg_env.positions.guard import Guard
+from pg_env.games.game import Game
+from pg_env.support.checks import check_int
+from pg_env.support.extras import require
+from pg_env.support.guard import Guard
+from pg_env.support.structs import Array
 
 require("train", "stable_baselines3")
 

@@ -22,16 +22,16 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import numpy as np
 
 from pg_env import PROMOS, make_agent
-from pg_env.agents.table import Table
+from pg_env.agents.seating import Table
 from pg_env.components.loader import BUILT_IN, built_in_board
 from pg_env.components.rule_sets import RuleSet
 from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.encoders import OBSERVATIONS, encoder_of
 from pg_env.engine import state
-from pg_env.engine.jit import Array
 from pg_env.engine.outpost.state import HOUSE
 from pg_env.engine.setup import Setup, make_setup
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.structs import Array
 
 AGENTS = ("random", "greedy", "heuristic")
 TABLES = [(name, int(players)) for name in BUILT_IN for players in built_in_board(name).players]

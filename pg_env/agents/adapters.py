@@ -10,12 +10,12 @@ from pg_env.agents.base import Agent, AgentError, draws
 from pg_env.agents.sb3_policy import SB3Policy
 from pg_env.encoding.encoder import ONE_BOARD, BaseLayout, Encoder
 from pg_env.encoding.encoders import encoder_of
-from pg_env.engine.jit import Array
 from pg_env.engine.loose_moves import meant_move
 from pg_env.engine.notation import VERBS, parse_move
 from pg_env.engine.setup import Setup
-from pg_env.game import game_of
-from pg_env.positions.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.game import game_of
+from pg_env.support.structs import Array
 
 
 class Chooser(Agent):

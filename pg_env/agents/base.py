@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.agents.bots import BOT, HEURISTIC, IN_PYTHON, agent_draws, bot_moves
-from pg_env.engine.jit import Array
+from pg_env.agents.bots.kernels import BOT, HEURISTIC, IN_PYTHON, agent_draws, bot_moves
 from pg_env.engine.setup import Setup
-from pg_env.game import Game
-from pg_env.positions.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.game import Game
+from pg_env.support.structs import Array
 
 
 class AgentError(ValueError):
@@ -78,7 +78,7 @@ def bot_struct(kind: int, weights: dict[str, Any] | None = None) -> Array:
 
 
 def weights_path(is_outpost: bool) -> Path:
-    return Path(__file__).parent / "heuristic" / ("outpost.json" if is_outpost else "classic.json")
+    return Path(__file__).parent / "bots" / "heuristic" / ("outpost.json" if is_outpost else "classic.json")
 
 
 def heuristic_weights(is_outpost: bool) -> dict[str, Any]:

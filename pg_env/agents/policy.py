@@ -15,9 +15,9 @@ from pg_env.agents.policies.format1 import read_format1
 from pg_env.agents.policies.general import GeneralPolicy
 from pg_env.agents.policies.network import Weights
 from pg_env.agents.sb3_policy import load_sb3
-from pg_env.components.files import check_format, fold, validate
-from pg_env.engine.jit import Array
-from pg_env.extras import require
+from pg_env.support.extras import require
+from pg_env.support.files import check_format, fold, validate
+from pg_env.support.structs import Array
 
 SHIPPED = {name: Path(__file__).with_name(f"{name}.npz") for name in ("champion", "ppo")}
 MAX_POLICY_BYTES = 1 << 30

@@ -15,13 +15,13 @@ from pg_env.agents.policies.format1 import Policy
 from pg_env.agents.policy import load_policy
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoders import encoder_of
-from pg_env.engine.jit import Array
-from pg_env.engine.options import check_int, check_seed
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BUREAUCRACY
-from pg_env.game import Game
-from pg_env.positions.batch import RawBatch
-from pg_env.positions.public import Positions
+from pg_env.games.batch import RawBatch
+from pg_env.games.game import Game
+from pg_env.games.positions import Positions
+from pg_env.support.checks import check_int, check_seed
+from pg_env.support.structs import Array
 
 DEFAULT_PLAYOUTS, MAX_PLAYOUTS = 64, 10**7
 DEFAULT_PHASES, MAX_PHASES = 4, 10**4

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pg_env.encoding.floats.layout import Layout
-from pg_env.engine.jit import Array
-from pg_env.extras import require
+from pg_env.support.extras import require
+from pg_env.support.structs import Array
 
 
 class SB3Policy:

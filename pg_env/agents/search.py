@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from pg_env.agents.base import Agent, Bot, draws
-from pg_env.agents.bots import HEURISTIC
-from pg_env.agents.table import Table
+from pg_env.agents.bots.kernels import HEURISTIC
+from pg_env.agents.seating import Table
 from pg_env.engine.costs import move_cost
-from pg_env.engine.jit import Array, entry
 from pg_env.engine.rounds import standing
 from pg_env.engine.state import BID, DROP, FINISHED, PASS, RUN
-from pg_env.positions.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch, RawGame
+from pg_env.support.jit import entry
+from pg_env.support.structs import Array
 
 DEFAULT_PLAYOUTS = 200
 MOST_CANDIDATES = 6

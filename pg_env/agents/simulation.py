@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.base import Agent, Bot
+from pg_env.agents.seating import CALLER, Table
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import CALLER, Table
 from pg_env.components.loader import Variant
-from pg_env.engine.jit import Array
-from pg_env.engine.options import check_flag, check_int, check_list, check_seed
 from pg_env.engine.setup import Setup, make_setup
-from pg_env.game import Game, game_of
-from pg_env.positions.batch import RawBatch, RawGame, bytes_per_game
-from pg_env.positions.kernels import seed_agents
-from pg_env.positions.outcomes import Outcomes
-from pg_env.positions.resources import MAX_THREADS, check_memory, run_in_slices
-from pg_env.recording import RecordFolder
+from pg_env.games.batch import RawBatch, RawGame, bytes_per_game
+from pg_env.games.game import Game, game_of
+from pg_env.games.kernels import seed_agents
+from pg_env.games.outcomes import Outcomes
+from pg_env.games.recording import RecordFolder
+from pg_env.support.checks import check_flag, check_int, check_list, check_seed
+from pg_env.support.resources import MAX_THREADS, check_memory, run_in_slices
+from pg_env.support.structs import Array
 
 CHUNK = 256  # games whose states stay in the processor's cache, and that end within 100 ms
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from pg_env.agents.adapters import Actor, Chooser
 from pg_env.agents.base import Agent, Bot
-from pg_env.agents.bots import GREEDY, HEURISTIC, RANDOM
+from pg_env.agents.bots.kernels import GREEDY, HEURISTIC, RANDOM
 from pg_env.agents.importing import Scope, Scoped, import_class
 from pg_env.agents.policies.base import PolicyAgent, ValuedPolicy
 from pg_env.agents.policy import SHIPPED, load_policy, policy_file
 from pg_env.agents.policy_search import MAX_PHASES, MAX_PLAYOUTS, PolicySearch
 from pg_env.agents.sb3_policy import statistics_file
 from pg_env.agents.search import Search
-from pg_env.components.files import fold
+from pg_env.support.files import fold
 
 BOTS = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC}
 BUILT_IN = (*BOTS, "search", "ppo", "champion")

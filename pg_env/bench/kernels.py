@@ -1,15 +1,16 @@
 """Kernels that only the benchmark needs: a random policy, the rules alone, and each hot path alone."""
 
-from pg_env.encoding.codec import prefetch
+from pg_env.encoding.lookups import prefetch
 from pg_env.engine.chance import game_seed
 from pg_env.engine.classic.building import extend_network
 from pg_env.engine.classic.fuel import refill_fuel_market
-from pg_env.engine.jit import Array, by_family, entry, kernel
 from pg_env.engine.network import connect
 from pg_env.engine.outpost import market
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.play import deal, list_moves, play
 from pg_env.engine.state import PASS
+from pg_env.support.jit import by_family, entry, kernel
+from pg_env.support.structs import Array
 
 LEGAL_MOVES, CONNECTIONS, REFILL = range(3)
 
@@ -28,10 +29,10 @@ def pick_at_random(masks: Array, seed: int, actions: Array) -> None:
 
 
 @entry
-def step_rules_alone(states: Array, rules: Array, codecs: Array, seed: int) -> None:
+def step_rules_alone(states: Array, rules: Array, lookups: Array, seed: int) -> None:
     """Play a random move in each game, or replace one that is over, and observe nothing."""
     for game in range(len(states)):
-        prefetch(states[min(game + 1, len(states) - 1)], codecs[0])
+        prefetch(states[min(game + 1, len(states) - 1)], lookups[0])
         s, draw, move = states[game], game_seed(seed, game), PASS
         if s.ending:
             deal(s, rules[0], draw)

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from pg_env.bench.results import Result, Run, figure
-from pg_env.components.files import replacing
-from pg_env.extras import require
+from pg_env.support.extras import require
+from pg_env.support.files import replacing
 
 FORMATS = ("png", "svg", "pdf")
 

@@ -9,7 +9,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from pg_env.components.files import check_format, read_json, validate
+from pg_env.support.files import check_format, read_json, validate
 
 BENCH_FORMAT = 1
 

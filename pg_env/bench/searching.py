@@ -12,8 +12,8 @@ from pg_env.bench import kernels
 from pg_env.bench.workloads import BATCH, Work, games_per_call, timed
 from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.state import BUILD
-from pg_env.game import Game
-from pg_env.positions.public import Positions
+from pg_env.games.game import Game
+from pg_env.games.positions import Positions
 
 _POSITIONS = 256
 

@@ -15,12 +15,12 @@ import numpy as np
 from pg_env.agents.simulation import simulate
 from pg_env.bench import kernels
 from pg_env.encoding.encoders import encoder_of
-from pg_env.engine.jit import Array
 from pg_env.envs.multi_agent import PowerGridAEC
 from pg_env.envs.self_play import SelfPlayEnv
 from pg_env.envs.single_agent import PowerGridEnv
 from pg_env.envs.vector import PowerGridVectorEnv
-from pg_env.positions.public import Positions
+from pg_env.games.positions import Positions
+from pg_env.support.structs import Array
 
 # It returns how many units it did, and the seconds that they took.
 Work = Callable[[], tuple[int, float]]
@@ -95,10 +95,10 @@ def self_play(
 def rules_alone(variant: str, players: int) -> Work:
     """Step a batch with no observation and no mask, which is the floor for any environment."""
     games, seeds = Positions(variant, players, BATCH, seed=0).raw, itertools.count()
-    codecs = encoder_of(games.setup).codecs
+    lookups = encoder_of(games.setup).lookups
 
     def work() -> int:
-        kernels.step_rules_alone(games.states, games.rules, codecs, next(seeds))
+        kernels.step_rules_alone(games.states, games.rules, lookups, next(seeds))
         return BATCH
 
     return _settled(timed(work))

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from pg_env.cli.options import JsonFlag, split
-from pg_env.components.files import write_text
 from pg_env.components.rule_sets import VARIANTS
-from pg_env.engine.options import check_choice, check_int
+from pg_env.support.checks import check_choice, check_int
+from pg_env.support.files import write_text
 
 
 def bench(

@@ -7,10 +7,10 @@ import typer
 
 from pg_env.cli.options import VARIANT_HELP
 from pg_env.components.checks import check_table
-from pg_env.components.files import format_json
 from pg_env.components.generator import FEWEST_CITIES, MOST_CITIES, USUAL_CITIES, generate_board
 from pg_env.components.loader import load_board
 from pg_env.render.position import STAND_IN
+from pg_env.support.files import format_json
 
 _CITIES_HELP = f"The size of a generated board, {FEWEST_CITIES} to {MOST_CITIES}; by default {USUAL_CITIES}."
 

@@ -7,8 +7,8 @@ import typer
 
 from pg_env.agents.specs import BUILT_IN, make_agent
 from pg_env.cli import options
-from pg_env.engine.options import check_int
-from pg_env.game import Game
+from pg_env.games.game import Game
+from pg_env.support.checks import check_int
 
 YOU = "you"
 DEFAULT_AGENT = "search:policy=champion"  # It is the strongest, and plays every game.

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from pg_env.components.files import write_text
-from pg_env.game import Game
+from pg_env.games.game import Game
+from pg_env.support.files import write_text
 
 
 def replay(
@@ -25,7 +25,7 @@ def replay(
     """Write one HTML page that steps through a recorded game, and shows where it was won."""
     from pg_env.agents.policy import load_policy
     from pg_env.render.analysis import analyse
-    from pg_env.render.page import replay_page
+    from pg_env.web import replay_page
 
     if plain and analyst is not None:
         raise ValueError("give --analyse or --no-analyse, not both")

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from pg_env.agents.base import Agent
-from pg_env.components.files import fold
 from pg_env.engine.loose_moves import CHOICES, meant_move
-from pg_env.game import Game
+from pg_env.games.game import Game
 from pg_env.render.position import Position, games_so_far
 from pg_env.render.text import listing, priced_moves
 from pg_env.render.words import sentence
+from pg_env.support.files import fold
 
 HELP = """\
 Type a move as it is listed, or just its name or number. Also:

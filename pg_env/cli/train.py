@@ -7,8 +7,8 @@ import typer
 
 from pg_env.agents.specs import split_names
 from pg_env.cli import options
-from pg_env.components.files import fold
 from pg_env.envs.opponents import OpponentPool
+from pg_env.support.files import fold
 from pg_env.training.cast import LEAGUE, SELF
 
 _VARIANT_HELP = f"{options.VARIANT_HELP} Several are comma-separated; generated:0-99 is those seeds' boards."

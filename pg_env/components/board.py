@@ -24,8 +24,8 @@ from pg_env.components.fields import (
     Switch,
     between,
 )
-from pg_env.components.files import fold
 from pg_env.components.rule_sets import RULE_SETS, RuleSet
+from pg_env.support.files import fold
 
 BOARD_FORMAT = 1
 

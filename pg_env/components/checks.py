@@ -5,9 +5,9 @@ from difflib import get_close_matches
 
 from pg_env.components import limits
 from pg_env.components.board import Board
-from pg_env.components.files import fold
 from pg_env.components.rule_checks import check_deck, check_rules
 from pg_env.components.zones import parts, zones
+from pg_env.support.files import fold
 
 
 def check_board(board: Board) -> None:

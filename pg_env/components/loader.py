@@ -16,9 +16,9 @@ from pg_env.components.board import BOARD_FORMAT, Board
 from pg_env.components.checks import check_board
 from pg_env.components.doubts import doubts
 from pg_env.components.fields import MAX_NAME_LENGTH
-from pg_env.components.files import check_format, fold, json_text, parse_json, read_json, validate
 from pg_env.components.limits import MAX_BOARD_BYTES, MAX_FILE_PARTS
 from pg_env.components.rule_sets import EDITION_BOARDS, RULE_SETS, VARIANTS
+from pg_env.support.files import check_format, fold, json_text, parse_json, read_json, validate
 
 Variant = str | os.PathLike[str] | Mapping[str, Any]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from pg_env.components.board import Board, Table
 from pg_env.components.doubts import idle_values
-from pg_env.components.files import json_text, parse_json
 from pg_env.components.limits import MAX_BOARD_BYTES, MAX_FILE_PARTS
 from pg_env.components.loader import parse_board
 from pg_env.components.rule_sets import RuleSet
+from pg_env.support.files import json_text, parse_json
 
 NO_OVERRIDES = "{}"
 

@@ -1,8 +1,8 @@
 """Checks that a board's rules work together, and with its cards and its map."""
 
 from pg_env.components.board import Board
-from pg_env.components.files import fold
 from pg_env.components.rule_sets import OUTPOST_RULES
+from pg_env.support.files import fold
 
 _CARD_LISTS = ("market_cards", "top_cards", "step2_cards", "opening_plugs", "never_boxed")
 # A rule that is switched on needs the other one, or cannot stand beside it.

@@ -9,14 +9,14 @@ from pg_env.components.board import FUELS
 from pg_env.components.limits import MAX_CITIES
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import MAX_PLANTS
-from pg_env.engine.jit import Array, entry, kernel
 from pg_env.engine.moves import argument_of, kind_of, pack, run_argument, slot_and_mix
 from pg_env.engine.notation import CITY_KINDS, VERBS, fixed_move_text
 from pg_env.engine.outpost.state import PLANT, SHELTER
 from pg_env.engine.play import is_listed
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import PASS, State
-from pg_env.engine.structs import Int16s, Struct, UInt16s, dtype_of
+from pg_env.support.jit import entry, kernel
+from pg_env.support.structs import Array, Int16s, Struct, UInt16s, dtype_of
 
 PASS_ACTION = 0
 NO_MOVE = -1  # An action that only other boards of the batch have plays this, which is never legal.

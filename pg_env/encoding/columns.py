@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pg_env.engine.structs import Struct
+from pg_env.support.structs import Struct
 
 
 class Column(NamedTuple):

@@ -10,13 +10,12 @@ import numpy as np
 from gymnasium import spaces
 
 from pg_env.encoding.action_table import ActionTable, mask_games, resolve_action, resolve_games
-from pg_env.encoding.codec import Codec, fill_codec
 from pg_env.encoding.intrinsics import Tables
 from pg_env.encoding.kernels import Kernels
+from pg_env.encoding.lookups import Lookups, fill_lookups
 from pg_env.encoding.outputs import Form, Outputs
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
-from pg_env.engine.structs import dtype_of
+from pg_env.support.structs import Array, dtype_of
 
 Observation = Any  # It is an array, or a dict of arrays.
 
@@ -58,7 +57,7 @@ class Encoder:
 
     name: ClassVar[str]
     mixes: ClassVar[bool] = False  # It says whether one batch may have several setups.
-    codec_type: ClassVar[type[Codec]] = Codec
+    lookups_type: ClassVar[type[Lookups]] = Lookups
     kernels: ClassVar[Kernels]
 
     def __init__(self, setups: tuple[Setup, ...]) -> None:
@@ -68,12 +67,12 @@ class Encoder:
         self.actions = ActionTable(setups)
         self.moves, self.action_count = self.actions.moves[0], len(self.actions.names)
         self.layout, self.forms = self._lay_out()
-        self.codecs = np.zeros(len(setups), dtype_of(self.codec_type))
+        self.lookups = np.zeros(len(setups), dtype_of(self.lookups_type))
         for board, setup in enumerate(setups):
-            fill_codec(self.codecs[board], setup)
-            self._fill(self.codecs[board], board)
+            fill_lookups(self.lookups[board], setup)
+            self._fill(self.lookups[board], board)
         self._one_games_forms = list(self.forms.values())
-        given = (self.rules, self.codecs, self.actions.records)
+        given = (self.rules, self.lookups, self.actions.records)
         self._observe_game = partial(self.kernels.observe_game, *given)
         self._observe_games = partial(self.kernels.observe_games, *given)
         self.step_games = partial(self.kernels.step_games, *given)
@@ -87,8 +86,8 @@ class Encoder:
         """Return the layout, and the form of each table."""
         raise NotImplementedError
 
-    def _fill(self, codec: Any, board: int) -> None:
-        """Fill in this encoder's own fields of the codec for one of the setups, if it has any."""
+    def _fill(self, lookups: Any, board: int) -> None:
+        """Fill in this encoder's own fields of the lookups for one of the setups, if it has any."""
 
     def space(self) -> spaces.Space[Any]:
         """Return a new Gymnasium space for one observation."""

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.entities.layout import EntityEncoder
 from pg_env.encoding.floats.layout import FloatEncoder, Layout
-from pg_env.engine.options import check_choice
 from pg_env.engine.setup import Setup
+from pg_env.support.checks import check_choice
 
 ENCODERS: dict[str, type[Encoder]] = {encoder.name: encoder for encoder in (FloatEncoder, EntityEncoder)}
 OBSERVATIONS = tuple(ENCODERS)

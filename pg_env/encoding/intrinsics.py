@@ -12,8 +12,8 @@ from numba.extending import intrinsic, typeof_impl
 
 from pg_env.components.limits import MAX_CITIES
 from pg_env.encoding.columns import Columns, ColumnsType
-from pg_env.engine.jit import Array
 from pg_env.engine.state import WORD, State
+from pg_env.support.structs import Array
 
 Row = TypeVar("Row", bound=Columns)
 Tables = tuple[Array, ...]

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pg_env.encoding.action_table import board_of, move_of_action, write_mask
-from pg_env.encoding.codec import Codec, prefetch
 from pg_env.encoding.intrinsics import Tables, one_game, prefetch_tables
+from pg_env.encoding.lookups import Lookups, prefetch
 from pg_env.encoding.rewards import write_rewards
 from pg_env.engine.chance import game_seed
-from pg_env.engine.jit import Array, entry, unaliased
 from pg_env.engine.play import deal, play
 from pg_env.engine.state import PASS, Rules, State
+from pg_env.support.jit import entry, unaliased
+from pg_env.support.structs import Array
 
-# A writer takes a state, its rules, its codec, the observing seat and that game's part of each table.
+# A writer takes a state, its rules, its lookups, the observing seat and that game's part of each table.
 Writer = Callable[[Any, Any, Any, int, Tables], None]
 
 RESTART, LOOK = -1, -2  # In place of an action, these deal the slot's next game, or only observe.
@@ -20,7 +21,7 @@ ENDED, ILLEGAL = 1, 2  # A step returns these bits if any game ended, or any act
 
 
 class Kernels(NamedTuple):
-    """An encoder's compiled loops. Each takes the rules, the codecs and the actions of every setup first."""
+    """An encoder's compiled loops. Each takes the rules, the lookups and the actions of every setup first."""
 
     observe_game: Callable[..., None]
     observe_games: Callable[..., None]
@@ -31,20 +32,26 @@ def kernels_for(writer: Writer) -> Kernels:
     """Make the loops for a writer. Each is compiled when it is first called."""
 
     @unaliased
-    def write(s: State, r: Rules, codec: Codec, seat: int, tables: Tables) -> None:
-        writer(s, r, codec, seat, tables)
+    def write(s: State, r: Rules, lookups: Lookups, seat: int, tables: Tables) -> None:
+        writer(s, r, lookups, seat, tables)
 
     @entry
     def observe_game(
-        rules: Array, codecs: Array, records: Array, states: Array, seat: int, tables: Tables, mask: Array
+        rules: Array,
+        lookups: Array,
+        records: Array,
+        states: Array,
+        seat: int,
+        tables: Tables,
+        mask: Array,
     ) -> None:
-        write(states[0], rules[0], codecs[0], seat, tables)
+        write(states[0], rules[0], lookups[0], seat, tables)
         write_mask(states[0], records[0], seat, mask)
 
     @entry
     def observe_games(
         rules: Array,
-        codecs: Array,
+        lookups: Array,
         records: Array,
         states: Array,
         boards: Array,
@@ -57,16 +64,16 @@ def kernels_for(writer: Writer) -> Kernels:
     ) -> None:
         for i in range(start, stop):
             following, board = games[min(i + 1, stop - 1)], board_of(boards, games[i])
-            prefetch(states[following], codecs[board_of(boards, following)])
+            prefetch(states[following], lookups[board_of(boards, following)])
             s, r = states[games[i]], rules[board]
             if seats[i] < r.players:
-                write(s, r, codecs[board], seats[i], one_game(tables, i))
+                write(s, r, lookups[board], seats[i], one_game(tables, i))
             write_mask(s, records[board], seats[i], masks[i])
 
     @entry
     def step_games(
         rules: Array,
-        codecs: Array,
+        lookups: Array,
         records: Array,
         states: Array,
         boards: Array,
@@ -89,7 +96,7 @@ def kernels_for(writer: Writer) -> Kernels:
         happened = 0
         for i in range(len(games)):
             game, action, following = games[i], actions[i], games[min(i + 1, len(games) - 1)]
-            prefetch(states[following], codecs[board_of(boards, following)])
+            prefetch(states[following], lookups[board_of(boards, following)])
             prefetch_tables(one_game(tables, following))
             board, move = board_of(boards, game), PASS
             s, r = states[game], rules[board]
@@ -114,7 +121,7 @@ def kernels_for(writer: Writer) -> Kernels:
                 played = states[following].decisions
                 prefetch_tables((log[following, played : played + 1],))
             seats[game] = seat = max(s.seat, 0)
-            write(s, r, codecs[board], seat, one_game(tables, game))
+            write(s, r, lookups[board], seat, one_game(tables, game))
             write_mask(s, records[board], seat, masks[game])
         return happened
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.engine.jit import Array
+from pg_env.support.structs import Array
 
 Form = tuple[tuple[int, ...], type]  # It is an array's shape and the type of its elements.
 

@@ -1,8 +1,6 @@
 """Choosing who offers next, and bidding on one card until it is sold."""
 
 from pg_env.components.limits import MAX_PLAYERS
-from pg_env.engine.intrinsics import lowest_bit
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.moves import pack
 from pg_env.engine.state import (
     BID,
@@ -20,6 +18,8 @@ from pg_env.engine.state import (
     has,
     push,
 )
+from pg_env.support.intrinsics import lowest_bit
+from pg_env.support.jit import inlined, kernel
 
 
 @kernel

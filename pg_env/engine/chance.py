@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from pg_env.engine.jit import Array, kernel
 from pg_env.engine.state import State
+from pg_env.support.jit import kernel
+from pg_env.support.structs import Array
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 SEED_BITS = 53  # No more survive every JSON reader.

@@ -5,11 +5,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from pg_env.components.board import TECHNOLOGIES, Board
-from pg_env.components.files import fold
 from pg_env.components.zones import zones
 from pg_env.engine.cards import FLUX_NUMBER, CardName
 from pg_env.engine.classic import state as classic
-from pg_env.engine.jit import Array
 from pg_env.engine.options import Options
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.state import (
@@ -29,6 +27,8 @@ from pg_env.engine.state import (
     WORD,
     Rules,
 )
+from pg_env.support.files import fold
+from pg_env.support.structs import Array
 
 BID_LADDER = (0, 1, 2, 5, 10)
 FLUX_BURNS, FLUX_POWERS = 3, 6

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any, cast
 
-from pg_env.components.files import fold
 from pg_env.engine.constants import area_bits
-from pg_env.engine.options import LONGEST_LIST, check_areas, check_int, check_list
+from pg_env.engine.options import LONGEST_LIST, check_areas
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import (
@@ -22,6 +21,8 @@ from pg_env.engine.state import (
     STEP_3_BACK,
     State,
 )
+from pg_env.support.checks import check_int, check_list
+from pg_env.support.files import fold
 
 
 def read_deal(setup: Setup, s: State) -> dict[str, Any]:

@@ -7,8 +7,6 @@ the deck are public, and queue in `under`. Cards that join the deck at Step 2 ar
 """
 
 from pg_env.engine.chance import below, shuffle
-from pg_env.engine.intrinsics import scratch
-from pg_env.engine.jit import Array, kernel
 from pg_env.engine.state import (
     CARD_IDS,
     DEAL_STREAM,
@@ -24,6 +22,9 @@ from pg_env.engine.state import (
     Rules,
     State,
 )
+from pg_env.support.intrinsics import scratch
+from pg_env.support.jit import kernel
+from pg_env.support.structs import Array
 
 
 @kernel

@@ -4,10 +4,10 @@ import difflib
 import re
 import unicodedata
 
-from pg_env.components.files import fold
-from pg_env.engine.jit import Array
 from pg_env.engine.notation import CITY_KINDS, VERBS, legal_moves, parse_move
 from pg_env.engine.setup import Setup
+from pg_env.support.files import fold
+from pg_env.support.structs import Array
 
 CHOICES = " The legal moves are: "
 MAX_LENGTH = 200_000

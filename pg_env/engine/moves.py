@@ -1,6 +1,6 @@
 """A move as one integer, which holds its kind and its argument. These work in kernels and in Python."""
 
-from pg_env.engine.jit import anywhere
+from pg_env.support.jit import anywhere
 
 _KIND_BITS = 4
 _SLOT_BITS = 2

@@ -1,8 +1,6 @@
 """City spaces and cheapest connections."""
 
 from pg_env.components.limits import MAX_CITIES
-from pg_env.engine.intrinsics import lowest_bit, scratch
-from pg_env.engine.jit import Array, kernel
 from pg_env.engine.state import (
     BLOCKED,
     BUILD,
@@ -16,6 +14,9 @@ from pg_env.engine.state import (
     count_bits,
     has,
 )
+from pg_env.support.intrinsics import lowest_bit, scratch
+from pg_env.support.jit import kernel
+from pg_env.support.structs import Array
 
 
 @kernel

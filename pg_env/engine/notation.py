@@ -2,16 +2,16 @@
 
 from typing import cast
 
-from pg_env.components.files import fold
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID
 from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import cost_of_move
-from pg_env.engine.jit import Array
 from pg_env.engine.moves import argument_of, kind_of, pack, run_argument, slot_and_mix
 from pg_env.engine.play import highest_bid
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BID, BUILD, FAR, PASS, State
+from pg_env.support.files import fold
+from pg_env.support.structs import Array
 
 VERBS = (
     *("pass", "offer", "bid", "scrap", "drop", "buy", "build", "run"),

@@ -3,11 +3,12 @@
 from pg_env.engine.chance import game_seed, seed_streams
 from pg_env.engine.classic import flow as classic
 from pg_env.engine.deck import redeal_unseen
-from pg_env.engine.jit import Array, by_family, entry, inlined, kernel
 from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.outpost import auctions as outpost_auctions
 from pg_env.engine.outpost import flow as outpost
 from pg_env.engine.state import NO_DECISION, PASS, Rules, State
+from pg_env.support.jit import by_family, entry, inlined, kernel
+from pg_env.support.structs import Array
 
 deal = by_family(classic.deal, outpost.deal)
 run_task = by_family(classic.run_task, outpost.run_task)

@@ -2,10 +2,10 @@
 
 from pg_env.engine.chance import below, seed_streams, shuffle
 from pg_env.engine.deck import deal_deck
-from pg_env.engine.intrinsics import clear
-from pg_env.engine.jit import kernel
 from pg_env.engine.network import most_cities, open_spaces
 from pg_env.engine.state import DEAL_STREAM, NO_DECISION, NOBODY, RESOLVED, SET_UP, Rules, State, ask, push
+from pg_env.support.intrinsics import clear
+from pg_env.support.jit import kernel
 
 
 @kernel

@@ -9,7 +9,6 @@ import numpy as np
 
 from pg_env.components.board import Board
 from pg_env.components.checks import check_table
-from pg_env.components.files import fold
 from pg_env.components.loader import (
     Variant,
     board_from_text,
@@ -22,9 +21,11 @@ from pg_env.components.overrides import NO_OVERRIDES, overridden, overrides_text
 from pg_env.engine.cards import card_ids
 from pg_env.engine.classic import state as classic
 from pg_env.engine.constants import build_rules
-from pg_env.engine.jit import Array
-from pg_env.engine.options import Options, check_int, check_options
+from pg_env.engine.options import Options, check_options
 from pg_env.engine.outpost import state as outpost
+from pg_env.support.checks import check_int
+from pg_env.support.files import fold
+from pg_env.support.structs import Array
 
 # A source is a built-in board's name and revision, or a user's board as JSON text.
 BoardSource = tuple[str, int] | str

@@ -16,7 +16,7 @@ from pg_env.engine.notation import VERBS
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import NOBODY, TRUST, State
-from pg_env.engine.unpacking import reader
+from pg_env.support.unpacking import reader
 
 PHASES = ("setup", "auctions", "resources", "building", "bureaucracy")
 _BACKS = ("plug", "socket", "step3")

@@ -13,9 +13,9 @@ from pg_env.components.limits import (
     MAX_MARKET,
     MAX_PLAYERS,
 )
-from pg_env.engine.jit import kernel
 from pg_env.engine.moves import pack
-from pg_env.engine.structs import (
+from pg_env.support.jit import kernel
+from pg_env.support.structs import (
     Flag,
     Int8s,
     Int16,

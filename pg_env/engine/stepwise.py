@@ -1,9 +1,10 @@
 """The loop of `play`, one move or task at a time, for those who watch what happens in between."""
 
-from pg_env.engine.jit import Array, entry
 from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.play import apply_move, list_moves, run_task
 from pg_env.engine.state import NO_DECISION, PASS
+from pg_env.support.jit import entry
+from pg_env.support.structs import Array
 
 # These stand in the place of a move.
 NEXT_TASK, STOP = -1, -2

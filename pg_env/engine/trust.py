@@ -1,8 +1,8 @@
 """The Trust's houses, which every edition places alike."""
 
-from pg_env.engine.jit import kernel
 from pg_env.engine.network import is_empty_and_open, place_house
 from pg_env.engine.state import PLACE_TRUST, SET_UP_TRUST, TRUST, Rules, State, allow, ask, has, push
+from pg_env.support.jit import kernel
 
 
 @kernel

@@ -12,11 +12,11 @@ from pg_env.components.loader import Variant
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.floats.layout import VERSION
 from pg_env.encoding.rewards import check_reward
-from pg_env.engine.options import check_choice, check_flag, check_int
 from pg_env.engine.setup import make_setup
-from pg_env.game import Game
-from pg_env.positions.batch import bytes_per_game
-from pg_env.positions.resources import check_memory
+from pg_env.games.batch import bytes_per_game
+from pg_env.games.game import Game
+from pg_env.support.checks import check_choice, check_flag, check_int
+from pg_env.support.resources import check_memory
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 METADATA = {"name": f"power_grid_v{VERSION}", "render_modes": list(RENDER_MODES), "render_fps": 4}

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from pg_env.encoding.rewards import SHAPED
-from pg_env.engine.options import check_seed
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import setup_from_source
 from pg_env.engine.state import NOBODY, TRUNCATED
 from pg_env.envs.common import CUT_SHORT, NO_GAME, Settings
 from pg_env.envs.starts import check_start, given_position
-from pg_env.game import Game, game_of
-from pg_env.positions.batch import RawGame
-from pg_env.positions.guard import IN_USE
-from pg_env.recording import RecordFolder
+from pg_env.games.batch import RawGame
+from pg_env.games.game import Game, game_of
+from pg_env.games.recording import RecordFolder
+from pg_env.support.checks import check_seed
+from pg_env.support.guard import IN_USE
 
 
 class Episodes:

@@ -6,10 +6,11 @@ import numpy as np
 from gymnasium import spaces
 
 from pg_env.encoding.rewards import ahead_and_level
-from pg_env.engine.jit import Array, entry
 from pg_env.engine.state import FINISHED
 from pg_env.envs.common import Settings, is_list
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.jit import entry
+from pg_env.support.structs import Array
 
 # These keys of an info tell how the learner's game came out. They are all 0 until it is over.
 _FIGURES = ("rank", "powered", "cities", "money", "rounds")

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from pg_env.encoding.rewards import SHAPED
-from pg_env.engine.jit import Array
-from pg_env.engine.options import check_int, check_seed
 from pg_env.envs.common import Settings
 from pg_env.envs.learner import results_of
 from pg_env.envs.opponents import Seating
-from pg_env.positions.batch import RawBatch, RawGame
-from pg_env.positions.kernels import NO_MOVE
-from pg_env.positions.resources import MAX_THREADS
+from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.kernels import NO_MOVE
+from pg_env.support.checks import check_int, check_seed
+from pg_env.support.resources import MAX_THREADS
+from pg_env.support.structs import Array
 
 NO_ROWS = np.empty(0, np.int64)
 

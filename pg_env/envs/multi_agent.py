@@ -7,12 +7,12 @@ from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
 from pg_env.components.loader import Variant
-from pg_env.engine.jit import Array
-from pg_env.engine.options import check_int, check_seed
 from pg_env.engine.state import NOBODY
 from pg_env.envs.common import CUT_SHORT, METADATA, NO_GAME, OwnGames, Settings, show
 from pg_env.envs.episodes import Episodes
-from pg_env.game import Game
+from pg_env.games.game import Game
+from pg_env.support.checks import check_int, check_seed
+from pg_env.support.structs import Array
 
 
 class _Seats(OwnGames):

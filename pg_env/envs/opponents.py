@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from pg_env.agents.seating import CALLER, Table
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import CALLER, Table
 from pg_env.engine.chance import game_seed
-from pg_env.engine.jit import Array, entry
-from pg_env.engine.options import check_int, check_list
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.checks import check_int, check_list
+from pg_env.support.jit import entry
+from pg_env.support.structs import Array
 
 _RANDOM_SEAT = -1
 

@@ -13,17 +13,17 @@ from pg_env.encoding.intrinsics import Tables
 from pg_env.encoding.kernels import ENDED, ILLEGAL, LOOK, RESTART
 from pg_env.encoding.outputs import Outputs
 from pg_env.encoding.rewards import SHAPED
-from pg_env.engine.jit import Array
-from pg_env.engine.options import check_flag, check_int, check_seed
 from pg_env.engine.state import FINISHED, TRUNCATED
 from pg_env.envs.common import CUT_SHORT, NOT_STARTED, OwnGames, Settings, show
 from pg_env.envs.starts import NO_HISTORY, batch_starts
-from pg_env.game import Game, game_of
-from pg_env.positions.batch import RawBatch
-from pg_env.positions.guard import Guard
-from pg_env.positions.public import unlike
-from pg_env.positions.resources import MAX_THREADS, run_in_slices
-from pg_env.recording import RecordFolder
+from pg_env.games.batch import RawBatch
+from pg_env.games.game import Game, game_of
+from pg_env.games.positions import unlike
+from pg_env.games.recording import RecordFolder
+from pg_env.support.checks import check_flag, check_int, check_seed
+from pg_env.support.guard import Guard
+from pg_env.support.resources import MAX_THREADS, run_in_slices
+from pg_env.support.structs import Array
 
 GAMES_PER_CALL = 1 << 16
 _FEW_GAMES = 64  # no more than these are stepped before a second thread would have started

@@ -7,15 +7,15 @@ import gymnasium
 import numpy as np
 
 from pg_env.components.loader import Variant
-from pg_env.engine.jit import Array
-from pg_env.engine.options import check_int
 from pg_env.engine.state import NOBODY
 from pg_env.envs.common import CUT_SHORT, METADATA, NO_GAME, OwnGames, Settings, choose_board, own_seed, show
 from pg_env.envs.episodes import Episodes
 from pg_env.envs.learner import NO_RESULT, LearnerView, results_of
 from pg_env.envs.opponents import Seating
-from pg_env.game import Game
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.games.game import Game
+from pg_env.support.checks import check_int
+from pg_env.support.structs import Array
 
 
 class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import NOBODY
 from pg_env.envs.common import is_list
-from pg_env.game import Game
-from pg_env.positions.batch import RawBatch, RawGame
-from pg_env.positions.public import Positions, unlike
+from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.game import Game
+from pg_env.games.positions import Positions, unlike
+from pg_env.support.structs import Array
 
 NO_HISTORY = "has no history, which record_dir needs: take it from a batch made with keep_moves=True"
 _KEY = "options['game']"

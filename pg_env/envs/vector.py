@@ -9,8 +9,6 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from pg_env.components.loader import Variant
-from pg_env.engine.jit import Array
-from pg_env.engine.options import check_flag, check_int
 from pg_env.engine.state import FINISHED, TRUNCATED
 from pg_env.envs.common import (
     CUT_SHORT,
@@ -27,9 +25,11 @@ from pg_env.envs.learner import LearnerView
 from pg_env.envs.learner_batch import NO_ROWS, LearnerBatch
 from pg_env.envs.slots import Slots
 from pg_env.envs.starts import batch_starts
-from pg_env.game import Game, game_of
-from pg_env.positions.guard import Guard
-from pg_env.recording import RecordFolder
+from pg_env.games.game import Game, game_of
+from pg_env.games.recording import RecordFolder
+from pg_env.support.checks import check_flag, check_int
+from pg_env.support.guard import Guard
+from pg_env.support.structs import Array
 
 Info = dict[str, Any]
 

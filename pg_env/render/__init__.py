@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from pg_env.game import Game
+from pg_env.games.game import Game
 from pg_env.render.text import position_text
 
 

@@ -5,10 +5,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pg_env.engine.jit import Array
-from pg_env.game import Game
-from pg_env.positions.public import Positions
+from pg_env.games.game import Game
+from pg_env.games.positions import Positions
 from pg_env.render.position import games_so_far
+from pg_env.support.structs import Array
 
 MARKED_PER_SEAT = 2
 SMALLEST_LOSS = 0.01

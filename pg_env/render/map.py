@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 
 from pg_env.components.board import Board, City
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
 from pg_env.render import palette
 from pg_env.render.palette import FAINT, INK, MUTED, RULE, WHITE, house
@@ -14,6 +13,7 @@ from pg_env.render.placement import BADGE, Placement, place
 from pg_env.render.position import STAND_IN, Position, Space
 from pg_env.render.shapes import Box, Layer, Line, Point, Polygon, Shape, Text, fitted, text_width
 from pg_env.render.words import printable
+from pg_env.support.structs import Array
 
 LEGEND_HEIGHT = 52
 

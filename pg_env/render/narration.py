@@ -5,7 +5,7 @@ from typing import Any
 
 from pg_env.engine.cards import CardName
 from pg_env.engine.setup import Setup
-from pg_env.positions.events import Event
+from pg_env.games.events import Event
 from pg_env.render.words import counted, sentence, series, title
 
 # An event with a seat is told without its subject. A template has the event's keys, as `_details` words them.

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pg_env.components.files import replacing, write_text
-from pg_env.engine.jit import Array
-from pg_env.game import Game
+from pg_env.games.game import Game
 from pg_env.render.position import Position
 from pg_env.render.scene import scene_of
 from pg_env.render.svg import to_svg
+from pg_env.support.files import replacing, write_text
+from pg_env.support.structs import Array
 
 
 def position_svg(game: Game) -> str:

@@ -4,8 +4,8 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from pg_env.extras import require
 from pg_env.render.shapes import Box, Layer, Line, Polygon, Scene, Text
+from pg_env.support.extras import require
 
 require("plot", "PIL", "matplotlib")
 

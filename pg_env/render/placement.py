@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pg_env.engine.jit import Array
+from pg_env.support.structs import Array
 
 BADGE = np.array([24.0, 17.0])  # the room for a link's cost
 MARGIN = 22.0

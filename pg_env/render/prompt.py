@@ -5,8 +5,8 @@ from itertools import groupby
 from operator import itemgetter
 
 from pg_env.components.board import City
-from pg_env.game import Game
-from pg_env.positions.events import events_of
+from pg_env.games.events import events_of
+from pg_env.games.game import Game
 from pg_env.render.narration import told
 from pg_env.render.position import Position
 from pg_env.render.rules_text import rules_text

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from pg_env.engine.loose_moves import in_brief
-from pg_env.game import Game
+from pg_env.games.game import Game
 from pg_env.render.position import STAND_IN, Company, Position, Slot
 
 WIDTH = 100

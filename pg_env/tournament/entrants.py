@@ -19,8 +19,8 @@ import cloudpickle
 from pg_env.agents.base import Agent, Bot
 from pg_env.agents.importing import Scoped, find_file, is_users, is_users_path, pickle_with_code, scope_of
 from pg_env.agents.specs import BOTS, BUILT_IN, make_agent, weight_files
-from pg_env.components.files import fold
-from pg_env.engine.options import check_list
+from pg_env.support.checks import check_list
+from pg_env.support.files import fold
 
 MAX_ENTRANTS = 256
 MAX_NAME = 500  # what a game record holds

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pg_env.components.files import replacing
-from pg_env.extras import MissingExtraError, require
+from pg_env.support.extras import MissingExtraError, require
+from pg_env.support.files import replacing
 from pg_env.tournament.report import Summary
 
 

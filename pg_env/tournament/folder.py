@@ -12,7 +12,7 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 
 from pg_env._version import __version__
-from pg_env.components.files import replacing, write_text
+from pg_env.support.files import replacing, write_text
 from pg_env.tournament.plan import Plan
 from pg_env.tournament.results import Results
 from pg_env.tournament.rows import RowFormat

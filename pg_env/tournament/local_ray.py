@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-from pg_env.extras import require
+from pg_env.support.extras import require
 
 # Otherwise the first message from a worker makes Ray replace the user's `print` for good.
 _KEEP_PRINT = {"RAY_TQDM_PATCH_PRINT": "0"}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.engine.jit import Array
+from pg_env.support.structs import Array
 
 
 def nash_ranking(names: tuple[str, ...], win_rates: Array) -> list[dict[str, Any]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pg_env.components.loader import is_one_variant, origin
-from pg_env.engine.options import check_flag, check_int, check_list, check_seed
 from pg_env.engine.setup import Setup, make_setup
+from pg_env.support.checks import check_flag, check_int, check_list, check_seed
 from pg_env.tournament.entrants import Entrant, enter, free_name
 from pg_env.tournament.schedule import Schedule
 

@@ -9,7 +9,7 @@ from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from pg_env.components.files import replacing
+from pg_env.support.files import replacing
 from pg_env.tournament.report import Summary, cross_play_cells, headline, printable, ranked
 
 BLUE, GREY = "#0072b2", "#777777"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pg_env.engine.jit import Array
+from pg_env.support.structs import Array
 
 Z = 1.959964  # 95%
 

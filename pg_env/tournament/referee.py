@@ -17,14 +17,14 @@ from pg_env.agents.adapters import Actor, Chooser
 from pg_env.agents.base import Agent, AgentError, Bot
 from pg_env.agents.policies.base import PolicyAgent
 from pg_env.agents.search import Search
+from pg_env.agents.seating import CALLER, Table
 from pg_env.agents.simulation import CHUNK
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import CALLER, Table
-from pg_env.engine.jit import Array
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import Setup
-from pg_env.game import game_of
-from pg_env.positions.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.game import game_of
+from pg_env.support.structs import Array
 from pg_env.tournament.entrants import digest_of
 from pg_env.tournament.loading import Loader
 from pg_env.tournament.plan import Plan

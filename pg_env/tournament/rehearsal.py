@@ -7,11 +7,11 @@ from pg_env.agents.base import Agent, Bot
 from pg_env.agents.importing import Scoped
 from pg_env.agents.search import Search
 from pg_env.agents.specs import make_agent
-from pg_env.engine.jit import Array
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import Setup
-from pg_env.game import Game
-from pg_env.positions.batch import RawGame
+from pg_env.games.batch import RawGame
+from pg_env.games.game import Game
+from pg_env.support.structs import Array
 
 TIMED_MOVES = 40  # A policy may call other kernels for other kinds of decision.
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pg_env.engine.jit import Array
-from pg_env.game import Game
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.games.game import Game
+from pg_env.support.structs import Array
 from pg_env.tournament.sources import Source
 
 BY_SEAT = ("ranks", "powered", "cities", "money")

@@ -8,10 +8,10 @@ from typing import Any
 
 from pg_env._version import __version__
 from pg_env.components.loader import Variant
-from pg_env.engine.cache import one_compiling_notice
-from pg_env.engine.options import check_int
-from pg_env.extras import require
-from pg_env.positions.resources import MAX_THREADS, core_count
+from pg_env.support.cache import one_compiling_notice
+from pg_env.support.checks import check_int
+from pg_env.support.extras import require
+from pg_env.support.resources import MAX_THREADS, core_count
 from pg_env.tournament.exports import save_matrix
 from pg_env.tournament.exports import save_pictures as _plot
 from pg_env.tournament.folder import open_folder

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.engine.jit import Array
+from pg_env.support.structs import Array
 
 
 @dataclass(frozen=True)

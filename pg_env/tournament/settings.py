@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from pg_env._version import __version__
-from pg_env.components.files import check_format, format_json, parse_json, read_json, validate, write_text
 from pg_env.engine.setup import RULES_REVISION, Setup, setup_from_source
+from pg_env.support.files import check_format, format_json, parse_json, read_json, validate, write_text
 from pg_env.tournament import format_1
 from pg_env.tournament.entrants import MAX_ENTRANTS
 from pg_env.tournament.plan import MAX_CROSS_PLAY, Plan

@@ -12,7 +12,7 @@ import numpy as np
 
 from pg_env.agents.base import AgentError
 from pg_env.agents.importing import Scope
-from pg_env.engine.jit import Array
+from pg_env.support.structs import Array
 
 Value = TypeVar("Value")
 Turn = tuple[int, int, int]  # a game, a seat, and the number of decisions so far

@@ -8,13 +8,14 @@ from pg_env.agents.base import Bot
 from pg_env.agents.inputs.plans import follow
 from pg_env.agents.inputs.state import NO_PLAN
 from pg_env.agents.policies.base import PolicyAgent
+from pg_env.agents.seating import CALLER, Table, ask
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import CALLER, Table, ask
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.rewards import check_reward, write_rewards
-from pg_env.engine.jit import Array, entry
 from pg_env.engine.setup import Setup
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.jit import entry
+from pg_env.support.structs import Array
 from pg_env.training.cast import Cast
 from pg_env.training.league import League
 from pg_env.training.settings import Hyperparameters

@@ -7,12 +7,12 @@ import numpy as np
 
 from pg_env.agents.base import Agent
 from pg_env.agents.policies.base import draw_from
+from pg_env.agents.seating import CALLER
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import CALLER
-from pg_env.components.files import fold
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
 from pg_env.envs.opponents import OpponentPool
+from pg_env.support.files import fold
+from pg_env.support.structs import Array
 from pg_env.training.league import SCRIPTED, League
 
 SELF, LEAGUE = "self", "league"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from filelock import FileLock, Timeout
 
-from pg_env.components.files import check_format, format_json, replacing, validate, write_text
+from pg_env.support.files import check_format, format_json, replacing, validate, write_text
 from pg_env.training.settings import RUN_FORMAT, RunRecord
 
 CHECKPOINT, POLICY, RECORD, CURVE, LEAGUE = "checkpoint.pt", "policy.npz", "run.json", "curve.png", "league"

@@ -10,11 +10,11 @@ from torch import Tensor
 from pg_env.agents.base import Agent
 from pg_env.agents.inputs.plans import first_moves, routine_of
 from pg_env.agents.inputs.state import MOVE_BITS, NO_PLAN
+from pg_env.agents.seating import ask
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import ask
-from pg_env.engine.jit import Array
 from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.state import BID, BUY, NOBODY
+from pg_env.support.structs import Array
 from pg_env.training.arena import Arena
 from pg_env.training.learner import Learner
 from pg_env.training.ppo import WINS_WEIGHT, outcome_losses

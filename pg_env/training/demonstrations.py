@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.base import Agent
+from pg_env.agents.seating import Table
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import Table
-from pg_env.components.files import replacing
 from pg_env.components.loader import Variant
-from pg_env.engine.jit import Array
 from pg_env.engine.moves import argument_of, kind_of, pack
-from pg_env.engine.options import check_int, check_seed
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BID, FINISHED, TRUNCATED
 from pg_env.envs.common import Settings
-from pg_env.positions.batch import RawBatch
-from pg_env.positions.resources import check_memory
+from pg_env.games.batch import RawBatch
+from pg_env.support.checks import check_int, check_seed
+from pg_env.support.files import replacing
+from pg_env.support.resources import check_memory
+from pg_env.support.structs import Array
 
 FLOATS_FORMAT = 1
 TABLES_FORMAT = 2  # it has an array such as `observations.cities` for each table, in place of `observations`

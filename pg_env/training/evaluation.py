@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from pg_env.agents.seating import CALLER, Table
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import CALLER, Table
 from pg_env.engine.setup import Setup
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
 from pg_env.tournament.rates import Rates
 from pg_env.training.cast import Cast
 from pg_env.training.settings import Evaluation, RunRecord

@@ -13,9 +13,9 @@ from pg_env.agents.policies.format1_inputs import PolicyInputs
 from pg_env.agents.policies.module import Outputs, for_each_seat
 from pg_env.agents.policies.observed import Reading
 from pg_env.encoding.encoders import encoder_of
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.structs import Array
 from pg_env.training.learner import Learner
 from pg_env.training.readers import ObservationReader, Reader
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from pg_env.components.generator import generate_board
 from pg_env.components.loader import is_one_variant, load_board
-from pg_env.engine.options import check_int, check_list
 from pg_env.engine.setup import Setup, make_setup
-from pg_env.game import Game
+from pg_env.games.game import Game
+from pg_env.support.checks import check_int, check_list
 
 MAX_SETUPS = 2000
 _NAMED_BOARDS = 6

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.base import Agent
+from pg_env.agents.seating import ask
 from pg_env.agents.specs import make_agent
-from pg_env.agents.table import ask
-from pg_env.engine.jit import Array
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.structs import Array
 
 SCRIPTED = {"heuristic": 0.8, "greedy": 0.2}
 

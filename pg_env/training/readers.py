@@ -8,9 +8,9 @@ from pg_env.agents.inputs.state import INPUT_SIZE, OPTION_SIZE, OPTIONS, SITUATI
 from pg_env.agents.inputs.view import Viewer
 from pg_env.agents.policies.observed import Reading, observe
 from pg_env.encoding.encoder import Encoder
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.structs import Array
 
 
 class Reader(Protocol):

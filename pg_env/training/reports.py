@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from torch.utils.tensorboard import SummaryWriter
 
-from pg_env.components.files import replacing
+from pg_env.support.files import replacing
 from pg_env.training.settings import RunRecord
 
 

@@ -11,8 +11,9 @@ from pg_env.agents.inputs.state import NO_PLAN
 from pg_env.agents.policies.base import by_seat
 from pg_env.agents.policies.observed import Reading
 from pg_env.components.limits import MAX_PLAYERS
-from pg_env.engine.jit import Array, entry
 from pg_env.engine.state import NOBODY
+from pg_env.support.jit import entry
+from pg_env.support.structs import Array
 from pg_env.training.arena import Arena, Endings
 from pg_env.training.learner import Learner
 from pg_env.training.readers import Reader

@@ -15,9 +15,9 @@ from pg_env.agents.inputs.state import INPUT_SIZE
 from pg_env.agents.specs import make_agent
 from pg_env.encoding.encoders import layout_of
 from pg_env.encoding.rewards import check_reward
-from pg_env.engine.options import check_flag, check_int
-from pg_env.extras import require
-from pg_env.positions.resources import MAX_THREADS, check_memory
+from pg_env.support.checks import check_flag, check_int
+from pg_env.support.extras import require
+from pg_env.support.resources import MAX_THREADS, check_memory
 from pg_env.training.cast import Cast
 from pg_env.training.games import default_folder, describe, digest_of, setups_of
 from pg_env.training.settings import Evaluation, Recipe, RunRecord, check_hyperparameters

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from pg_env.components.fields import Part
-from pg_env.components.files import fold, validate
+from pg_env.support.files import fold, validate
 
 RUN_FORMAT = 2
 FORMAT_1_NETWORK = "format 1"

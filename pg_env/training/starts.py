@@ -9,7 +9,7 @@ from pg_env.agents.policies.general import GeneralPolicy, family_of
 from pg_env.agents.policy import load_policy
 from pg_env.agents.specs import adapt
 from pg_env.engine.setup import Setup
-from pg_env.extras import require
+from pg_env.support.extras import require
 from pg_env.training.settings import FORMAT_1_NETWORK, Hyperparameters
 
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from pg_env.agents.inputs.state import NO_PLAN
 from pg_env.agents.policies.module import ModulePolicy, Outputs, UsersModule
 from pg_env.engine.setup import Setup
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
 from pg_env.training.learner import Learner
 from pg_env.training.readers import ObservationReader, Reader
 

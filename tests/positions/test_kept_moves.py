@@ -11,7 +11,7 @@ from children import PATIENCE
 from driving import pick
 
 import pg_env
-from pg_env.positions import batch as batches
+from pg_env.games import batch as batches
 
 GERMANY = "PowerGrid/Germany-v0"
 

@@ -10,7 +10,7 @@ import pytest
 from children import PATIENCE
 
 import pg_env
-from pg_env.engine.cache import announce_compiling, one_compiling_notice
+from pg_env.support.cache import announce_compiling, one_compiling_notice
 
 pytestmark = pytest.mark.skipif("NUMBA_DISABLE_JIT" in os.environ, reason="nothing is compiled")
 
@@ -67,7 +67,7 @@ def test_code_imported_before_an_edit_is_not_kept_as_the_edited_code(copy):
 
 def test_the_processes_of_one_command_announce_compiling_once(capfd):
     announce_compiling.cache_clear()
-    worker = [sys.executable, "-c", "import pg_env; pg_env.engine.cache.announce_compiling()"]
+    worker = [sys.executable, "-c", "import pg_env; pg_env.support.cache.announce_compiling()"]
     with one_compiling_notice():
         subprocess.run(worker, check=True, timeout=PATIENCE)
         announce_compiling()

@@ -9,7 +9,7 @@ import pytest
 import pg_env
 from pg_env.engine.moves import argument_of, kind_of, pack, run_argument, slot_and_mix
 from pg_env.engine.state import RUN
-from pg_env.engine.structs import Flag, Int16s, Int32, Struct, dtype_of
+from pg_env.support.structs import Flag, Int16s, Int32, Struct, dtype_of
 
 KERNEL = """
 from pg_env.engine.classic.state import Rules, State
@@ -25,7 +25,7 @@ def test_mypy_refuses_misspelt_fields_and_those_of_the_other_family(tmp_path, mo
     settings = tmp_path / "mypy.ini"
     settings.write_text(
         "[mypy]\nfollow_imports = silent\nignore_missing_imports = True\nno_site_packages = True\n"
-        "[mypy-pg_env,pg_env.engine.jit,pg_env.engine.moves]\nfollow_imports = skip\n"
+        "[mypy-pg_env,pg_env.support.jit,pg_env.engine.moves]\nfollow_imports = skip\n"
     )
     report, _, _ = api.run(["--config-file", str(settings), "--cache-dir", str(tmp_path), "-c", KERNEL])
     refused = [line.split('"')[3] for line in report.splitlines() if "has no attribute" in line]

@@ -10,8 +10,8 @@ from render.miser import Miser
 from pg_env import Game, load_policy
 from pg_env.cli import main
 from pg_env.render.analysis import analyse
-from pg_env.render.page import replay_page
 from pg_env.render.position import Position, games_so_far
+from pg_env.web import replay_page
 
 LAPTOP, TABLET, PHONE = (1366, 650), (900, 700), (390, 720)
 CHECKPOINTS = [f"/home/ann/runs/self-play/checkpoints/{step}/policy.npz" for step in ("000100", "000200")]

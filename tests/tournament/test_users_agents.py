@@ -8,8 +8,8 @@ import pytest
 import pg_env
 from pg_env.cli import main
 from pg_env.engine.play import seed_of_game
-from pg_env.game import game_of
-from pg_env.positions.batch import RawGame
+from pg_env.games.batch import RawGame
+from pg_env.games.game import game_of
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 

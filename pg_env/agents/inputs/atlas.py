@@ -3,10 +3,10 @@
 import numpy as np
 
 from pg_env.agents.inputs.state import ATLAS, CLOSED
-from pg_env.components.files import fold
 from pg_env.components.limits import MAX_FUELS
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
+from pg_env.support.files import fold
+from pg_env.support.structs import Array
 
 
 def atlases_of(setups: tuple[Setup, ...]) -> Array:

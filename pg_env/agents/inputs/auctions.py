@@ -6,9 +6,9 @@ from pg_env.agents.inputs.state import CARD_SIZE, MARKET_ROWS, OPTION_SIZE, Atla
 from pg_env.engine.bidding import current_market_size
 from pg_env.engine.costs import move_cost
 from pg_env.engine.deck import deck_size, top_back
-from pg_env.engine.jit import by_family, kernel
 from pg_env.engine.moves import argument_of, pack
 from pg_env.engine.state import BID, MARKET_SLOTS, OFFER, PASS, PLUG, SCRAP, SOCKET, Rules, State, has
+from pg_env.support.jit import by_family, kernel
 
 capacity_with = by_family(classic.capacity_with, outpost.capacity_with)
 _bill_with = by_family(classic.bill_with, outpost.bill_with)

@@ -6,7 +6,6 @@ from pg_env.agents.inputs import classic, outpost
 from pg_env.agents.inputs.ledger import add_option, houses_for, link_cost, near
 from pg_env.agents.inputs.state import OPTIONS, Atlas, Inputs, Ledger
 from pg_env.engine.costs import move_cost
-from pg_env.engine.jit import Array, by_family, kernel
 from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.network import connection_cost, house_price, in_zone
 from pg_env.engine.state import (
@@ -21,6 +20,8 @@ from pg_env.engine.state import (
     count_bits,
     has,
 )
+from pg_env.support.jit import by_family, kernel
+from pg_env.support.structs import Array
 
 NEAR = 20  # A dearer link makes no neighbor.
 _MOVE_MASK = 0xFFF

@@ -1,6 +1,6 @@
 """The inputs about power plants and the resource market."""
 
-from pg_env.agents.greedy import replaced_plant
+from pg_env.agents.bots.greedy import replaced_plant
 from pg_env.agents.inputs.fuel import bill_for, note_fuel_market, token_price, want_fuel_for
 from pg_env.agents.inputs.ledger import add_option, near, note_prospects
 from pg_env.agents.inputs.state import Atlas, Inputs, Ledger
@@ -8,9 +8,10 @@ from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic import plants
 from pg_env.engine.classic.fuel import burns_fuel
 from pg_env.engine.classic.state import HYBRID, MAX_PLANTS, Rules, State
-from pg_env.engine.jit import Array, kernel
 from pg_env.engine.moves import pack
 from pg_env.engine.state import NO_CARD, SCRAP, STEP_3, TRANSFORMER, has
+from pg_env.support.jit import kernel
+from pg_env.support.structs import Array
 
 _ALL_PLANTS = (1 << MAX_PLANTS) - 1
 

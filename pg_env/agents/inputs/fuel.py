@@ -5,11 +5,11 @@ from pg_env.agents.inputs.state import MOVE_BITS, Atlas, Inputs, Ledger
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic import plants
 from pg_env.engine.classic.state import ANY_FUEL, ECOLOGICAL, HYBRID, Rules, State
-from pg_env.engine.jit import kernel
 from pg_env.engine.moves import argument_of, pack, slot_and_mix
 from pg_env.engine.play import is_listed
 from pg_env.engine.rounds import income
 from pg_env.engine.state import BUY, FAR, PASS, has
+from pg_env.support.jit import kernel
 
 SOLD_OUT = 18  # A token that is not for sale is reckoned at this price.
 

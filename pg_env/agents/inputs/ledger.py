@@ -5,10 +5,11 @@ import numpy as np
 from pg_env.agents.inputs.state import CLOSED, LADDER, MOVE_BITS, Atlas, Inputs, Ledger
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
-from pg_env.engine.jit import Array, by_family, kernel
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.state import BID, BUILDING, BUREAUCRACY, FAR, PASS, RESOURCES, WORD, Rules, State, has
+from pg_env.support.jit import by_family, kernel
+from pg_env.support.structs import Array
 
 SURE_RUNGS = 3  # Beyond these the ladder goes only as far as the player's money.
 _RANK_BITS = 7

@@ -2,8 +2,6 @@
 
 from pg_env.agents.inputs.ledger import add_option, near, note_prospects, taking
 from pg_env.agents.inputs.state import OPTIONS, Atlas, Inputs, Ledger
-from pg_env.engine.intrinsics import lowest_bit
-from pg_env.engine.jit import Array, kernel
 from pg_env.engine.moves import argument_of
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import (
@@ -21,6 +19,9 @@ from pg_env.engine.outpost.state import (
 from pg_env.engine.outpost.structures import has_room_on_outpost, site_is_free, site_price
 from pg_env.engine.rounds import income
 from pg_env.engine.state import BUILD, HIRE, INSTALL, NO_CARD
+from pg_env.support.intrinsics import lowest_bit
+from pg_env.support.jit import kernel
+from pg_env.support.structs import Array
 
 NO_WORKER = 15  # A worker who is not on the market is reckoned at this wage.
 USUAL_SITE = 10  # A site and its connection are reckoned at this price.

@@ -8,12 +8,13 @@ from pg_env.agents.inputs.state import MOVE_BITS, NO_PLAN
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
-from pg_env.engine.jit import Array, by_family, entry, kernel
 from pg_env.engine.moves import pack
 from pg_env.engine.play import determinize, is_listed, play
 from pg_env.engine.state import BID, BUY, DROP, HIRE, PASS, RUN, Rules, State, has
-from pg_env.positions.batch import RawBatch
-from pg_env.positions.resources import run_in_slices
+from pg_env.games.batch import RawBatch
+from pg_env.support.jit import by_family, entry, kernel
+from pg_env.support.resources import run_in_slices
+from pg_env.support.structs import Array
 
 EVERY_SEAT = -1
 _ROWS_PER_CALL = 1 << 16

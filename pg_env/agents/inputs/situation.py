@@ -4,9 +4,9 @@ from pg_env.agents.inputs import classic, outpost
 from pg_env.agents.inputs.auctions import biggest_card, powered_with
 from pg_env.agents.inputs.ledger import SURE_RUNGS, near
 from pg_env.agents.inputs.state import SWITCHES, Atlas, Inputs, Ledger
-from pg_env.engine.jit import by_family, kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.state import BID, DRAWN, RESOLVED, Rules, State, has
+from pg_env.support.jit import by_family, kernel
 
 _CITY = 4096  # In a standing, a powered city counts so much.
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pg_env.components.limits import MAX_CITIES, MAX_FUELS, MAX_PLAYERS
 from pg_env.engine.classic.state import ECOLOGICAL
-from pg_env.engine.structs import Flag, Float32s, Int16s, Int32s, Int64, Int64s, Struct, dtype_of
+from pg_env.support.structs import Flag, Float32s, Int16s, Int32s, Int64, Int64s, Struct, dtype_of
 
 OPTIONS, OPTION_SIZE = 12, 24
 MARKET_ROWS, CARD_SIZE, COMPANY_SIZE = 8, 11, 14

@@ -26,12 +26,13 @@ from pg_env.agents.inputs.state import (
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
-from pg_env.engine.intrinsics import clear, prefetch
-from pg_env.engine.jit import Array, by_family, entry, kernel
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BID, BUILD, BUY, MARK, NOBODY, OFFER, PASS, PLACE_TRUST, Rules, State
-from pg_env.positions.batch import RawBatch
-from pg_env.positions.resources import run_in_slices
+from pg_env.games.batch import RawBatch
+from pg_env.support.intrinsics import clear, prefetch
+from pg_env.support.jit import by_family, entry, kernel
+from pg_env.support.resources import run_in_slices
+from pg_env.support.structs import Array
 
 _ROWS_PER_CALL = 8192
 

@@ -13,11 +13,11 @@ from pg_env.agents.inputs.state import NO_PLAN
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.floats.layout import Layout
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
-from pg_env.game import Game
-from pg_env.positions.batch import RawBatch
-from pg_env.positions.public import Positions
+from pg_env.games.batch import RawBatch
+from pg_env.games.game import Game
+from pg_env.games.positions import Positions
+from pg_env.support.structs import Array
 
 ROWS_AT_ONCE = 1024  # Their inputs stay in the processor's cache, and Ctrl-C is heard in between.
 

@@ -9,9 +9,9 @@ from pg_env.agents.inputs.state import NO_PLAN
 from pg_env.agents.policies.base import ValuedPolicy, Verdict
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoders import encoder_of
-from pg_env.engine.jit import Array
-from pg_env.positions.batch import RawBatch
-from pg_env.positions.public import positions_of
+from pg_env.games.batch import RawBatch
+from pg_env.games.positions import positions_of
+from pg_env.support.structs import Array
 
 
 class Evaluator(ValuedPolicy):

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from pg_env.components.fields import Part
-from pg_env.components.files import replacing
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup, setup_from_source
+from pg_env.support.files import replacing
+from pg_env.support.structs import Array
 
 POLICY_FORMAT = 2
 

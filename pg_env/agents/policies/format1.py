@@ -10,10 +10,10 @@ import numpy as np
 from pg_env.agents.policies.base import check_floats
 from pg_env.agents.policies.files import Home, write_arrays
 from pg_env.agents.policies.format1_inputs import PolicyInputs
-from pg_env.components.files import validate
 from pg_env.encoding.encoders import layout_of
 from pg_env.encoding.floats.layout import Layout
-from pg_env.engine.jit import Array
+from pg_env.support.files import validate
+from pg_env.support.structs import Array
 
 
 class _Header(Home):

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pg_env.components.files import fold
 from pg_env.encoding.floats.layout import Layout
 from pg_env.encoding.floats.state import CITIES, MONEY, OUTPUT, PRICE
 from pg_env.engine import state as kinds
-from pg_env.engine.jit import Array
 from pg_env.engine.moves import argument_of, kind_of, slot_and_mix
 from pg_env.engine.notation import CITY_KINDS
 from pg_env.engine.setup import Setup
+from pg_env.support.files import fold
+from pg_env.support.structs import Array
 
 _MAP_BLOCKS = {"houses", "connection", "price", "sites", "site_price", "link_costs", "marked", "blocked"}
 _PLANT_KINDS = (kinds.SCRAP, kinds.RUN, kinds.ATTACH)

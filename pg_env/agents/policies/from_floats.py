@@ -13,7 +13,6 @@ from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import ECOLOGICAL
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
-from pg_env.engine.jit import Array, by_family, entry, kernel
 from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.network import connect, open_spaces
 from pg_env.engine.outpost.state import NOT_PLACED
@@ -21,13 +20,15 @@ from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.outpost.structures import close_sites_outside_zone
 from pg_env.engine.state import has
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.jit import by_family, entry, kernel
+from pg_env.support.structs import Array
 
 
 class _Floats:
     def __init__(self, encoder: Encoder, observations: Array) -> None:
         self._layout, self.blocks = encoder.layout, encoder.layout.split(observations)
-        self._features = encoder.codecs[0]["features"][: encoder.rules[0]["card_count"] + 1]
+        self._features = encoder.lookups[0]["features"][: encoder.rules[0]["card_count"] + 1]
 
     def __call__(self, block: str, column: str | None = None, scale: float = 1) -> Array:
         """Return a block, or one of its columns, as the whole numbers that it was made from."""

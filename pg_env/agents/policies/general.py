@@ -22,10 +22,10 @@ from pg_env.agents.policies.from_floats import games_of
 from pg_env.agents.policies.network import Weights
 from pg_env.encoding.encoders import layout_of
 from pg_env.encoding.floats.layout import Layout
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import NOBODY
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.structs import Array
 
 FAMILIES = {"classic": "the classic boards", "outpost": "Outpost"}
 

@@ -17,10 +17,10 @@ from pg_env.agents.policies.observed import observe
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.encoders import encoder_of
-from pg_env.engine.jit import Array
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import NOBODY
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.structs import Array
 
 
 class Outputs(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from pg_env.agents.inputs.state import OPTION_SIZE, OPTIONS, SITUATION_SIZE
 from pg_env.components.limits import MAX_PLAYERS
-from pg_env.engine.jit import Array
+from pg_env.support.structs import Array
 
 SCORING = 32  # The width of the small layer that scores each option.
 HEADS = (SCORING, SCORING, MAX_PLAYERS, MAX_PLAYERS)  # The scorer's bias and weights, the values, the wins.

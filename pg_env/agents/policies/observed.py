@@ -7,9 +7,9 @@ import numpy as np
 from pg_env.agents.inputs.state import NO_PLAN
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoder import Encoder
-from pg_env.engine.jit import Array
 from pg_env.engine.state import NOBODY
-from pg_env.positions.batch import RawBatch
+from pg_env.games.batch import RawBatch
+from pg_env.support.structs import Array
 
 
 class Reading(NamedTuple):

@@ -1,7 +1,6 @@
 """The entities of any edition but Outpost."""
 
 from pg_env.components.limits import MAX_FUELS
-from pg_env.encoding.codec import company_at
 from pg_env.encoding.entities.shared import (
     clear_rows,
     row_of_card,
@@ -18,18 +17,17 @@ from pg_env.encoding.entities.state import (
     ClassicGame,
     ClassicPlayer,
     ClassicSlot,
-    EntityCodec,
+    EntityLookups,
     Fuel,
 )
 from pg_env.encoding.intrinsics import Tables, row_at, sheet, write_rows
+from pg_env.encoding.lookups import company_at
 from pg_env.engine.bidding import current_market_size
 from pg_env.engine.classic.fuel import price_for
 from pg_env.engine.classic.market import minimum_bid
 from pg_env.engine.classic.plants import capacity, tokens_missing
 from pg_env.engine.classic.state import MAX_PLANTS, Rules, State
 from pg_env.engine.classic.trust import trust_cost_range
-from pg_env.engine.intrinsics import clear
-from pg_env.engine.jit import Array, inlined, kernel
 from pg_env.engine.state import (
     BLOCKED,
     FAR,
@@ -44,30 +42,33 @@ from pg_env.engine.state import (
     WORD,
     has,
 )
+from pg_env.support.intrinsics import clear
+from pg_env.support.jit import inlined, kernel
+from pg_env.support.structs import Array
 
 _FIRST_FUEL = list(ClassicPlayer.declared).index("coal")
 
 
 @inlined
-def write_classic(s: State, r: Rules, codec: EntityCodec, observer: int, tables: Tables) -> None:
+def write_classic(s: State, r: Rules, lookups: EntityLookups, observer: int, tables: Tables) -> None:
     """Write a seat's entities."""
     game, players, market, card_table, city_table, fuels = tables
     cards = sheet(ClassicCard)
     clear(cards)
-    write_deck(s, r, codec, cards)
-    _write_players(s, r, codec, observer, players, cards)
+    write_deck(s, r, lookups, cards)
+    _write_players(s, r, lookups, observer, players, cards)
     _write_market(s, r, market, cards)
-    if codec.card_rows > r.card_count:
-        _write_promos(s, r, codec, observer, cards)
-    _write_game(s, r, codec, observer, row_at(ClassicGame, game, 0, 0))
-    _write_fuels(s, r, codec, observer, fuels)
-    _write_cities(s, r, codec, observer, city_table)
+    if lookups.card_rows > r.card_count:
+        _write_promos(s, r, lookups, observer, cards)
+    _write_game(s, r, lookups, observer, row_at(ClassicGame, game, 0, 0))
+    _write_fuels(s, r, lookups, observer, fuels)
+    _write_cities(s, r, lookups, observer, city_table)
     write_card_rows(cards, card_table)
 
 
 @inlined
-def _write_game(s: State, r: Rules, codec: EntityCodec, observer: int, game: ClassicGame) -> None:
-    write_game(s, r, codec, observer, game)
+def _write_game(s: State, r: Rules, lookups: EntityLookups, observer: int, game: ClassicGame) -> None:
+    write_game(s, r, lookups, observer, game)
     game.output = s.output
     game.sold = s.sold
     game.opted_out = s.opted_out
@@ -84,19 +85,19 @@ def _write_game(s: State, r: Rules, codec: EntityCodec, observer: int, game: Cla
 
 @kernel
 def _write_players(
-    s: State, r: Rules, codec: EntityCodec, observer: int, table: Array, cards: ClassicCard
+    s: State, r: Rules, lookups: EntityLookups, observer: int, table: Array, cards: ClassicCard
 ) -> None:
     for turn in range(r.players + r.trust):
         seat, row = seat_and_row(s, r, observer, turn)
         player, plants = row_at(ClassicPlayer, table, 0, row), s.plants[seat]
         clear(player)
-        write_player(s, r, codec, observer, seat, turn, player)
+        write_player(s, r, lookups, observer, seat, turn, player)
         player.plant_0, player.plant_1, player.plant_2 = plants[0], plants[1], plants[2]
         player.capacity = r.powers[plants[0]] + r.powers[plants[1]] + r.powers[plants[2]]
         for slot in range(MAX_PLANTS):
             cards.owner[row_of_card(plants[slot])] = row + 1
         for fuel in range(MAX_FUELS):
-            table[row, _FIRST_FUEL + codec.fuel_row[fuel]] = s.fuel[seat, fuel]
+            table[row, _FIRST_FUEL + lookups.fuel_row[fuel]] = s.fuel[seat, fuel]
         if r.bars_uranium | s.transformed:
             player.barred = r.bars_uranium and turn < r.players and not has(s.uranium_buyers, seat)
             player.capacity = capacity(s, r, seat)
@@ -122,11 +123,11 @@ def _write_market(s: State, r: Rules, table: Array, cards: ClassicCard) -> None:
 
 
 @inlined
-def _write_promos(s: State, r: Rules, codec: EntityCodec, observer: int, cards: ClassicCard) -> None:
+def _write_promos(s: State, r: Rules, lookups: EntityLookups, observer: int, cards: ClassicCard) -> None:
     for card in range(TRANSFORMER, SURPLUS + 1):
-        cards.unseen[row_of_card(codec.card_row[card])] = s.unseen[card]
+        cards.unseen[row_of_card(lookups.card_row[card])] = s.unseen[card]
     if s.transformed:
-        cards.owner[row_of_card(codec.card_row[TRANSFORMER])] = cards.owner[row_of_card(s.transformed)]
+        cards.owner[row_of_card(lookups.card_row[TRANSFORMER])] = cards.owner[row_of_card(s.transformed)]
     for card, owners in (
         (WAREHOUSE, s.warehouse),
         (THEME_PARK, s.theme_park),
@@ -134,16 +135,16 @@ def _write_promos(s: State, r: Rules, codec: EntityCodec, observer: int, cards: 
     ):
         for row in range(r.players):
             if has(owners, company_at(r, observer, row)):
-                cards.owner[row_of_card(codec.card_row[card])] = row + 1
+                cards.owner[row_of_card(lookups.card_row[card])] = row + 1
 
 
 @kernel
-def _write_fuels(s: State, r: Rules, codec: EntityCodec, observer: int, table: Array) -> None:
+def _write_fuels(s: State, r: Rules, lookups: EntityLookups, observer: int, table: Array) -> None:
     for kind in range(MAX_FUELS + 1):
         clear(row_at(Fuel, table, 0, kind))
     for fuel in range(MAX_FUELS):  # A loop of fixed length is unrolled.
         if fuel < r.fuel_count:
-            row, price = row_at(Fuel, table, 0, codec.fuel_row[fuel]), price_for(s, r, observer, fuel)
+            row, price = row_at(Fuel, table, 0, lookups.fuel_row[fuel]), price_for(s, r, observer, fuel)
             row.real = 1
             row.price = price * (price < FAR)
             row.on_market = s.fuel_market[fuel]
@@ -152,13 +153,13 @@ def _write_fuels(s: State, r: Rules, codec: EntityCodec, observer: int, table: A
 
 
 @kernel
-def _write_cities(s: State, r: Rules, codec: EntityCodec, observer: int, table: Array) -> None:
+def _write_cities(s: State, r: Rules, lookups: EntityLookups, observer: int, table: Array) -> None:
     cities = sheet(ClassicCity)
     for first in range(0, len(table), WORD):
         if first >= r.city_count:
             clear_rows(table, first)
             return
-        write_cities(s, r, codec, observer, cities, first)
+        write_cities(s, r, lookups, observer, cities, first)
         for i in range(WORD):
             city = first + i
             houses = cities.house_0[city] + cities.house_1[city] + cities.house_2[city] + cities.house_3[city]

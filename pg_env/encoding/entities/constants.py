@@ -9,10 +9,10 @@ from pg_env.components.rule_sets import PROMOS
 from pg_env.encoding.columns import Columns, column, flag
 from pg_env.engine.cards import CardName
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID
-from pg_env.engine.jit import Array
 from pg_env.engine.outpost.state import PLANT, SHELTER
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import FAR, OPENING_PLUG, SET_ASIDE, SOCKET
+from pg_env.support.structs import Array
 
 
 class Game(Columns, scalar=np.int16):

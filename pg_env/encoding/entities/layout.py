@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium import spaces
 
 from pg_env.components.board import FUELS
-from pg_env.components.files import fold
 from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
 from pg_env.encoding.action_table import NO_MOVE, OUTPOST_CARD
 from pg_env.encoding.encoder import BaseLayout, Encoder
@@ -21,16 +20,18 @@ from pg_env.encoding.entities.constants import (
     constants_of,
 )
 from pg_env.encoding.entities.outpost import write_outpost
-from pg_env.encoding.entities.state import CLASSIC_TABLES, OUTPOST_TABLES, EntityCodec
+from pg_env.encoding.entities.state import CLASSIC_TABLES, OUTPOST_TABLES, EntityLookups
 from pg_env.encoding.kernels import kernels_for
 from pg_env.encoding.outputs import Form
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import MAX_PLANTS
-from pg_env.engine.jit import Array, by_family
 from pg_env.engine.moves import argument_of
 from pg_env.engine.notation import CITY_KINDS, VERBS
 from pg_env.engine.outpost.state import MOON_BASE, OUTPOST
 from pg_env.engine.setup import Setup
+from pg_env.support.files import fold
+from pg_env.support.jit import by_family
+from pg_env.support.structs import Array
 
 
 class EntityLayout(BaseLayout):
@@ -118,7 +119,7 @@ class EntityLayout(BaseLayout):
 class EntityEncoder(Encoder):
     """The observation that fits every board."""
 
-    name, codec_type, mixes = "entities", EntityCodec, True
+    name, lookups_type, mixes = "entities", EntityLookups, True
     kernels = kernels_for(by_family(write_classic, write_outpost))
     layout: EntityLayout
 
@@ -127,19 +128,19 @@ class EntityEncoder(Encoder):
         self._tables = OUTPOST_TABLES if self.setup.is_outpost else CLASSIC_TABLES
         return layout, {name: (layout.shapes[name], table.scalar) for name, table in self._tables.items()}
 
-    def _fill(self, codec: EntityCodec, board: int) -> None:
+    def _fill(self, lookups: EntityLookups, board: int) -> None:
         setup = self.setups[board]
         cards = list(card_rows(setup).values())
-        codec.board, codec.card_rows = board, len(cards)
-        codec.is_card[: len(cards)] = codec.is_numbered[: setup.rules[0].card_count] = 1
-        codec.card_row[cards] = range(1, len(cards) + 1)
+        lookups.board, lookups.card_rows = board, len(cards)
+        lookups.is_card[: len(cards)] = lookups.is_numbered[: setup.rules[0].card_count] = 1
+        lookups.card_row[cards] = range(1, len(cards) + 1)
         fuels = sorted(range(len(FUELS)), key=lambda kind: FUELS[kind] not in setup.fuel_names)
-        codec.fuel_row[:] = fuels[:MAX_FUELS]
+        lookups.fuel_row[:] = fuels[:MAX_FUELS]
         areas = setup.rules[0].area[: len(setup.city_names)]
-        codec.area_bit[: len(areas)] = 1 << areas.astype(np.int64)
+        lookups.area_bit[: len(areas)] = 1 << areas.astype(np.int64)
         for observer in range(setup.players):
-            codec.seat_bits[observer, : setup.players] = np.roll(1 << np.arange(setup.players), -observer)
-        codec.seat_bits[:, MAX_PLAYERS] = (setup.players == 2) << kinds.TRUST
+            lookups.seat_bits[observer, : setup.players] = np.roll(1 << np.arange(setup.players), -observer)
+        lookups.seat_bits[:, MAX_PLAYERS] = (setup.players == 2) << kinds.TRUST
 
     def space(self) -> spaces.Dict:
         """Return a new Gymnasium space for one observation."""

@@ -3,7 +3,6 @@
 import numpy as np
 
 from pg_env.components.limits import MAX_CARD_NUMBERS
-from pg_env.encoding.codec import company_at
 from pg_env.encoding.entities.shared import (
     clear_rows,
     row_of_card,
@@ -16,7 +15,7 @@ from pg_env.encoding.entities.shared import (
     write_player,
 )
 from pg_env.encoding.entities.state import (
-    EntityCodec,
+    EntityLookups,
     Link,
     OutpostCard,
     OutpostCity,
@@ -25,9 +24,8 @@ from pg_env.encoding.entities.state import (
     OutpostSlot,
 )
 from pg_env.encoding.intrinsics import Tables, row_at, sheet, write_rows
+from pg_env.encoding.lookups import company_at
 from pg_env.engine.bidding import current_market_size
-from pg_env.engine.intrinsics import clear, copy_into
-from pg_env.engine.jit import Array, inlined, kernel
 from pg_env.engine.moves import argument_of
 from pg_env.engine.network import budget
 from pg_env.engine.outpost import company
@@ -35,25 +33,28 @@ from pg_env.engine.outpost.market import minimum_bid
 from pg_env.engine.outpost.state import COMPANY_SPACES, HOUSE, PLANT, SHELTER, Rules, State
 from pg_env.engine.outpost.structures import site_price
 from pg_env.engine.state import BID, INSTALL, TRUST, WORD
+from pg_env.support.intrinsics import clear, copy_into
+from pg_env.support.jit import inlined, kernel
+from pg_env.support.structs import Array
 
 
 @inlined
-def write_outpost(s: State, r: Rules, codec: EntityCodec, observer: int, tables: Tables) -> None:
+def write_outpost(s: State, r: Rules, lookups: EntityLookups, observer: int, tables: Tables) -> None:
     """Write a seat's entities."""
     game, players, market, card_table, city_table, links = tables
     cards = sheet(OutpostCard)
     clear(cards)
-    write_deck(s, r, codec, cards)
+    write_deck(s, r, lookups, cards)
     _write_holdings(s, r, observer, cards)
     _write_market(s, r, market, cards)
-    _write_game(s, r, codec, observer, row_at(OutpostGame, game, 0, 0))
+    _write_game(s, r, lookups, observer, row_at(OutpostGame, game, 0, 0))
     for turn in range(r.players + r.trust):
         seat, row = seat_and_row(s, r, observer, turn)
         player = row_at(OutpostPlayer, players, 0, row)
-        write_player(s, r, codec, observer, seat, turn, player)
+        write_player(s, r, lookups, observer, seat, turn, player)
         _write_company(s, r, seat, player)
     clear_rows(players, r.players + r.trust)
-    _write_cities(s, r, codec, observer, city_table)
+    _write_cities(s, r, lookups, observer, city_table)
     real_links = r.first_edge[r.city_count] // 2
     for link in range(len(links)):
         entry = row_at(Link, links, 0, link)
@@ -62,8 +63,8 @@ def write_outpost(s: State, r: Rules, codec: EntityCodec, observer: int, tables:
 
 
 @inlined
-def _write_game(s: State, r: Rules, codec: EntityCodec, observer: int, game: OutpostGame) -> None:
-    write_game(s, r, codec, observer, game)
+def _write_game(s: State, r: Rules, lookups: EntityLookups, observer: int, game: OutpostGame) -> None:
+    write_game(s, r, lookups, observer, game)
     game.for_hire = s.labor_market
     game.wage = company.wage(s, r, observer)
     game.hired = s.hired
@@ -125,13 +126,13 @@ def _write_market(s: State, r: Rules, table: Array, cards: OutpostCard) -> None:
 
 
 @kernel
-def _write_cities(s: State, r: Rules, codec: EntityCodec, observer: int, table: Array) -> None:
+def _write_cities(s: State, r: Rules, lookups: EntityLookups, observer: int, table: Array) -> None:
     cities, funds = sheet(OutpostCity), np.int32(budget(s, observer))
     for first in range(0, len(table), WORD):
         if first >= r.city_count:
             clear_rows(table, first)
             return
-        write_cities(s, r, codec, observer, cities, first)
+        write_cities(s, r, lookups, observer, cities, first)
         for i in range(WORD):
             price = np.int32(site_price(s, r, observer, first + i))
             cities.site_price[first + i] = shown_price(price)

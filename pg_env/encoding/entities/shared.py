@@ -5,29 +5,30 @@ from typing import SupportsInt
 import numpy as np
 
 from pg_env.components.limits import MAX_PLAYERS
-from pg_env.encoding.codec import row_of_seat
 from pg_env.encoding.entities.state import (
     LARGEST_AMOUNT,
     LARGEST_BYTE,
     Card,
     City,
-    EntityCodec,
+    EntityLookups,
     Game,
     Player,
 )
 from pg_env.encoding.intrinsics import SHEET_ROWS, clear_array, write_rows
+from pg_env.encoding.lookups import row_of_seat
 from pg_env.engine.deck import deck_size, top_back
-from pg_env.engine.intrinsics import copy_into
-from pg_env.engine.jit import Array, inlined, kernel
 from pg_env.engine.network import budget, connection_cost, house_price, most_cities
 from pg_env.engine.play import bid_limit
 from pg_env.engine.state import BID, FAR, OPENING_PLUG, WORD, Rules, State, has
+from pg_env.support.intrinsics import copy_into
+from pg_env.support.jit import inlined, kernel
+from pg_env.support.structs import Array
 
 
 @inlined
-def write_game(s: State, r: Rules, codec: EntityCodec, observer: int, game: Game) -> None:
+def write_game(s: State, r: Rules, lookups: EntityLookups, observer: int, game: Game) -> None:
     """Write the columns of the game's row that every variant has."""
-    game.board = codec.board
+    game.board = lookups.board
     game.decision = s.decision
     game.phase = s.phase
     game.step = s.step
@@ -39,7 +40,7 @@ def write_game(s: State, r: Rules, codec: EntityCodec, observer: int, game: Game
     game.deck_size = deck_size(s)
     game.top_back = top_back(s, r)
     game.shuffled = s.shuffled
-    game.lot = codec.card_row[s.lot]
+    game.lot = lookups.card_row[s.lot]
     game.lowest_bid = min(s.lowest_bid, LARGEST_AMOUNT)
     amounts = (bid_limit(s, r, observer) - s.lowest_bid + 1) * (s.decision == BID)
     game.bids_affordable = min(max(amounts, 0), LARGEST_AMOUNT)
@@ -57,13 +58,13 @@ def seat_and_row(s: State, r: Rules, observer: int, turn: int) -> tuple[int, int
 
 @inlined
 def write_player(
-    s: State, r: Rules, codec: EntityCodec, observer: int, seat: int, turn: int, player: Player
+    s: State, r: Rules, lookups: EntityLookups, observer: int, seat: int, turn: int, player: Player
 ) -> None:
     """Write the columns of a company that every variant has, but its capacity."""
     is_trust = turn == r.players
     player.real = 1
     player.trust = is_trust
-    player.money = min(s.money[seat], LARGEST_AMOUNT) * ((seat == observer) | (not codec.hidden_money))
+    player.money = min(s.money[seat], LARGEST_AMOUNT) * ((seat == observer) | (not lookups.hidden_money))
     player.cities = s.cities[seat]
     player.order = (turn + 1) * (not is_trust)
     player.to_move = seat == s.seat
@@ -80,11 +81,11 @@ def row_of_card(card: int) -> int:
 
 
 @inlined
-def write_deck(s: State, r: Rules, codec: EntityCodec, cards: Card) -> None:
+def write_deck(s: State, r: Rules, lookups: EntityLookups, cards: Card) -> None:
     """Write to a sheet of zeros which cards are real, and what the players know of the deck."""
-    copy_into(cards.real, codec.is_card)
+    copy_into(cards.real, lookups.is_card)
     for row in range(WORD):
-        cards.unseen[row] = s.unseen[row + 1] if codec.is_numbered[row] else 0
+        cards.unseen[row] = s.unseen[row + 1] if lookups.is_numbered[row] else 0
     for i in range(s.under_size):
         cards.under[row_of_card(s.under[i])] += 1
     for i in range(s.under_size * s.shuffled - 1, -1, -1):
@@ -102,7 +103,7 @@ def shown_price(price: SupportsInt) -> np.uint8:
 
 
 @inlined
-def write_cities(s: State, r: Rules, codec: EntityCodec, observer: int, cities: City, first: int) -> None:
+def write_cities(s: State, r: Rules, lookups: EntityLookups, observer: int, cities: City, first: int) -> None:
     """Write to a sheet the columns that every variant has, for a word of cities.
 
     The casts keep the arithmetic narrow, so that a vector holds more cities.
@@ -110,8 +111,8 @@ def write_cities(s: State, r: Rules, codec: EntityCodec, observer: int, cities: 
     areas, funds = np.uint16(s.areas), np.int32(budget(s, observer))
     for i in range(WORD):
         city = first + i
-        cities.real[city] = codec.area_bit[city] != 0
-        cities.in_zone[city] = codec.area_bit[city] & areas != 0
+        cities.real[city] = lookups.area_bit[city] != 0
+        cities.in_zone[city] = lookups.area_bit[city] & areas != 0
         cities.connection[city] = min(np.int16(connection_cost(s, observer, city)), np.int16(LARGEST_BYTE))
         cities.space_cost[city] = shown_price(s.space_cost[city])
     for i in range(WORD):
@@ -119,7 +120,7 @@ def write_cities(s: State, r: Rules, codec: EntityCodec, observer: int, cities: 
         price = np.int32(house_price(s, observer, city))
         cities.price[city] = shown_price(price)
         cities.affordable[city] = price <= funds
-    bits = codec.seat_bits[observer]
+    bits = lookups.seat_bits[observer]
     for i in range(WORD):
         city = first + i
         owners = s.owners[city]

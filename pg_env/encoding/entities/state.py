@@ -9,10 +9,10 @@ from typing import Annotated
 import numpy as np
 
 from pg_env.components.limits import MAX_CITIES, MAX_FUELS, MAX_PLAYERS
-from pg_env.encoding.codec import Codec
 from pg_env.encoding.columns import Columns, column, flag
+from pg_env.encoding.lookups import Lookups
 from pg_env.engine.state import CARD_IDS, WORD
-from pg_env.engine.structs import Int16, UInt8s, UInt16s
+from pg_env.support.structs import Int16, UInt8s, UInt16s
 
 LARGEST_BYTE, LARGEST_AMOUNT = 255, 32_767
 
@@ -242,7 +242,7 @@ OUTPOST_TABLES: dict[str, type[Columns]] = {
 }
 
 
-class EntityCodec(Codec):
+class EntityLookups(Lookups):
     """Where one setup's entities lie in the tables."""
 
     board: Int16

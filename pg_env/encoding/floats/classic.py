@@ -1,7 +1,6 @@
 """The blocks of floats for plants, fuel and the promo cards."""
 
 from pg_env.components.limits import MAX_FUELS
-from pg_env.encoding.codec import company_at
 from pg_env.encoding.floats.shared import scaled_price, write_bit, write_capacity, write_shared
 from pg_env.encoding.floats.state import (
     ABSENT,
@@ -11,7 +10,7 @@ from pg_env.encoding.floats.state import (
     STOCK,
     TOKENS,
     ClassicTrust,
-    FloatCodec,
+    FloatLookups,
     Fuel,
     MarketPlant,
     OwnedPlant,
@@ -20,22 +19,24 @@ from pg_env.encoding.floats.state import (
     Status,
 )
 from pg_env.encoding.intrinsics import Tables, row_at
+from pg_env.encoding.lookups import company_at
 from pg_env.engine.bidding import current_market_size
 from pg_env.engine.classic.fuel import fuel_price
 from pg_env.engine.classic.market import minimum_bid
 from pg_env.engine.classic.plants import plant_output, tokens_missing
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS, Rules, State
 from pg_env.engine.classic.trust import trust_cost_range
-from pg_env.engine.intrinsics import copy_into, scratch
-from pg_env.engine.jit import Array, inlined, kernel
 from pg_env.engine.state import BLOCKED, FAR, MARKED, PLACE_TRUST, SUPPLY_CONTRACT, SURPLUS, TRANSFORMER, has
+from pg_env.support.intrinsics import copy_into, scratch
+from pg_env.support.jit import inlined, kernel
+from pg_env.support.structs import Array
 
 _PLANT_WIDTH = len(OwnedPlant.declared)
 
 
 @kernel
-def _write_plant(r: Rules, codec: FloatCodec, out: Array, card: int, token_price: Array) -> None:
-    copy_into(out, codec.features[card, :_PLANT_WIDTH])
+def _write_plant(r: Rules, lookups: FloatLookups, out: Array, card: int, token_price: Array) -> None:
+    copy_into(out, lookups.features[card, :_PLANT_WIDTH])
     row_at(Plant, out, 0, 0).run_cost = r.burns[card] * token_price[r.fuel_of[card]] * PRICE
 
 
@@ -52,11 +53,11 @@ def _mark_plants(s: State, r: Rules, out: Array, seat: int) -> int:
 
 
 @kernel
-def _write_fuel_market(s: State, r: Rules, codec: FloatCodec, out: Array, token_price: Array) -> None:
+def _write_fuel_market(s: State, r: Rules, lookups: FloatLookups, out: Array, token_price: Array) -> None:
     """Write the market, and fill in the price of a token for each kind of plant."""
     token_price[HYBRID] = token_price[ANY_FUEL] = FAR
     for fuel in range(r.fuel_count):
-        row = row_at(Fuel, out, codec.fuel_market, fuel)
+        row = row_at(Fuel, out, lookups.fuel_market, fuel)
         row.price = scaled_price(fuel_price(s, r, fuel)) * 5  # That makes it the price / 10.
         row.on_market = s.fuel_market[fuel] * STOCK
         row.supply = s.supply[fuel] * STOCK
@@ -67,65 +68,65 @@ def _write_fuel_market(s: State, r: Rules, codec: FloatCodec, out: Array, token_
 
 
 @kernel
-def _write_promos(s: State, r: Rules, codec: FloatCodec, observer: int, out: Array) -> None:
+def _write_promos(s: State, r: Rules, lookups: FloatLookups, observer: int, out: Array) -> None:
     for row in range(r.players):
-        seat, owned = company_at(r, observer, row), row_at(Promos, out, codec.promos, row)
+        seat, owned = company_at(r, observer, row), row_at(Promos, out, lookups.promos, row)
         for slot in range(s.plant_count[seat]):
             owned.transformer += s.plants[seat, slot] == s.transformed
         owned.warehouse = has(s.warehouse, seat)
         owned.theme_park = has(s.theme_park, seat)
         owned.supply_contract = has(s.supply_contract, seat)
     if TRANSFORMER <= s.lot <= SUPPLY_CONTRACT:
-        out[codec.promo_lot + s.lot - TRANSFORMER] = 1
+        out[lookups.promo_lot + s.lot - TRANSFORMER] = 1
     for card in range(TRANSFORMER, SURPLUS + 1):
-        out[codec.unseen_promos + card - TRANSFORMER] = s.unseen[card]
+        out[lookups.unseen_promos + card - TRANSFORMER] = s.unseen[card]
 
 
 @kernel
 def _write_companies(
-    s: State, r: Rules, codec: FloatCodec, observer: int, out: Array, token_price: Array
+    s: State, r: Rules, lookups: FloatLookups, observer: int, out: Array, token_price: Array
 ) -> None:
     for row in range(r.players + r.trust):
         seat, capacity = company_at(r, observer, row), 0
-        plants = out[codec.plants + row * MAX_PLANTS * _PLANT_WIDTH :]
+        plants = out[lookups.plants + row * MAX_PLANTS * _PLANT_WIDTH :]
         for slot in range(MAX_PLANTS):
-            _write_plant(r, codec, plants[slot * _PLANT_WIDTH :], s.plants[seat, slot], token_price)
+            _write_plant(r, lookups, plants[slot * _PLANT_WIDTH :], s.plants[seat, slot], token_price)
             capacity += r.powers[s.plants[seat, slot]]
         if s.transformed or (s.ran and seat == s.seat):
             capacity += _mark_plants(s, r, plants, seat)
-        held = out[codec.fuel + row * r.fuel_count :]
+        held = out[lookups.fuel + row * r.fuel_count :]
         for fuel in range(MAX_FUELS):  # A loop of fixed length is unrolled.
             if fuel < r.fuel_count:
                 held[fuel] = s.fuel[seat, fuel] * TOKENS
-        write_capacity(r, codec, out, row, capacity)
+        write_capacity(r, lookups, out, row, capacity)
 
 
 @inlined
-def write_classic(s: State, r: Rules, codec: FloatCodec, observer: int, tables: Tables) -> None:
+def write_classic(s: State, r: Rules, lookups: FloatLookups, observer: int, tables: Tables) -> None:
     """Write a seat's floats, in any edition but Outpost."""
     out, token_price = tables[0], scratch()
-    write_shared(s, r, codec, observer, out)
-    _write_fuel_market(s, r, codec, out, token_price)
-    _write_companies(s, r, codec, observer, out, token_price)
+    write_shared(s, r, lookups, observer, out)
+    _write_fuel_market(s, r, lookups, out, token_price)
+    _write_companies(s, r, lookups, observer, out, token_price)
     for fuel in range(r.fuel_count):
-        out[codec.fuel_missing + fuel] = tokens_missing(s, r, observer, fuel) * TOKENS
+        out[lookups.fuel_missing + fuel] = tokens_missing(s, r, observer, fuel) * TOKENS
     for slot in range(s.market_size):
-        _write_plant(r, codec, out[codec.market + slot * _PLANT_WIDTH :], s.market[slot], token_price)
+        _write_plant(r, lookups, out[lookups.market + slot * _PLANT_WIDTH :], s.market[slot], token_price)
     for slot in range(current_market_size(s)):
-        row_at(MarketPlant, out, codec.market, slot).minimum_bid = minimum_bid(s, r, slot) * PRICE
-    _write_plant(r, codec, out[codec.lot :], s.lot, token_price)
-    status = row_at(Status, out, codec.status, 0)
+        row_at(MarketPlant, out, lookups.market, slot).minimum_bid = minimum_bid(s, r, slot) * PRICE
+    _write_plant(r, lookups, out[lookups.lot :], s.lot, token_price)
+    status = row_at(Status, out, lookups.status, 0)
     status.output = s.output * CITIES
     status.discounted = s.discounted > 0
     status.sold = s.sold
     status.phased_out = s.phased_out
     status.depleted_twice = s.depleted_twice
     if r.trust_builds_by_cost and s.decision == PLACE_TRUST:
-        trust, (low, high) = row_at(ClassicTrust, out, codec.trust, 0), trust_cost_range(s)
+        trust, (low, high) = row_at(ClassicTrust, out, lookups.trust, 0), trust_cost_range(s)
         trust.lowest_cost, trust.highest_cost = low * PRICE, high * PRICE
-    if codec.promos != ABSENT:
-        _write_promos(s, r, codec, observer, out)
-    if codec.marked != ABSENT:
-        write_bit(s.owners, MARKED, r.city_count, out[codec.marked :])
-    if codec.blocked != ABSENT:
-        write_bit(s.owners, BLOCKED, r.city_count, out[codec.blocked :])
+    if lookups.promos != ABSENT:
+        _write_promos(s, r, lookups, observer, out)
+    if lookups.marked != ABSENT:
+        write_bit(s.owners, MARKED, r.city_count, out[lookups.marked :])
+    if lookups.blocked != ABSENT:
+        write_bit(s.owners, BLOCKED, r.city_count, out[lookups.blocked :])

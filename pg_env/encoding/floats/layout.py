@@ -7,17 +7,18 @@ import numpy as np
 from gymnasium import spaces
 
 from pg_env.components.board import TECHNOLOGIES
-from pg_env.components.files import fold
 from pg_env.encoding.encoder import BaseLayout, Encoder
 from pg_env.encoding.floats.classic import write_classic
 from pg_env.encoding.floats.outpost import write_outpost
-from pg_env.encoding.floats.state import ABSENT, BLOCKS, OUTPUT, PRICE, TOKENS, WORKERS, FloatCodec
+from pg_env.encoding.floats.state import ABSENT, BLOCKS, OUTPUT, PRICE, TOKENS, WORKERS, FloatLookups
 from pg_env.encoding.kernels import kernels_for
 from pg_env.encoding.outputs import Form
 from pg_env.engine.classic.state import MAX_PLANTS
-from pg_env.engine.jit import Array, by_family
 from pg_env.engine.outpost.state import COMPANY_SPACES
 from pg_env.engine.state import NO_CARD, PASS, PLANT_SITE, SHELTER_SITE
+from pg_env.support.files import fold
+from pg_env.support.jit import by_family
+from pg_env.support.structs import Array
 
 VERSION = 0  # It is that of PowerGrid/Germany-v0. A changed layout takes the next, and this one stays.
 
@@ -72,7 +73,7 @@ class Layout(BaseLayout):
 class FloatEncoder(Encoder):
     """The default observation."""
 
-    name, codec_type = "floats", FloatCodec
+    name, lookups_type = "floats", FloatLookups
     kernels = kernels_for(by_family(write_classic, write_outpost))
     layout: Layout
 
@@ -81,12 +82,12 @@ class FloatEncoder(Encoder):
         self._size = layout.observation_size
         return layout, {"floats": ((layout.observation_size,), np.float32)}
 
-    def _fill(self, codec: FloatCodec, board: int) -> None:
+    def _fill(self, lookups: FloatLookups, board: int) -> None:
         slices, r, decisions = self.layout.slices, self.rules[board], _decisions(self)
         for name in BLOCKS:
-            setattr(codec, name, slices[name].start if name in slices else ABSENT)
-        codec.area_count = len(self.setup.board.areas)
-        codec.decision_index[decisions] = range(len(decisions))
+            setattr(lookups, name, slices[name].start if name in slices else ABSENT)
+        lookups.area_count = len(self.setup.board.areas)
+        lookups.decision_index[decisions] = range(len(decisions))
         figures = {"number": r.number * PRICE, "powers": r.powers * OUTPUT}
         if self.setup.is_outpost:
             figures |= {"workers": r.workers * WORKERS, "beds": r.beds * WORKERS}
@@ -95,7 +96,7 @@ class FloatEncoder(Encoder):
         else:
             figures |= {f"fuel_{i}": most * TOKENS for i, most in enumerate(r.mixes.max(axis=1).T)}
         for name, values in figures.items():
-            codec.features[:, self.layout.columns["market"].index(name)] = values
+            lookups.features[:, self.layout.columns["market"].index(name)] = values
 
     def space(self) -> spaces.Box:
         """Return a new Gymnasium space for one observation."""

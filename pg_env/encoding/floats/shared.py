@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from pg_env.encoding.codec import company_at, row_of_seat
 from pg_env.encoding.floats.state import (
     CITIES,
     DECK,
@@ -12,14 +11,14 @@ from pg_env.encoding.floats.state import (
     ROUNDS,
     TURNS,
     Deck,
-    FloatCodec,
+    FloatLookups,
     Player,
     Progress,
     Trust,
 )
 from pg_env.encoding.intrinsics import row_at
+from pg_env.encoding.lookups import company_at, row_of_seat
 from pg_env.engine.deck import deck_size, top_back
-from pg_env.engine.jit import Array, kernel
 from pg_env.engine.network import connection_cost, house_price, most_cities
 from pg_env.engine.state import (
     BID,
@@ -34,25 +33,27 @@ from pg_env.engine.state import (
     State,
     has,
 )
+from pg_env.support.jit import kernel
+from pg_env.support.structs import Array
 
 
 @kernel
-def write_shared(s: State, r: Rules, codec: FloatCodec, observer: int, out: Array) -> None:
+def write_shared(s: State, r: Rules, lookups: FloatLookups, observer: int, out: Array) -> None:
     """Clear the row, and write all that the families share but the players' capacities."""
     for i in range(len(out)):
         out[i] = 0
-    _write_progress(s, r, codec, out)
-    _write_players(s, r, codec, observer, out)
-    _write_deck(s, r, codec, out)
-    _write_map(s, r, codec, observer, out)
+    _write_progress(s, r, lookups, out)
+    _write_players(s, r, lookups, observer, out)
+    _write_deck(s, r, lookups, out)
+    _write_map(s, r, lookups, observer, out)
 
 
 @kernel
-def _write_progress(s: State, r: Rules, codec: FloatCodec, out: Array) -> None:
-    out[codec.decision + codec.decision_index[s.decision]] = not s.ending
-    out[codec.phase + s.phase] = 1
-    out[codec.step + s.step - 1] = 1
-    progress = row_at(Progress, out, codec.progress, 0)
+def _write_progress(s: State, r: Rules, lookups: FloatLookups, out: Array) -> None:
+    out[lookups.decision + lookups.decision_index[s.decision]] = not s.ending
+    out[lookups.phase + s.phase] = 1
+    out[lookups.step + s.step - 1] = 1
+    progress = row_at(Progress, out, lookups.progress, 0)
     progress.first_round = s.round_number == 1
     progress.round = s.round_number * ROUNDS
     progress.share_of_rounds = s.round_number / r.max_rounds
@@ -61,23 +62,23 @@ def _write_progress(s: State, r: Rules, codec: FloatCodec, out: Array) -> None:
     progress.step3_resolved = s.step3_card == RESOLVED
     progress.market_open = s.market_open
     progress.turn = s.turn * TURNS
-    areas = out[codec.areas :]
-    for area in range(codec.area_count):
+    areas = out[lookups.areas :]
+    for area in range(lookups.area_count):
         areas[area] = has(s.areas, area)
-    out[codec.lowest_bid] = s.lowest_bid * PRICE
+    out[lookups.lowest_bid] = s.lowest_bid * PRICE
     if r.trust:
-        trust = row_at(Trust, out, codec.trust, 0)
+        trust = row_at(Trust, out, lookups.trust, 0)
         trust.houses, trust.served = s.trust_houses * HOUSES, s.trust_served
 
 
 @kernel
-def _write_players(s: State, r: Rules, codec: FloatCodec, observer: int, out: Array) -> None:
+def _write_players(s: State, r: Rules, lookups: FloatLookups, observer: int, out: Array) -> None:
     players, to_move, high_bidder = r.players, s.seat, s.high_bidder if s.decision == BID else NOBODY
     in_phase, bidders, connected = s.in_phase, s.bidders, s.connected
     for turn in range(players):
         seat = s.order[turn]
-        player = row_at(Player, out, codec.players, row_of_seat(r, observer, seat))
-        player.money = s.money[seat] * MONEY * (seat == observer or not codec.hidden_money)
+        player = row_at(Player, out, lookups.players, row_of_seat(r, observer, seat))
+        player.money = s.money[seat] * MONEY * (seat == observer or not lookups.hidden_money)
         player.cities = s.cities[seat] * CITIES
         player.order = turn / (players - 1)
         player.to_move = seat == to_move
@@ -88,21 +89,21 @@ def _write_players(s: State, r: Rules, codec: FloatCodec, observer: int, out: Ar
 
 
 @kernel
-def write_capacity(r: Rules, codec: FloatCodec, out: Array, row: int, capacity: int) -> None:
+def write_capacity(r: Rules, lookups: FloatLookups, out: Array, row: int, capacity: int) -> None:
     """Write a company's capacity, unless it is the Trust."""
     if row < r.players:
-        row_at(Player, out, codec.players, row).capacity = capacity * CITIES
+        row_at(Player, out, lookups.players, row).capacity = capacity * CITIES
 
 
 @kernel
-def _write_deck(s: State, r: Rules, codec: FloatCodec, out: Array) -> None:
-    deck, back = row_at(Deck, out, codec.deck, 0), top_back(s, r)
+def _write_deck(s: State, r: Rules, lookups: FloatLookups, out: Array) -> None:
+    deck, back = row_at(Deck, out, lookups.deck, 0), top_back(s, r)
     deck.plug, deck.socket, deck.step3 = back == PLUG, back == SOCKET, back == STEP_3_BACK
     deck.size, deck.shuffled = deck_size(s) * DECK, s.shuffled
-    write_counts(s.unseen[1:], r.card_count, out[codec.unseen :])
+    write_counts(s.unseen[1:], r.card_count, out[lookups.unseen :])
     # Before the shuffle their order is lost anyway; after it, they come back in this order.
     for i in range(s.under_size):
-        out[codec.under + s.under[i] - 1] += 1 / (i + 1) if s.shuffled else 1
+        out[lookups.under + s.under[i] - 1] += 1 / (i + 1) if s.shuffled else 1
 
 
 @kernel
@@ -120,11 +121,11 @@ def write_bit(sets: Array, bit: int, size: int, out: Array) -> None:
 
 
 @kernel
-def _write_map(s: State, r: Rules, codec: FloatCodec, observer: int, out: Array) -> None:
+def _write_map(s: State, r: Rules, lookups: FloatLookups, observer: int, out: Array) -> None:
     cities = r.city_count
     for row in range(r.players + r.trust):
-        write_bit(s.owners, 1 << company_at(r, observer, row), cities, out[codec.houses + row * cities :])
-    connection, price = out[codec.connection :], out[codec.price :]
+        write_bit(s.owners, 1 << company_at(r, observer, row), cities, out[lookups.houses + row * cities :])
+    connection, price = out[lookups.connection :], out[lookups.price :]
     for city in range(cities):
         connection[city] = np.float32(connection_cost(s, observer, city)) * np.float32(PRICE)
     for city in range(cities):

@@ -6,11 +6,11 @@ The layouts of the `-v0` environments do not change, so a new block may appear o
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
-from pg_env.encoding.codec import Codec
 from pg_env.encoding.columns import Columns, column, flag
+from pg_env.encoding.lookups import Lookups
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import CARD_IDS
-from pg_env.engine.structs import Float32s, Int16, Int16s, UInt16
+from pg_env.support.structs import Float32s, Int16, Int16s, UInt16
 
 ABSENT = 0xFFFF
 
@@ -244,7 +244,7 @@ def _blocked_spaces(setup: Setup) -> bool:
     return _classic(setup) and bool(setup.rules["blocked"].any())
 
 
-class FloatCodec(Codec):
+class FloatLookups(Lookups):
     """Where each block starts, or ABSENT. The starts are unsigned, which spares a test for negatives."""
 
     decision: UInt16 = _block("decisions", "1 for the kind of move that is asked for", flags=True)
@@ -304,4 +304,4 @@ class FloatCodec(Codec):
     features: Annotated[Float32s, CARD_IDS, 16]  # These are the columns of each card that never change.
 
 
-BLOCKS = {name: block for name, block in vars(FloatCodec).items() if isinstance(block, Block)}
+BLOCKS = {name: block for name, block in vars(FloatLookups).items() if isinstance(block, Block)}

@@ -20,7 +20,6 @@ from pg_env.engine.classic.state import (
     Rules,
     State,
 )
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.state import (
     AUCTIONS,
     CARD_IDS,
@@ -34,6 +33,7 @@ from pg_env.engine.state import (
     ask,
     push,
 )
+from pg_env.support.jit import inlined, kernel
 
 
 @kernel

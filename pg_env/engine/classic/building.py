@@ -2,7 +2,6 @@
 
 from pg_env.engine.classic.market import is_too_small, replace_lowest
 from pg_env.engine.classic.state import KEEP_BUILDING, MARK_CITIES, Rules, State
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.moves import argument_of
 from pg_env.engine.network import connect, house_price, is_empty_and_open, list_houses, place_house
 from pg_env.engine.state import (
@@ -20,6 +19,7 @@ from pg_env.engine.state import (
     push,
 )
 from pg_env.engine.trust import block_second_space, place_trust_house
+from pg_env.support.jit import inlined, kernel
 
 
 @kernel

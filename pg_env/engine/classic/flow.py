@@ -6,7 +6,6 @@ from pg_env.engine.classic import auctions, building, fuel, market, plants, prom
 from pg_env.engine.classic import state as task
 from pg_env.engine.classic.state import MAX_PLANTS, Rules, State
 from pg_env.engine.deck import take_top
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.state import (
     ATTACH,
@@ -38,6 +37,7 @@ from pg_env.engine.state import (
     push,
 )
 from pg_env.engine.trust import list_adjacent_houses, place_trust_house, set_up_trust
+from pg_env.support.jit import inlined, kernel
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, Rules, State
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.network import budget
 from pg_env.engine.state import BUY, DROP, FAR, PASS, allow, has
+from pg_env.support.jit import inlined, kernel
 
 WAREHOUSE_STORAGE = 3
 

@@ -4,9 +4,9 @@ from pg_env.components.limits import MAX_MARKET
 from pg_env.engine.classic.promos import reveal_promo
 from pg_env.engine.classic.state import DRAW, ECOLOGICAL, REMOVE_LOWEST, RESOLVE_STEP_3, Rules, State
 from pg_env.engine.deck import add_step2_cards, deck_size, put_under, shuffle_under, take_top
-from pg_env.engine.jit import kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.state import AUCTIONS, DRAWN, NO_CARD, RESOLVED, STEP_3, has, push
+from pg_env.support.jit import kernel
 
 DISCOUNTED_BID = 1
 EVERYONE = -1  # As a set of seats, it has every bit.

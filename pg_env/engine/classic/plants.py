@@ -3,9 +3,9 @@
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic.fuel import is_crowded, mix_fits, return_tokens
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS, Rules, State
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.moves import run_argument, slot_and_mix
 from pg_env.engine.state import NO_CARD, PASS, RUN, allow, has
+from pg_env.support.jit import inlined, kernel
 
 
 @kernel

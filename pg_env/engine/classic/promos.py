@@ -3,7 +3,6 @@
 from pg_env.engine.bidding import ask_next_bidder, close_auction
 from pg_env.engine.classic.fuel import restock
 from pg_env.engine.classic.state import NO_FUEL, Rules, State
-from pg_env.engine.jit import kernel
 from pg_env.engine.state import (
     ATTACH,
     NOBODY,
@@ -15,6 +14,7 @@ from pg_env.engine.state import (
     ask,
     has,
 )
+from pg_env.support.jit import kernel
 
 LOWEST_BID = 10
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from pg_env.components.limits import MAX_CITIES, MAX_FUELS, MAX_LINKS, MAX_PLAYERS, MAX_TOKENS
 from pg_env.engine import state as shared
 from pg_env.engine.state import CARD_IDS, FIRST_OWN_TASK, WORD
-from pg_env.engine.structs import Flag, Int8s, Int16, Int16s, dtype_of
+from pg_env.support.structs import Flag, Int8s, Int16, Int16s, dtype_of
 
 MAX_PLANTS = 3
 MAX_MIXES = 20  # There are so many ways to choose the Flux-Generator's three tokens.

@@ -5,9 +5,9 @@ from pg_env.engine.classic.fuel import burns_fuel, return_tokens
 from pg_env.engine.classic.market import take_from_market
 from pg_env.engine.classic.plants import add_plant, scrap_plant
 from pg_env.engine.classic.state import DRAW, MAX_PLANTS, Rules, State
-from pg_env.engine.jit import kernel
 from pg_env.engine.network import is_empty_and_open
 from pg_env.engine.state import PLACE_TRUST, SETTING_UP, TRUST, allow, push
+from pg_env.support.jit import kernel
 
 COST_STEP = 5  # Manhattan's building costs rise in steps of this.
 

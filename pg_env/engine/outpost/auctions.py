@@ -1,11 +1,11 @@
 """Phases 1 and 2: the player order, and buying cards."""
 
 from pg_env.engine.bidding import close_auction, current_market_size, leave_phase
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.outpost.company import gain_card, uses
 from pg_env.engine.outpost.market import minimum_bid, take_top_card
 from pg_env.engine.outpost.state import DATA_LIBRARY, REFILL, TRUST_TAKES_CARD, Rules, State
 from pg_env.engine.state import OFFER, PASS, allow, push
+from pg_env.support.jit import inlined, kernel
 
 DATA_LIBRARY_SAVING = 5
 

@@ -1,7 +1,5 @@
 """The company board: technologies, the cards placed on it, and the workers who run them."""
 
-from pg_env.engine.intrinsics import lowest_bit
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.outpost.state import (
     ECOPLANTS,
     LABORATORIES,
@@ -14,6 +12,8 @@ from pg_env.engine.outpost.state import (
     State,
 )
 from pg_env.engine.state import INSTALL, MOON, NO_CARD, PASS, allow, has
+from pg_env.support.intrinsics import lowest_bit
+from pg_env.support.jit import inlined, kernel
 
 ECOPLANTS_SAVING = 3
 MAX_ROBOTS = 9

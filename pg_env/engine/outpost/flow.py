@@ -2,7 +2,6 @@
 
 from pg_env.engine import bidding, rounds
 from pg_env.engine.chance import shuffle
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.network import most_cities
 from pg_env.engine.outpost import auctions, company, market, structures, trust
 from pg_env.engine.outpost import state as task
@@ -35,6 +34,7 @@ from pg_env.engine.state import (
     push,
 )
 from pg_env.engine.trust import list_adjacent_houses, place_trust_house, set_up_trust
+from pg_env.support.jit import inlined, kernel
 
 
 @kernel

@@ -1,9 +1,9 @@
 """The card market, with its stacks and discount tiles."""
 
 from pg_env.engine.deck import deck_size, put_under, shuffle_under, take_top
-from pg_env.engine.jit import kernel
 from pg_env.engine.outpost.state import REFILL, REMOVE_LOWEST_STACK, RESOLVE_STEP_3, Rules, State
 from pg_env.engine.state import AUCTIONS, CURRENT_MARKET, DRAWN, RESOLVED, STEP_3, push
+from pg_env.support.jit import kernel
 
 LAST_DISCOUNT_ROUND = 5
 

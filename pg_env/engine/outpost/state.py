@@ -5,7 +5,7 @@ from typing import Annotated
 from pg_env.components.limits import MAX_CARD_NUMBERS, MAX_CITIES, MAX_LINKS, MAX_PLAYERS
 from pg_env.engine import state as shared
 from pg_env.engine.state import CARD_IDS, FIRST_OWN_TASK, MARKET_SLOTS
-from pg_env.engine.structs import Int8s, Int16, Int16s, Int64s, UInt8s, dtype_of
+from pg_env.support.structs import Int8s, Int16, Int16s, Int64s, UInt8s, dtype_of
 
 # These are the kinds of structure. The first two are also kinds of card, of site and of company board space.
 PLANT, SHELTER, HOUSE = range(3)

@@ -4,7 +4,6 @@ In a move, the Outpost card is the city after the board's last.
 """
 
 from pg_env.components.limits import MAX_CITIES
-from pg_env.engine.jit import inlined, kernel
 from pg_env.engine.network import (
     allow_cities,
     budget,
@@ -27,6 +26,7 @@ from pg_env.engine.outpost.state import (
 )
 from pg_env.engine.state import BLOCKED, BUILD, FAR, PASS, PLANT_SITE, SHELTER_SITE, WORD, allow
 from pg_env.engine.trust import block_second_space
+from pg_env.support.jit import inlined, kernel
 
 
 @kernel

@@ -1,12 +1,12 @@
 """The Trust's cards, sites and workers."""
 
 from pg_env.engine.bidding import current_market_size
-from pg_env.engine.jit import kernel
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.market import take_top_card
 from pg_env.engine.outpost.state import HOUSE, OUTPOST, PLANT, REFILL, SHELTER, TRUST_EXPANDS, Rules, State
 from pg_env.engine.outpost.structures import has_piece, site_is_free
 from pg_env.engine.state import FAR, PLACE_TRUST, TRUST, allow, ask, has, push
+from pg_env.support.jit import kernel
 
 
 @kernel

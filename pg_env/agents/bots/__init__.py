@@ -1,0 +1,1 @@
+"""The agents that are compiled with the rules: `random`, `greedy` and `heuristic`."""

@@ -1,0 +1,162 @@
+"""Planning houses, and timing the end of the game, in every variant."""
+
+from pg_env.agents.bots.heuristic.state import Weights
+from pg_env.components.limits import MAX_CITIES
+from pg_env.engine.classic import plants
+from pg_env.engine.classic.state import Rules as ClassicRules
+from pg_env.engine.classic.state import State as ClassicState
+from pg_env.engine.costs import move_cost
+from pg_env.engine.moves import argument_of, kind_of
+from pg_env.engine.network import connection_cost, house_price, most_cities
+from pg_env.engine.outpost import company
+from pg_env.engine.outpost.state import Rules as OutpostRules
+from pg_env.engine.outpost.state import State as OutpostState
+from pg_env.engine.state import BUILD, BUILDING, FAR, PASS, Rules, State, has
+from pg_env.support.intrinsics import scratch
+from pg_env.support.jit import by_family, kernel
+from pg_env.support.structs import Array
+
+NEAR = 20  # A link dearer than this makes no neighbor.
+PATIENCE = 20  # After this many rounds it ends a game even if it loses.
+
+
+@kernel
+def blend(pair: Array, progress: float) -> float:
+    return pair[0] + (pair[1] - pair[0]) * progress
+
+
+@kernel
+def game_progress(s: State, r: Rules) -> float:
+    return min(most_cities(s, r) / r.end_cities, 1.0)
+
+
+@kernel
+def _classic_edge(s: ClassicState, r: ClassicRules, edge: int) -> int:
+    return r.edge_cost[edge] - r.transit_cost
+
+
+@kernel
+def _outpost_edge(s: OutpostState, r: OutpostRules, edge: int) -> int:
+    return s.link_cost[r.edge_slot[edge]] - r.transit_cost
+
+
+_edge_cost = by_family(_classic_edge, _outpost_edge)
+
+
+@kernel
+def _classic_output(s: ClassicState, r: ClassicRules, seat: int) -> int:
+    return plants.best_output(s, r, seat)
+
+
+@kernel
+def _outpost_output(s: OutpostState, r: OutpostRules, seat: int) -> int:
+    if _has_built(s, r, seat):
+        return company.best_output(s, r, seat)
+    return company.capacity(s, r, seat)
+
+
+_rival_output = by_family(_classic_output, _outpost_output)
+
+
+@kernel
+def _has_built(s: State, r: Rules, seat: int) -> bool:
+    for turn in range(s.turn + 1, r.players):
+        if s.order[turn] == seat:
+            return s.phase == BUILDING
+    return False
+
+
+@kernel
+def affordable(s: State, r: Rules, seat: int, money: int, wanted: int) -> tuple[int, int]:
+    """Return how many of the wanted houses the money buys, cheapest first, and what is left of it."""
+    if wanted <= 0:
+        return 0, money
+    prices = scratch()
+    for city in range(r.city_count):
+        prices[city] = min(house_price(s, seat, city), FAR)
+    built = 0
+    while built < wanted:
+        cheapest = FAR * MAX_CITIES  # A price and its city share one number, so that the loop vectorizes.
+        for city in range(r.city_count):
+            cheapest = min(cheapest, prices[city] * MAX_CITIES + city)
+        price, city = cheapest // MAX_CITIES, cheapest % MAX_CITIES
+        if built and not has(s.connected, seat):
+            price += NEAR // 4
+        if price > min(money, FAR - 1):
+            break
+        money, built, prices[city] = money - price, built + 1, FAR
+        for edge in range(r.first_edge[city], r.first_edge[city + 1]):
+            there = r.edge_to[edge]
+            if prices[there] < FAR:
+                prices[there] = min(prices[there], s.space_cost[there] + _edge_cost(s, r, edge))
+    return built, money
+
+
+@kernel
+def openings(s: State, r: Rules, seat: int, city: int) -> int:
+    """Return how much cheaper a house here would make its open neighbors."""
+    total = 0
+    for edge in range(r.first_edge[city], r.first_edge[city + 1]):
+        there = r.edge_to[edge]
+        if house_price(s, seat, there) < FAR:
+            now = connection_cost(s, seat, there) if has(s.connected, seat) else NEAR
+            total += max(min(now, NEAR) - _edge_cost(s, r, edge), 0)
+    return total
+
+
+@kernel
+def best_site(s: State, r: Rules, weight: float, kind: int) -> tuple[int, int]:
+    """Return the listed move of a kind that is cheapest after credit for its neighbors, or PASS."""
+    best, price, lowest = PASS, FAR, float(FAR)
+    for i in range(s.move_count):
+        city = argument_of(s.moves[i])
+        if kind_of(s.moves[i]) == kind:
+            cost = move_cost(s, r, s.moves[i])
+            if city == r.city_count:  # This is an Outpost card, which is free.
+                return s.moves[i], cost
+            score = cost - weight * openings(s, r, s.seat, city) if weight else cost
+            if score < lowest:
+                best, price, lowest = s.moves[i], cost, score
+    return best, price
+
+
+@kernel
+def _wins_by_ending(s: State, r: Rules, w: Weights, powered: int, money: int) -> bool:
+    for rival in range(r.players):
+        if rival == s.seat:
+            continue
+        output, cities, left = _rival_output(s, r, rival), s.cities[rival], s.money[rival]
+        if output >= powered and not _has_built(s, r, rival):
+            more, left = affordable(s, r, rival, int(left * w.rival_reach), output - cities)
+            cities += more
+        if min(output, cities) + 0.5 * (left >= money) > powered + w.ending_margin:
+            return False
+    return True
+
+
+@kernel
+def choose_house(s: State, r: Rules, w: Weights, output: int, reserve: int) -> int:
+    """`output` is what the mover can power this round, and `reserve` the cash that this takes."""
+    seat, progress, most = s.seat, game_progress(s, r), most_cities(s, r)
+    cities, money = s.cities[seat], s.money[seat] - reserve
+    cheapest, lowest = best_site(s, r, 0.0, BUILD)
+    if lowest > money:
+        return PASS
+    if most >= r.end_cities:
+        return cheapest if cities < output else PASS
+    to_end = r.end_cities - cities
+    if money >= to_end * lowest:
+        built, left = affordable(s, r, seat, money, max(to_end, output - cities))
+        if built >= to_end and _wins_by_ending(s, r, w, min(output, cities + built), left):
+            return cheapest
+    if to_end == 1:
+        return cheapest if s.round_number > PATIENCE else PASS
+    weight = blend(w.neighbors, progress) if has(s.connected, seat) else w.first_neighbors
+    move, price = best_site(s, r, weight, BUILD)
+    if price > money:
+        move, price = cheapest, lowest
+    charged = price + blend(w.leading, progress) * (cities >= most)
+    if s.round_number > PATIENCE or (cities < output and charged <= blend(w.house_limit, progress)):
+        return move
+    spare = money - price >= blend(w.unpowered_reserve, progress)
+    return move if spare and charged <= blend(w.unpowered_limit, progress) else PASS

@@ -1,0 +1,79 @@
+"""The kernels that play compiled agents ("bots") through a batch of games."""
+
+from pg_env.agents.bots.greedy import greedy_move, random_move
+from pg_env.agents.bots.heuristic.choice import heuristic_move
+from pg_env.agents.bots.heuristic.state import Weights
+from pg_env.engine.chance import agent_draw
+from pg_env.engine.state import Rules, State
+from pg_env.games.kernels import NO_MOVE, play_and_log
+from pg_env.support.intrinsics import prefetch
+from pg_env.support.jit import entry, inlined
+from pg_env.support.structs import Array, Int64, Struct, dtype_of
+
+# Passing a kernel as an argument would defeat the cache, so an integer chooses among them.
+IN_PYTHON, RANDOM, GREEDY, HEURISTIC = range(4)
+CALLER = 0  # in a lineup, a seat that the caller plays
+
+
+class CompiledAgent(Struct):
+    """What the kernels know of an agent."""
+
+    weights: Weights
+    kind: Int64
+
+
+BOT = dtype_of(CompiledAgent)
+
+
+@inlined
+def bot_move(s: State, r: Rules, bot: CompiledAgent) -> int:
+    if bot.kind == RANDOM:
+        return random_move(s)
+    return greedy_move(s, r) if bot.kind == GREEDY else heuristic_move(s, r, bot.weights)
+
+
+@entry
+def advance_rows(
+    states: Array,
+    rules: Array,
+    setup_ids: Array,
+    log: Array,
+    rows: Array,
+    moves: Array,
+    bots: Array,
+    lineups: Array,
+    movers: Array,
+) -> bool:
+    """In each game play the given move, if any, and then the bots' until somebody else must decide.
+
+    `movers` gets who that is, as the lineups name them. This is a stepper: see `RawBatch.run`.
+    """
+    done = True
+    for i in range(len(rows)):
+        row, move = rows[i], moves[i]
+        s, r = states[row], rules[setup_ids[row]]
+        prefetch(states[rows[min(i + 1, len(rows) - 1)]])
+        while not s.ending:
+            if move == NO_MOVE:
+                bot = bots[lineups[row, s.seat]]
+                if bot.kind == IN_PYTHON:
+                    break
+                move = bot_move(s, r, bot)
+            if not play_and_log(s, r, move, log, row):
+                done = False
+                break
+            move = NO_MOVE
+        moves[i], movers[row] = move, CALLER if s.ending else lineups[row, s.seat]
+    return done
+
+
+@entry
+def bot_moves(states: Array, rules: Array, setup_ids: Array, bots: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        out[i] = bot_move(states[rows[i]], rules[setup_ids[rows[i]]], bots[0])
+
+
+@entry
+def agent_draws(states: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        out[i] = agent_draw(states[rows[i]], 1 << 31)

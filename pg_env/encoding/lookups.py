@@ -1,0 +1,69 @@
+"""The record that tells an encoder's kernels about one setup, and what those kernels share."""
+
+from typing import Annotated
+
+from pg_env.components.limits import MAX_PLAYERS
+from pg_env.encoding.intrinsics import CACHE_LINE, prefetch_line
+from pg_env.engine.setup import Setup
+from pg_env.engine.state import TRUST, WORD, Rules, State
+from pg_env.support.jit import inlined, kernel
+from pg_env.support.structs import Flag, Struct, UInt16, UInt16s
+
+_USUAL_MOVES = _USUAL_UNDER = 16
+
+
+class Lookups(Struct):
+    """What every encoder's record holds. Each encoder adds its own fields."""
+
+    hidden_money: Flag
+    line_count: UInt16
+    lines: Annotated[UInt16s, 128]  # A step and an observation usually touch a state at these offsets.
+
+
+def fill_lookups(lookups: Lookups, setup: Setup) -> None:
+    """Fill in the fields that every encoder has."""
+    lines = _busy_lines(setup)
+    lookups.hidden_money, lookups.line_count = setup.options.hidden_money, len(lines)
+    lookups.lines[: len(lines)] = lines
+
+
+def _busy_lines(setup: Setup) -> list[int]:
+    """Most of a state is room for the largest board, and loading all of it takes as long as a step."""
+    cities, links = -(-len(setup.city_names) // WORD) * WORD, len(setup.board.links)
+    used = {"moves": _USUAL_MOVES, "under": _USUAL_UNDER, "link_cost": links, "streams": 0}
+    used |= dict.fromkeys(("owners", "space_cost", "site_owner", "reach"), cities)
+    spans = []
+    for name, (field, offset, *_) in (setup.dtype.fields or {}).items():
+        rows, length = (1, 1, *field.shape)[-2:]
+        size = field.base.itemsize
+        for row in range(setup.players + (setup.players == 2) if rows == MAX_PLAYERS else rows):
+            start = offset + row * length * size
+            spans.append((start, start + min(used.get(name, length), length) * size))
+    merged: list[list[int]] = []
+    for start, stop in sorted(span for span in spans if span[1] > span[0]):
+        if merged and start - merged[-1][1] < CACHE_LINE:
+            merged[-1][1] = stop
+        else:
+            merged.append([start, stop])
+    return [line for start, stop in merged for line in (*range(start, stop - 1, CACHE_LINE), stop - 1)]
+
+
+@inlined
+def prefetch(s: State, lookups: Lookups) -> None:
+    """Start loading the busy parts of a state into the processor's cache."""
+    for i in range(lookups.line_count):
+        prefetch_line(s, lookups.lines[i])
+
+
+@kernel
+def company_at(r: Rules, observer: int, row: int) -> int:
+    """Return the seat in a row. Rows start with the observer and go clockwise, and the Trust is last."""
+    if row == r.players:
+        return TRUST
+    return observer + row - r.players * (observer + row >= r.players)
+
+
+@kernel
+def row_of_seat(r: Rules, observer: int, seat: int) -> int:
+    """Return a player's row."""
+    return seat - observer + r.players * (seat < observer)

@@ -1,0 +1,299 @@
+"""One game: move text in, plain data out."""
+
+import copy
+import os
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pg_env.components.loader import Variant
+from pg_env.encoding.encoders import encoder_of
+from pg_env.encoding.floats.layout import Layout
+from pg_env.engine import notation, snapshots
+from pg_env.engine.costs import cost_of_move
+from pg_env.engine.deals import read_deal
+from pg_env.engine.loose_moves import meant_move
+from pg_env.engine.moves import kind_of
+from pg_env.engine.play import determinize_game, seed_of_game
+from pg_env.engine.setup import make_setup
+from pg_env.engine.state import BID, NOBODY
+from pg_env.games.batch import RawGame
+from pg_env.games.events import events_of
+from pg_env.games.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
+from pg_env.games.results import result_of
+from pg_env.support.checks import check_flag, check_int, check_list, check_seed
+from pg_env.support.guard import IN_USE
+from pg_env.support.structs import Array
+
+
+class Game:
+    """A Game is one game of Power Grid. Decisions with only one legal move are played for you.
+
+    Args:
+        variant: A built-in board's name, the path of a board file, or a board as a dict.
+        players: 2 to 6. Two play against the Trust.
+        seed: Decides whatever `deal` leaves open. None draws a fresh one.
+        deal: Any of `order`, `areas`, `market` with `deck`, `shuffles`, `blocked` and `link_costs`.
+        **options: `areas`, `promos`, `starting_cities`, `max_rounds`, `bids`, `hidden_money` and `overrides`.
+    """
+
+    __slots__ = ("_encoder", "_names", "_playing", "raw")
+    raw: RawGame
+    _names: tuple[str, ...] | None
+
+    def __init__(
+        self,
+        variant: Variant = "germany",
+        players: int = 4,
+        *,
+        seed: int | None = None,
+        deal: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> None:
+        setup = make_setup(variant, players, options)
+        self._attach(RawGame.dealt(setup, seed_of_game(check_seed(seed), 0), deal))
+
+    @property
+    def players(self) -> int:
+        """Give the number of players."""
+        return self.raw.setup.players
+
+    @property
+    def to_move(self) -> int | None:
+        """Give the seat that must decide, or None once the game is over."""
+        return None if self.raw.seat == NOBODY else self.raw.seat
+
+    @property
+    def layout(self) -> Layout:
+        """Give the names of the default observation's blocks, and of the actions."""
+        return self._encoder.layout
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        """Give or set who plays each seat, for records and pictures."""
+        return self._names
+
+    @names.setter
+    def names(self, names: Sequence[str] | None) -> None:
+        self._names = None if names is None else self._check_names(names)
+
+    def legal_moves(self) -> list[str]:
+        """Return the text of every legal move."""
+        return notation.legal_moves(self.raw.setup, self.raw.states)
+
+    def play(self, move: str) -> None:
+        """Play a move such as "offer 4". An illegal one raises a ValueError, and changes nothing."""
+        self._check_and_play(self._parse, move)
+
+    def cost(self, move: str) -> int:
+        """Return the Elektro that a legal move costs. That is an offer's minimum bid, and a bid's amount."""
+        return int(cost_of_move(self.raw.states, self.raw.setup.rules, self._parse(move)))
+
+    def snapshot(self) -> dict[str, Any]:
+        """Return everything that is public, as plain lists and numbers."""
+        return snapshots.snapshot(self.raw.setup, self.raw.states[0])
+
+    def result(self) -> dict[str, Any] | None:
+        """Return the winners, the ranks and each seat's final figures, or None until the game is over."""
+        return result_of(self.raw)
+
+    def board(self) -> dict[str, Any]:
+        """Return the map, cards and prices, in the format of a board file."""
+        return self.raw.setup.board.to_data()
+
+    def deal(self) -> dict[str, Any]:
+        """Return the game's chance, hidden cards included. `Game(..., deal=game.deal())` repeats it."""
+        return read_deal(self.raw.setup, self.raw.states[0])
+
+    def history(self) -> list[tuple[int, str]]:
+        """Return the seat and the move of each decision so far."""
+        return [(earlier.seat, earlier.text(move)) for earlier, move in self.raw.replay()]
+
+    def events(self) -> list[dict[str, Any]]:
+        """Return everything public that has happened, forced moves included, as plain dicts."""
+        return events_of(self.raw)
+
+    def prompt(self, seat: int | None = None, *, rules: bool = True) -> str:
+        """Return the rules, the position, recent events and the legal moves, as text for a seat.
+
+        By default it is for the seat to move. It leaves out the rules if `rules` is False.
+        """
+        from pg_env.render.prompt import prompt
+
+        seat = max(self.raw.seat, 0) if seat is None else check_int("seat", seat, 0, self.players - 1)
+        return prompt(self, seat, check_flag("rules", rules))
+
+    def parse_move(self, text: str) -> str:
+        """Return the legal move that a text means, whatever its case, accents, quotes or punctuation.
+
+        Any other text raises a ValueError whose message says why, and lists the legal moves.
+        """
+        return meant_move(self.raw.setup, self.raw.states, text)
+
+    def clone(self) -> "Game":
+        """Return an independent copy."""
+        other = _new(Game)
+        other.raw = self.raw.clone()
+        other._encoder = self._encoder
+        other._names = self._names
+        other._playing = False
+        return other
+
+    def determinize(self, seed: int | None = None) -> "Game":
+        """Return a copy with the unseen cards dealt anew, true to everything that is public."""
+        other = self.clone()
+        determinize_game(other.raw.states, self.raw.setup.rules, seed_of_game(check_seed(seed), 0))
+        return other
+
+    def observe(self, seat: int | None = None, observation: str = "floats") -> Any:
+        """Return what a seat sees, by default the seat to move, as "floats" or as a dict of "entities"."""
+        raw = self.raw
+        seat = max(raw.seat, 0) if seat is None else check_int("seat", seat, 0, self.players - 1)
+        encoder = self._encoder if observation == "floats" else encoder_of(raw.setup, observation)
+        return encoder.observe_one(raw.states, seat)[0]
+
+    def layout_of(self, observation: str) -> Any:
+        """Return the layout that names the parts of an observation, such as "entities"."""
+        return encoder_of(self.raw.setup, observation).layout
+
+    def action_mask(self) -> Array:
+        """Return which actions the seat to move may take. Once the game is over, only `pass` is set."""
+        return self._encoder.masks(self.raw.states, self.raw.all_rows)[0]
+
+    def step(self, action: int) -> None:
+        """Play an action of the mask. Any other raises a ValueError, and changes nothing."""
+        self._check_and_play(self._legal_move, action)
+
+    def move_of(self, action: int) -> str:
+        """Return the text of a legal action."""
+        return self.raw.text(self._legal_move(action))
+
+    def action_of(self, move: str) -> int:
+        """Return the action that plays a legal move."""
+        parsed = self._parse(move)
+        if parsed not in self._encoder.moves:
+            bids = [self.raw.text(m) for m in notation.listed_moves(self.raw.states[0]) if kind_of(m) == BID]
+            raise ValueError(f"{move!r} is legal, but no action plays it; these have one: {', '.join(bids)}")
+        return self._encoder.moves.index(parsed)
+
+    def save(self, path: str | os.PathLike[str], names: Sequence[str] | None = None) -> None:
+        """Write a game record. The file is replaced only once the new one is whole."""
+        names = self.names if names is None else self._check_names(names)
+        write_record(
+            path,
+            self.raw.setup,
+            names=names and list(names),
+            seed=int(self.raw.states[0].seed),
+            deal=self.deal(),
+            moves=[move for _, move in self.history()],
+            result=self.result(),
+            reached=None if self.to_move is None else self._summary(),
+        )
+
+    def picture(self) -> Array:
+        """Return the position as height x width x 3 RGB bytes. It needs the plot extra."""
+        from pg_env.render.pictures import position_pixels
+
+        return position_pixels(self)
+
+    def save_picture(self, path: str | os.PathLike[str]) -> None:
+        """Write the position as an .svg file, or with the plot extra as a .png file."""
+        from pg_env.render.pictures import save_picture
+
+        save_picture(self, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Game":
+        """Replay a game record. Any fault is a ValueError that names the file and the cause."""
+        record = read_record(path)
+        try:
+            return cls._from_record(record)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    def __repr__(self) -> str:
+        state = "over" if self.to_move is None else f"seat {self.to_move} to move"
+        return f"<Game {self.raw.setup}: round {self.raw.states[0].round_number}, {state}>"
+
+    def __str__(self) -> str:
+        from pg_env.render.text import position_text
+
+        return position_text(self)
+
+    def _repr_svg_(self) -> str:
+        from pg_env.render.pictures import position_svg
+
+        return position_svg(self)
+
+    def __copy__(self) -> "Game":
+        return self.clone()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        # Through the memo, a copied environment's table is seated at the copied game.
+        return game_of(copy.deepcopy(self.raw, memo), self._names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return game_of, (self.raw, self._names)
+
+    @classmethod
+    def _from_record(cls, record: Record) -> "Game":
+        game = game_of(RawGame.dealt(record.setup(), record.seed, record.deal))
+        for key in game.deal().keys() - record.deal.keys():
+            raise ValueError(f"deal: {key}: is required in a record")
+        game.names, shuffles = record.names, game.deal()["shuffles"]
+        illegal = None
+        for number, move in enumerate(record.moves, 1):
+            try:
+                game.play(move)
+            except ValueError as error:
+                illegal = f"move {number}: {error}"
+                break
+        if game.deal()["shuffles"] != shuffles:  # which would also be why a later move is illegal
+            raise ValueError("deal: shuffles: the moves lead to a shuffle of other cards than the recorded")
+        if illegal:
+            raise ValueError(illegal)
+        check_outcome("result", record.result, game.result())
+        check_outcome("reached", record.reached, game._summary())
+        return game
+
+    def _summary(self) -> dict[str, Any]:
+        """Return enough of a position to notice that a record's moves were cut short or changed."""
+        snapshot = self.snapshot()
+        return {key: snapshot[key] for key in ("round", "phase", "to_move", "money", "cities")}
+
+    def _attach(self, raw: RawGame, names: tuple[str, ...] | None = None) -> None:
+        self.raw, self._encoder, self._names, self._playing = raw, encoder_of(raw.setup), names, False
+
+    def _check_and_play(self, legal_move: Callable[[Any], int], given: object) -> None:
+        # The kernels check nothing, so no other thread may play between the check and the move.
+        if self._playing:
+            raise RuntimeError(IN_USE)
+        self._playing = True
+        try:
+            self.raw.play_move(legal_move(given))
+        finally:
+            self._playing = False
+
+    def _parse(self, move: str) -> int:
+        return notation.parse_move(self.raw.setup, self.raw.states, move)
+
+    def _legal_move(self, action: Any) -> int:
+        return self.raw.resolve(self._encoder, action, True)[0]
+
+    def _check_names(self, names: object) -> tuple[str, ...]:
+        checked = check_list("names", names)
+        if len(checked) != self.players or not all(isinstance(name, str) for name in checked):
+            raise ValueError(f"names: must be {self.players} texts, one for each seat")
+        if max(map(len, checked)) > MAX_NAME_LENGTH:
+            raise ValueError(f"names: each may have at most {MAX_NAME_LENGTH} characters")
+        return tuple(unicodedata.normalize("NFC", name).encode(errors="replace").decode() for name in checked)
+
+
+def game_of(raw: RawGame, names: tuple[str, ...] | None = None) -> Game:
+    """Return the Game that stands on a raw one. Nothing is copied."""
+    game = _new(Game)
+    game._attach(raw, names)
+    return game
+
+
+_new = object.__new__

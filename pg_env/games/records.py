@@ -1,0 +1,93 @@
+"""The file format of a game record."""
+
+import json
+import os
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from pg_env.components.fields import Part
+from pg_env.components.limits import MAX_FILE_PARTS
+from pg_env.components.loader import BUILT_IN, built_in_board, parse_board, variant_name
+from pg_env.engine.chance import SEED_BITS
+from pg_env.engine.setup import RULES_REVISION, BoardSource, Setup, setup_from_source
+from pg_env.support.files import check_format, fold, format_json, read_json, validate, write_text
+
+RECORD_FORMAT = 1
+MAX_RECORD_BYTES = 16 << 20
+MAX_NAME_LENGTH = 500
+
+Whole = Annotated[int, Field(strict=True, ge=0)]
+Texts = Annotated[list[str], Field(fail_fast=True)]
+
+
+class Record(Part):
+    """The fields of a record's file."""
+
+    format: int
+    rules_revision: Annotated[Whole, Field(ge=1)]
+    variant: str | None = None
+    board_revision: Whole | None = None
+    board: dict[str, Any] | None = None
+    players: Whole
+    names: Texts | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+    seed: Annotated[Whole, Field(lt=1 << SEED_BITS)] = 0
+    deal: dict[str, Any]
+    moves: Texts
+    result: dict[str, Any] | None = None
+    reached: dict[str, Any] | None = None
+
+    def setup(self) -> Setup:
+        if self.rules_revision > RULES_REVISION:
+            raise ValueError(
+                f"rules_revision: {self.rules_revision} is newer than this pg_env's ({RULES_REVISION}); "
+                "upgrade it"
+            )
+        return setup_from_source(self._source(), self.players, self.options, self.rules_revision)
+
+    def _source(self) -> BoardSource:
+        if (self.variant is None) == (self.board is None):
+            raise ValueError("variant: a record has either a variant or a board")
+        if self.board is not None:
+            try:
+                return json.dumps(parse_board(self.board).to_data())
+            except ValueError as error:
+                raise ValueError(f"board: {error}") from None
+        name = variant_name(self.variant or "")
+        if name is None:
+            raise ValueError(f"variant: choose from {', '.join(BUILT_IN)} (got {self.variant!r:.60})")
+        if self.board_revision is None:
+            raise ValueError("board_revision: is required with a variant")
+        return name, built_in_board(name, self.board_revision).revision
+
+
+def read_record(path: str | os.PathLike[str]) -> Record:
+    data = read_json(path, MAX_RECORD_BYTES, MAX_FILE_PARTS)
+    try:
+        check_format(data, RECORD_FORMAT)
+        return validate(Record, data)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def check_outcome(field: str, recorded: dict[str, Any] | None, replayed: dict[str, Any] | None) -> None:
+    advice = f"If the moves were changed on purpose, delete {field!r}"
+    if recorded is not None and replayed is None:
+        raise ValueError(f"{field}: the moves stop before the game is over. {advice}")
+    for key, value in (recorded or {}).items():
+        found = (replayed or {}).get(key)
+        if found != (fold(value) if isinstance(value, str) else value):
+            raise ValueError(f"{field}: the moves lead to {key!r:.40} {found!r}, not {value!r:.80}. {advice}")
+
+
+def write_record(path: str | os.PathLike[str], setup: Setup, **fields: Any) -> None:
+    data: dict[str, Any] = {"format": RECORD_FORMAT, "rules_revision": setup.rules_revision}
+    if isinstance(setup.source, str):
+        data["board"] = json.loads(setup.source)
+    else:
+        data["variant"], data["board_revision"] = setup.source
+    data |= {"players": setup.players, "options": setup.changed_options()}
+    data |= {key: value for key, value in fields.items() if value is not None}
+    validate(Record, data)
+    write_text(path, format_json(data))

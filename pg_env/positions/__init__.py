@@ -1,1 +1,0 @@
-"""A batch of games, on which every game, environment and agent stands."""

@@ -1,0 +1,204 @@
+"""Reading and writing the files that users keep, such as boards and game records."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import unicodedata
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+MAX_DEPTH = 12
+_MAX_DIGITS = 100
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_STRINGS = re.compile(r'"(?:[^"\\]|\\.?)*+(?:"|$)', re.DOTALL)
+
+
+def fold(name: str) -> str:
+    """Return the form in which names are compared: without case, Unicode form or extra spaces."""
+    return " ".join(unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold()).split())
+
+
+def read_json(path: str | os.PathLike[str], max_bytes: int, max_parts: int = sys.maxsize) -> dict[str, Any]:
+    """Read a JSON object, with its keys folded. Any fault is a ValueError that names the file."""
+    try:
+        with open(_checked_path(path), "rb") as file:
+            raw = file.read(max_bytes + 1)
+    except OSError as error:
+        raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
+    try:
+        return parse_json(raw, max_bytes, max_parts)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def json_text(value: object) -> str:
+    """Return the text that a file would hold for a caller's dict, which may contain NumPy values."""
+
+    def plain(item: Any) -> Any:
+        if isinstance(item, Mapping):
+            return dict(item)
+        if hasattr(item, "tolist"):
+            return item.tolist()
+        raise TypeError(f"{item!r:.60} is not a number, a text, a list or a dict")
+
+    try:
+        return json.dumps(value, default=plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"must be plain data: {error}") from None
+
+
+def parse_json(raw: bytes, max_bytes: int, max_parts: int = sys.maxsize) -> dict[str, Any]:
+    """Parse a JSON object, with its keys folded.
+
+    Its parts are its lists, objects and keys. A faulty one costs a hundred times its size to report.
+    """
+    if len(raw) > max_bytes:
+        raise ValueError(f"is larger than the limit of {max_bytes:,} bytes")
+    return _parse(raw, max_parts)
+
+
+def _checked_path(path: object) -> str:
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise ValueError(f"a file's path is needed, not {path!r:.60}")
+    return os.fspath(path)
+
+
+def _parse(raw: bytes, max_parts: int) -> dict[str, Any]:
+    try:
+        text = raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError as error:
+        raise ValueError(f"is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+    _check_shape(_STRINGS.sub("", text), max_parts)
+    try:
+        data = json.loads(text, object_pairs_hook=_folded_object, parse_float=_number, parse_int=_whole)
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"is not valid JSON, or is cut off: {error.msg} (line {error.lineno}, column {error.colno})"
+        ) from None
+    if not isinstance(data, dict):
+        raise ValueError("must hold a JSON object")
+    return data
+
+
+def _check_shape(outside_strings: str, max_parts: int) -> None:
+    depth = 0
+    for bracket in islice(re.finditer(r"[][{}]", outside_strings), min(2 * max_parts, sys.maxsize)):
+        depth += 1 if bracket[0] in "[{" else -1
+        if depth > MAX_DEPTH:
+            raise ValueError(f"is nested deeper than the limit of {MAX_DEPTH} levels")
+    if sum(map(outside_strings.count, "[{:")) > max_parts:
+        raise ValueError(f"has more than the limit of {max_parts:,} lists, objects and keys")
+
+
+def _number(text: str) -> float:
+    """Spreadsheets and data frames write 10 as 10.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+
+
+def _whole(text: str) -> int:
+    if len(text) > _MAX_DIGITS:
+        raise ValueError(f"has a number of {len(text):,} digits, starting {text[:12]}")
+    return int(text)
+
+
+def _folded_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    folded: dict[str, Any] = {}
+    for key, value in pairs:
+        if fold(key) in folded:
+            raise ValueError(f"has the key {key!r:.60} twice")
+        folded[fold(key)] = value
+    return folded
+
+
+def check_format(data: dict[str, Any], newest: int) -> None:
+    version = data.get("format")
+    if type(version) is not int or version < 1:
+        raise ValueError(f"format: must be a format version, 1 to {newest} (got {version!r:.40})")
+    if version > newest:
+        raise ValueError(f"format: version {version} is newer than this pg_env reads ({newest}); upgrade it")
+
+
+def validate(model: type[Model], data: object) -> Model:
+    """Validate with pydantic, and report the first fault as `field: cause`."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        # A misspelt field is also a missing one, and the misspelling is the more useful to hear of.
+        fault = min(error.errors(include_url=False), key=lambda fault: fault["type"] != "extra_forbidden")
+    field = "".join(
+        f".{part}" if _is_word(part) else f"[{part!r:.60}]" for part in fault["loc"] if part != "[key]"
+    )
+    cause = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "extra_forbidden":
+        cause = "is not a known field"
+    elif fault["type"] == "missing":
+        cause = "is required"
+    elif fault["type"] == "too_long":
+        cause = "has {actual_length} entries, more than the limit of {max_length}".format(**fault["ctx"])
+    elif fault["type"] == "model_type":
+        cause = "must be a JSON object"
+    elif isinstance(fault["input"], str | int | float):
+        cause += f" (got {fault['input']!r:.60})"
+    raise ValueError(f"{field.lstrip('.')}: {cause}" if field else cause)
+
+
+def _is_word(part: str | int) -> bool:
+    return isinstance(part, str) and re.fullmatch(r"\w{1,60}", part) is not None
+
+
+def format_json(data: dict[str, Any]) -> str:
+    """Write JSON for people to edit, with one line for each entry of a table."""
+
+    def line(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def section(value: object) -> str:
+        if isinstance(value, list) and value and all(isinstance(row, dict | list) for row in value):
+            return "[\n" + ",\n".join(f"    {line(row)}" for row in value) + "\n  ]"
+        if isinstance(value, dict) and value and all(isinstance(row, dict) for row in value.values()):
+            return "{\n" + ",\n".join(f"    {line(k)}: {line(row)}" for k, row in value.items()) + "\n  }"
+        return line(value)
+
+    return "{\n" + ",\n".join(f"  {line(key)}: {section(value)}" for key, value in data.items()) + "\n}\n"
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Open a binary file that takes the place of `path` only once it is whole."""
+    if os.path.exists(_checked_path(path)) and not os.path.isfile(path):  # A pipe or a device must stay one.
+        with open(path, "wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    try:
+        with open(partial, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, partial)
+        os.replace(partial, target)
+    except OSError as error:
+        if error.filename != str(partial):
+            raise
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())

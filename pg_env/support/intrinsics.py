@@ -1,0 +1,104 @@
+"""What kernels need from the processor that Numba does not offer, each with a plain Python twin."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from pg_env.support.jit import kernel
+from pg_env.support.structs import Array, Struct
+
+SCRATCH_SIZE = 128
+_CACHE_LINE = 64
+
+
+@intrinsic
+def _clear(typing_context: Any, struct: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.memset(builder, args[0], context.get_constant(types.intp, struct.size), 0)
+
+    return types.none(struct), generate
+
+
+@intrinsic
+def _scratch(typing_context: Any) -> Any:
+    array_type = types.Array(types.int16, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = cgutils.alloca_once(builder, context.get_data_type(types.int16), size=SCRATCH_SIZE)
+        size, stride = (context.get_constant(types.intp, n) for n in (SCRATCH_SIZE, 2))
+        cgutils.memset(builder, data, builder.mul(size, stride), 0)
+        array = context.make_array(array_type)(context, builder)
+        context.populate_array(
+            array, data=data, shape=[size], strides=[stride], itemsize=stride, meminfo=None
+        )
+        return array._getvalue()
+
+    return array_type(), generate
+
+
+@intrinsic
+def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def _prefetch(typing_context: Any, struct: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start, int32 = builder.bitcast(args[0], cgutils.voidptr_t), cgutils.int32_t
+        prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
+        for offset in range(0, struct.size, _CACHE_LINE):
+            builder.call(hint, [builder.gep(start, [int32(offset)]), int32(0), int32(2), int32(1)])
+
+    return types.none(struct), generate
+
+
+@intrinsic
+def _copy_into(typing_context: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        to, of = (
+            context.make_array(kind)(context, builder, arg)
+            for kind, arg in zip(signature.args, args, strict=True)
+        )
+        cgutils.raw_memcpy(builder, to.data, of.data, of.nitems, of.itemsize)
+
+    return types.none(target, source), generate
+
+
+def _clear_in_python(s: Any) -> None:
+    for field in s.dtype.names:
+        s[field] = 0
+
+
+@kernel
+def _copy_in_a_loop(target: Array, source: Array) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+def _either(compiled: Any, plain: Any) -> Any:
+    return plain if config.DISABLE_JIT else compiled
+
+
+# Zero a struct.
+clear: Callable[[Struct], None] = _either(_clear, _clear_in_python)
+# Copy a contiguous array to the start of another, in whole vectors. Bounds checks need the plain twin.
+copy_into: Callable[[Array, Array], None] = (
+    _copy_in_a_loop if config.BOUNDSCHECK else _either(_copy_into, _copy_in_a_loop)
+)
+# Return 128 int16 zeros on the stack, which are valid until the caller returns.
+scratch: Callable[[], Array] = _either(_scratch, lambda: np.zeros(SCRATCH_SIZE, np.int16))
+# Return the index of the lowest bit that is set.
+lowest_bit: Callable[[int], int] = _either(
+    _lowest_bit, lambda bits: (int(bits) & -int(bits)).bit_length() - 1
+)
+# Start loading a struct into the processor's cache.
+prefetch: Callable[[Struct], None] = _either(_prefetch, lambda s: None)

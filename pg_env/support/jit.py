@@ -1,0 +1,102 @@
+"""How kernels are compiled. This, cache.py, compiler.py and the intrinsics use Numba's internals."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+import numpy as np
+from numba import config, types
+from numba.core.caching import NullCache
+from numba.core.registry import CPUDispatcher
+from numba.extending import overload, register_jitable
+
+from pg_env.support.cache import Cache, announce_compiling
+from pg_env.support.compiler import EntryCompiler, InnerCompiler, UnaliasedCompiler
+from pg_env.support.structs import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Rest = ParamSpec("Rest")
+Result = TypeVar("Result")
+
+
+# Without the runtime there is no reference counting, and a kernel that allocates does not compile.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "nogil": True}
+_INNER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
+_OVERLOAD_OPTIONS = _INNER_OPTIONS | {"forceinline": True, "pipeline_class": InnerCompiler}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that only other kernels call."""
+    # A call passes an array as seven arguments, which costs more than most such kernels do.
+    return _inner(function, inline=Array in function.__annotations__.values())
+
+
+def inlined(function: Function) -> Function:
+    """Compile a kernel into its callers. Inlining every kernel would triple the time to compile."""
+    return _inner(function, inline=True)
+
+
+def unaliased(function: Function) -> Function:
+    """Inline a kernel, and promise that what it writes through one argument it reads through no other."""
+    return _inner(function, inline=True, compiler=UnaliasedCompiler)
+
+
+def anywhere(function: Function) -> Function:
+    """Let kernels call a small function that stays plain Python for everyone else."""
+    register_jitable(**_OVERLOAD_OPTIONS)(function)
+    return function
+
+
+def _inner(function: Function, inline: bool, compiler: type = InnerCompiler) -> Function:
+    if config.DISABLE_JIT:
+        return function
+    options = _INNER_OPTIONS | {"nopython": True, "forceinline": inline}
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=compiler))
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls, on first use, and keep it on disk."""
+    if config.DISABLE_JIT:
+        return cast(Function, np.errstate(over="ignore")(function))
+    dispatcher = _Kernel(function, targetoptions=_OPTIONS | {"nopython": True}, pipeline_class=EntryCompiler)
+    with suppress(RuntimeError):  # With nowhere to write, every process compiles.
+        dispatcher._cache = Cache(function)
+    return cast(Function, dispatcher)
+
+
+def by_family(
+    classic: Callable[Concatenate[Any, Any, Rest], Result],
+    outpost: Callable[Concatenate[Any, Any, Rest], Result],
+) -> Callable[Concatenate[Any, Any, Rest], Result]:
+    """Make one kernel from two that take a state and its rules. The state's type chooses at compile time."""
+
+    def either(s: Any, *args: Any) -> Any:
+        return cast(Any, outpost if "workers" in s.dtype.names else classic)(s, *args)
+
+    @overload(either, jit_options=_OVERLOAD_OPTIONS, strict=False)
+    def choose(s: Any, *args: Any) -> Any:
+        return cast(Any, outpost if "workers" in s.fields else classic).py_func
+
+    return cast(Any, either)
+
+
+class _Kernel(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Each integer width, and each constant, would otherwise compile its own copy of the callee.
+        widened = [
+            types.int64 if isinstance(arg, types.Integer) and arg != types.uint64 else types.unliteral(arg)
+            for arg in args
+        ]
+        return super().get_call_template(widened, kws)
+
+    def compile(self, sig: Any) -> Any:
+        if isinstance(self._cache, NullCache):  # An inner kernel compiles only after a miss on disk.
+            announce_compiling()
+        # Numba names a struct by a number that each process assigns anew, so the classic and the
+        # Outpost copy of a kernel, cached by two processes, could otherwise share one symbol.
+        self.py_func.__qualname__ = f"{self.py_func.__name__}_{zlib.crc32(str(sig).encode()):x}"
+        try:
+            return super().compile(sig)
+        finally:
+            self.py_func.__qualname__ = self.py_func.__name__
