@@ -53,7 +53,7 @@ class Run(BaseModel):
 
 
 def read_run(path: str | os.PathLike[str]) -> Run:
-    data = read_json(path, max_bytes=1 << 24, max_parts=1 << 20)
+    data = read_json(path, max_bytes=1 << 24)
     try:
         check_format(data, BENCH_FORMAT)
         return validate(Run, data)

@@ -13,4 +13,3 @@ MAX_CARDS = 72
 MAX_MARKET = 9
 MAX_ROUNDS = 10_000
 MAX_BOARD_BYTES = 1 << 20
-MAX_FILE_PARTS = 20_000  # The largest board has a few thousand lists, objects and keys.

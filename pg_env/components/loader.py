@@ -16,7 +16,7 @@ from pg_env.components.board import BOARD_FORMAT, Board
 from pg_env.components.checks import check_board
 from pg_env.components.doubts import doubts
 from pg_env.components.fields import MAX_NAME_LENGTH
-from pg_env.components.limits import MAX_BOARD_BYTES, MAX_FILE_PARTS
+from pg_env.components.limits import MAX_BOARD_BYTES
 from pg_env.components.rule_sets import EDITION_BOARDS, RULE_SETS, VARIANTS
 from pg_env.support.files import check_format, fold, json_text, parse_json, read_json, validate
 
@@ -60,7 +60,7 @@ def load_board(variant: Variant) -> Board:
         read = partial(_read_dict, variant)
     elif isinstance(variant, str | os.PathLike) and os.path.exists(variant):
         named = {"name": Path(variant).stem[:MAX_NAME_LENGTH]}
-        read = partial(_read_with_doubts, named | read_json(variant, MAX_BOARD_BYTES, MAX_FILE_PARTS))
+        read = partial(_read_with_doubts, named | read_json(variant, MAX_BOARD_BYTES))
     else:
         raise ValueError(
             f"unknown variant {str(variant)!r:.200}: choose from {', '.join(BUILT_IN)}, "
@@ -86,7 +86,7 @@ def board_from_text(text: str) -> Board:
 
 @lru_cache(maxsize=256)
 def _read_text(text: str) -> tuple[Board, list[str]]:
-    return _read_with_doubts({"name": "board"} | parse_json(text.encode(), MAX_BOARD_BYTES, MAX_FILE_PARTS))
+    return _read_with_doubts({"name": "board"} | parse_json(text.encode(), MAX_BOARD_BYTES))
 
 
 def _read_with_doubts(data: dict[str, Any]) -> tuple[Board, list[str]]:

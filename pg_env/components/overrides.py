@@ -7,7 +7,7 @@ from typing import Any
 
 from pg_env.components.board import Board, Table
 from pg_env.components.doubts import idle_values
-from pg_env.components.limits import MAX_BOARD_BYTES, MAX_FILE_PARTS
+from pg_env.components.limits import MAX_BOARD_BYTES
 from pg_env.components.loader import parse_board
 from pg_env.components.rule_sets import RuleSet
 from pg_env.support.files import json_text, parse_json
@@ -26,7 +26,7 @@ def overrides_text(overrides: object) -> str:
     if not isinstance(overrides, Mapping):
         raise ValueError(f"overrides must be a dict such as {{'money': 80}}, not {overrides!r:.60}")
     try:
-        folded = parse_json(json_text(overrides).encode(), MAX_BOARD_BYTES, MAX_FILE_PARTS)
+        folded = parse_json(json_text(overrides).encode(), MAX_BOARD_BYTES)
         return json.dumps(folded, sort_keys=True)
     except ValueError as error:
         raise ValueError(f"overrides: {error}") from None

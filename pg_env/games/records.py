@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from pg_env.components.fields import Part
-from pg_env.components.limits import MAX_FILE_PARTS
 from pg_env.components.loader import BUILT_IN, built_in_board, parse_board, variant_name
 from pg_env.engine.chance import SEED_BITS
 from pg_env.engine.setup import RULES_REVISION, BoardSource, Setup, setup_from_source
@@ -63,7 +62,7 @@ class Record(Part):
 
 
 def read_record(path: str | os.PathLike[str]) -> Record:
-    data = read_json(path, MAX_RECORD_BYTES, MAX_FILE_PARTS)
+    data = read_json(path, MAX_RECORD_BYTES)
     try:
         check_format(data, RECORD_FORMAT)
         return validate(Record, data)

@@ -4,23 +4,20 @@ import json
 import os
 import re
 import shutil
-import sys
 import unicodedata
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 MAX_DEPTH = 12
+MAX_KEYS = 20_000  # Of one object. Each unknown key costs a hundred times its size to report.
 _MAX_DIGITS = 100
 
 Model = TypeVar("Model", bound=BaseModel)
-
-_STRINGS = re.compile(r'"(?:[^"\\]|\\.?)*+(?:"|$)', re.DOTALL)
 
 
 def fold(name: str) -> str:
@@ -28,7 +25,7 @@ def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold()).split())
 
 
-def read_json(path: str | os.PathLike[str], max_bytes: int, max_parts: int = sys.maxsize) -> dict[str, Any]:
+def read_json(path: str | os.PathLike[str], max_bytes: int) -> dict[str, Any]:
     """Read a JSON object, with its keys folded. Any fault is a ValueError that names the file."""
     try:
         with open(_checked_path(path), "rb") as file:
@@ -36,7 +33,7 @@ def read_json(path: str | os.PathLike[str], max_bytes: int, max_parts: int = sys
     except OSError as error:
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
     try:
-        return parse_json(raw, max_bytes, max_parts)
+        return parse_json(raw, max_bytes)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -57,14 +54,26 @@ def json_text(value: object) -> str:
         raise ValueError(f"must be plain data: {error}") from None
 
 
-def parse_json(raw: bytes, max_bytes: int, max_parts: int = sys.maxsize) -> dict[str, Any]:
-    """Parse a JSON object, with its keys folded.
-
-    Its parts are its lists, objects and keys. A faulty one costs a hundred times its size to report.
-    """
+def parse_json(raw: bytes, max_bytes: int) -> dict[str, Any]:
+    """Parse a JSON object, with its keys folded."""
     if len(raw) > max_bytes:
         raise ValueError(f"is larger than the limit of {max_bytes:,} bytes")
-    return _parse(raw, max_parts)
+    too_deep = f"is nested deeper than the limit of {MAX_DEPTH} levels"
+    try:
+        data = json.loads(raw, object_pairs_hook=_folded_object, parse_float=_number, parse_int=_whole)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"is not valid JSON, or is cut off: {error.msg} (line {error.lineno}, column {error.colno})"
+        ) from None
+    except RecursionError:
+        raise ValueError(too_deep) from None
+    if not isinstance(data, dict):
+        raise ValueError("must hold a JSON object")
+    if not _is_within(data, MAX_DEPTH):
+        raise ValueError(too_deep)
+    return data
 
 
 def _checked_path(path: object) -> str:
@@ -73,31 +82,9 @@ def _checked_path(path: object) -> str:
     return os.fspath(path)
 
 
-def _parse(raw: bytes, max_parts: int) -> dict[str, Any]:
-    try:
-        text = raw.decode(json.detect_encoding(raw))
-    except UnicodeDecodeError as error:
-        raise ValueError(f"is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
-    _check_shape(_STRINGS.sub("", text), max_parts)
-    try:
-        data = json.loads(text, object_pairs_hook=_folded_object, parse_float=_number, parse_int=_whole)
-    except json.JSONDecodeError as error:
-        raise ValueError(
-            f"is not valid JSON, or is cut off: {error.msg} (line {error.lineno}, column {error.colno})"
-        ) from None
-    if not isinstance(data, dict):
-        raise ValueError("must hold a JSON object")
-    return data
-
-
-def _check_shape(outside_strings: str, max_parts: int) -> None:
-    depth = 0
-    for bracket in islice(re.finditer(r"[][{}]", outside_strings), min(2 * max_parts, sys.maxsize)):
-        depth += 1 if bracket[0] in "[{" else -1
-        if depth > MAX_DEPTH:
-            raise ValueError(f"is nested deeper than the limit of {MAX_DEPTH} levels")
-    if sum(map(outside_strings.count, "[{:")) > max_parts:
-        raise ValueError(f"has more than the limit of {max_parts:,} lists, objects and keys")
+def _is_within(value: dict[str, Any] | list[Any], depth: int) -> bool:
+    parts = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_is_within(part, depth - 1) for part in parts if isinstance(part, dict | list))
 
 
 def _number(text: str) -> float:
@@ -113,6 +100,8 @@ def _whole(text: str) -> int:
 
 
 def _folded_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(pairs) > MAX_KEYS:
+        raise ValueError(f"has an object with more than the limit of {MAX_KEYS:,} keys")
     folded: dict[str, Any] = {}
     for key, value in pairs:
         if fold(key) in folded:

@@ -17,7 +17,7 @@ from pg_env.tournament.plan import Plan
 from pg_env.tournament.results import Results
 from pg_env.tournament.rows import RowFormat
 from pg_env.tournament.schedule import Schedule
-from pg_env.tournament.settings import Settings, callers_change, upgrades_change
+from pg_env.tournament.settings import FolderSettings, callers_change, upgrades_change
 from pg_env.tournament.sources import Sources
 
 SYNC_SECONDS = 2.0
@@ -29,7 +29,7 @@ class Folder:
     """A folder that this process has locked, and whose settings are those of its tournament."""
 
     def __init__(
-        self, path: Path, plan: Plan, settings: Settings, sources: Sources, stack: ExitStack
+        self, path: Path, plan: Plan, settings: FolderSettings, sources: Sources, stack: ExitStack
     ) -> None:
         self.path, self._plan, self._sources, self._stack = path, plan, sources, stack
         self._format, self._synced_at = RowFormat(plan), time.monotonic()
@@ -82,14 +82,14 @@ class Folder:
         os.fsync(self._journal.fileno())
         write_text(self.path / "summary.json", json.dumps(summary, indent=2) + "\n")
 
-    def _claim(self, settings: Settings) -> Settings:
+    def _claim(self, settings: FolderSettings) -> FolderSettings:
         if not (self.path / "settings.json").exists():
             for name in _OUTPUTS + _CROSS_PLAY_OUTPUTS * settings.cross_play:
                 if (self.path / name).exists():
                     raise ValueError(f"{self.path} has a {name} but no settings.json: choose another folder")
             settings.write(self.path)
             return settings
-        stored = Settings.read(self.path)
+        stored = FolderSettings.read(self.path)
         if change := callers_change(stored, settings, self._plan, self._sources):
             raise ValueError(
                 f"{self.path} holds a tournament with different settings: {change}. Give the same settings "
@@ -104,7 +104,7 @@ def open_folder(
     out: str | os.PathLike[str], plan: Plan, digests: list[str], sources: Sources
 ) -> Iterator[Folder]:
     """Make or lock the folder of a plan. One that holds another tournament is refused, and left as it is."""
-    path, settings = Path(out), Settings.of(plan, digests)
+    path, settings = Path(out), FolderSettings.of(plan, digests)
     if path.exists() and not path.is_dir():
         raise ValueError(f"{path} is a file: the results need a folder")
     path.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import stdtrit
 
 from pg_env.support.structs import Array
 
@@ -48,14 +49,7 @@ class Rates:
         spread = ss - 2 * p * sn + p * p * nn
         if deals > 1 and spread > 1e-9 * nn:
             variance = spread / n**2 * deals / (deals - 1)
-            trials = p * (1 - p) / variance * (Z / _student(deals - 1)) ** 2
+            trials = p * (1 - p) / variance * (Z / stdtrit(deals - 1, 0.975)) ** 2
         centre = (p + Z * Z / (2 * trials)) / (1 + Z * Z / trials)
         half = Z * math.sqrt(max(p * (1 - p), 0) / trials + (Z / (2 * trials)) ** 2) / (1 + Z * Z / trials)
         return [max(min(centre - half, p), 0.0), min(max(centre + half, p), 1.0)]
-
-
-def _student(freedom: float) -> float:
-    """Student's t in place of Z, by its series beyond the first few."""
-    if freedom <= 3:
-        return (12.706, 4.303, 3.182)[int(freedom) - 1]
-    return Z + 2.3723 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3

@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field
 from pg_env._version import __version__
 from pg_env.engine.setup import RULES_REVISION, Setup, setup_from_source
 from pg_env.support.files import check_format, format_json, parse_json, read_json, validate, write_text
-from pg_env.tournament import format_1
 from pg_env.tournament.entrants import MAX_ENTRANTS
 from pg_env.tournament.plan import MAX_CROSS_PLAY, Plan
 from pg_env.tournament.schedule import Schedule
@@ -19,14 +18,13 @@ from pg_env.tournament.sources import Source, Sources
 
 FOLDER_FORMAT = 2
 MAX_SETTINGS_BYTES = 64 << 20
-MAX_SETTINGS_PARTS = 2_000_000  # These hold about 2,000 users' boards of the usual size.
 # What the caller chose. These read the same in every release.
 _CHOICES = ("agents", "variants", "players", "options", "cross_play", "games", "seed", "time_limit")
 _SWITCHES = ("records", "retries", "fresh_deals")
 Digests = Annotated[list[tuple[str, str]], Field(fail_fast=True)]
 
 
-class Settings(BaseModel):
+class FolderSettings(BaseModel):
     """The fields with a default are those that format 1 lacks.
 
     Attributes:
@@ -60,7 +58,7 @@ class Settings(BaseModel):
     boards: list[Any] = []
 
     @classmethod
-    def of(cls, plan: Plan, digests: Sequence[str]) -> "Settings":
+    def of(cls, plan: Plan, digests: Sequence[str]) -> "FolderSettings":
         """Return the settings of a plan whose agents have these digests, as they would be read back."""
         data = {
             "format": FOLDER_FORMAT,
@@ -74,16 +72,14 @@ class Settings(BaseModel):
         }
         data |= {key: getattr(plan, key) for key in (*_CHOICES[1:], *_SWITCHES)}
         try:
-            return validate(
-                cls, parse_json(json.dumps(data).encode(), MAX_SETTINGS_BYTES, MAX_SETTINGS_PARTS)
-            )
+            return validate(cls, parse_json(json.dumps(data).encode(), MAX_SETTINGS_BYTES))
         except ValueError as error:
             raise ValueError(f"too many boards for one folder: its settings.json {error}") from None
 
     @classmethod
-    def read(cls, folder: Path) -> "Settings":
+    def read(cls, folder: Path) -> "FolderSettings":
         """Read a folder's settings, of any format so far. Any fault is a ValueError that names the file."""
-        data = read_json(file := folder / "settings.json", MAX_SETTINGS_BYTES, MAX_SETTINGS_PARTS)
+        data = read_json(file := folder / "settings.json", MAX_SETTINGS_BYTES)
         try:
             check_format(data, FOLDER_FORMAT)
             settings = validate(cls, data)
@@ -113,26 +109,26 @@ class Settings(BaseModel):
         return replace(one_deal, deals=self.games // one_deal.games)
 
 
-def callers_change(old: Settings, new: Settings, plan: Plan, sources: Sources) -> str | None:
+def callers_change(old: FolderSettings, new: FolderSettings, plan: Plan, sources: Sources) -> str | None:
     """Describe a difference that no upgrade explains, if there is one. It makes this another tournament."""
     for key in (*_CHOICES, *_SWITCHES):
         was, now = getattr(old, key), getattr(new, key)
         if was != now:
             return f"{key} was {json.dumps(was):.200}, and is now {json.dumps(now):.200}"
+    if not old.agent_files:
+        return f"pg_env {old.version} did not store enough to tell whether the agents are the same"
     boards = dict(old.board_contents)
     for name, setup in zip(plan.variants, plan.setups, strict=True):
         if isinstance(setup.source, str) and _board_digest(setup, old) not in (None, boards.get(name)):
             return f"the board {name} has changed"
-    if old.format == 1:
-        changed = format_1.edited_agents(plan, dict(old.agent_contents), sources)
-    elif old.version == new.version:
+    if old.version == new.version:
         changed = _differing(old.agent_contents, new.agent_contents)
     else:
         changed = _differing(old.agent_files, new.agent_files)
     return f"the agent {changed} has changed" if changed else sources.edit_among(old.agent_imports)
 
 
-def upgrades_change(old: Settings, new: Settings) -> str | None:
+def upgrades_change(old: FolderSettings, new: FolderSettings) -> str | None:
     """Describe what this release would play differently, if anything. It keeps further games out."""
     if old.rules_revision != new.rules_revision:
         return f"the rules have changed from revision {old.rules_revision} to {new.rules_revision}"
@@ -147,10 +143,8 @@ def _differing(old: list[tuple[str, str]], new: list[tuple[str, str]]) -> str:
     return ", ".join(name for name, digest in new if (name, digest) not in old)
 
 
-def _board_digest(setup: Setup, old: Settings) -> str | None:
+def _board_digest(setup: Setup, old: FolderSettings) -> str | None:
     """The digest that the old release would give the set-up, unless that release is a later one."""
-    if old.format == 1:
-        return format_1.board_digest(setup)
     if old.rules_revision > RULES_REVISION:
         return None
     return setup_from_source(setup.source, setup.players, setup.changed_options(), old.rules_revision).digest

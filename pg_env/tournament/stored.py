@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from pg_env.tournament.folder import read_games
-from pg_env.tournament.settings import Settings
+from pg_env.tournament.settings import FolderSettings
 from pg_env.tournament.tally import Tallies
 
 GAMES_AT_ONCE = 1024
@@ -15,7 +15,7 @@ def read_summary(folder: Path) -> dict[str, Any]:
     if not (folder / "settings.json").is_file():
         cause = "it has no settings.json" if folder.is_dir() else "there is no such folder"
         raise ValueError(f"{folder} is not a tournament's folder: {cause}")
-    settings = Settings.read(folder)
+    settings = FolderSettings.read(folder)
     tallies = Tallies(schedule := settings.schedule())
     if (folder / "games.jsonl").exists():
         with (folder / "games.jsonl").open("rb") as journal:

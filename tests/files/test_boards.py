@@ -346,7 +346,7 @@ def test_a_fault_names_the_file_the_field_and_the_cause(field, value, message, t
             "links: has 385 entries, more than the limit of 384",
         ),
         (grid_board() | {"credit": " " * limits.MAX_BOARD_BYTES}, "larger than the limit of 1,048,576 bytes"),
-        (grid_board() | dict.fromkeys(map(str, range(20_000))), "limit of 20,000 lists, objects and keys"),
+        (grid_board() | dict.fromkeys(map(str, range(20_000))), "limit of 20,000 keys"),
     ],
     ids=["cities", "areas", "links", "bytes", "parts"],
 )

@@ -83,8 +83,8 @@ def test_a_record_of_revision_1_replays_plays_on_and_saves_under_it(tmp_path):
         ({"moves": [0] * 200_000}, "moves[0]: Input should be a valid string"),
         ({"names": [0] * 200_000}, "names[0]: Input should be a valid string"),
         ({"variant": None, "board": grid_board() | {"required_areas": [0] * 200_000}}, "required_areas[0]: "),
-        (dict.fromkeys(map(str, range(100_000))), "more than the limit of 20,000 lists, objects and keys"),
-        ({"moves": [[]] * 200_000}, "more than the limit of 20,000 lists, objects and keys"),
+        (dict.fromkeys(map(str, range(100_000))), "more than the limit of 20,000 keys"),
+        ({"moves": [[]] * 200_000}, "moves[0]: Input should be a valid string"),
     ],
     ids=["moves", "names", "board", "keys", "lists"],
 )

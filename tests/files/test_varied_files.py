@@ -64,6 +64,7 @@ def test_a_file_saved_another_way_gives_the_same_game(name, way, tmp_path):
         ('{"name": "Köln"}'.encode("cp1252"), "is not UTF-8 text"),
         (b'{"format": 1, "FORMAT": 1}', "has the key 'FORMAT' twice"),
         (b'{"format": ' + b"[" * 500_000, "is nested deeper than the limit of 12 levels"),
+        (b'{"format": ' + b"[" * 12 + b"]" * 12 + b"}", "is nested deeper than the limit of 12 levels"),
         (b'{"format": ' + b"9" * 500_000 + b"}", "has a number of 500,000 digits"),
         (b'{"format": "' + b'\\"[' * 300_000, "is not valid JSON, or is cut off"),
         (b" " * (17 << 20), "is larger than the limit"),

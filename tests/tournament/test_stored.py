@@ -11,12 +11,6 @@ from pg_env.cli import main
 
 HERE = Path(__file__).parent
 AGENTS = ["greedy", "random"]
-OWN = {
-    "agents": ["entry/agent.py:Cautious", "greedy"],
-    "variant": "entry/board.json",
-    "players": 3,
-    "games": 6,
-}
 BUILT_IN = {"agents": ["heuristic", "greedy", "random", "search:playouts=2"], "games": 8, "retries": 1}
 
 pytestmark = pytest.mark.usefixtures("no_plots")
@@ -45,7 +39,7 @@ def reported(folder, capsys):
 
 
 def rounded(summary):
-    return json.loads(json.dumps(summary), parse_float=lambda text: round(float(text), 6))
+    return json.loads(json.dumps(summary), parse_float=lambda text: round(float(text), 4))
 
 
 @pytest.mark.parametrize("folder", ["format-1", "format-2"])
@@ -54,22 +48,14 @@ def test_a_sample_is_reported_as_it_was_stored_without_its_agents(samples, capsy
     assert rounded(reported(folder, capsys)) == rounded(json.loads(Path(folder, "summary.json").read_text()))
 
 
-def test_a_finished_folder_of_format_1_opens_until_the_users_files_change(samples):
-    stored = json.loads(Path("format-1/summary.json").read_text())
-    assert rounded(pg_env.run_tournament(**OWN, out="format-1")) == rounded(stored)
-    Path("entry/habits.py").write_text("def pick(moves): return moves[-1]")
-    with pytest.raises(ValueError, match="Cautious has changed"):
-        pg_env.run_tournament(**OWN, out="format-1")
-
-
-def test_format_1_keeps_its_forfeits_and_is_not_carried_on_under_other_rules(tmp_path):
+def test_format_1_keeps_its_forfeits_and_is_only_reported(tmp_path, capsys):
     old = shutil.copytree(HERE / "folder_format_1", tmp_path / "old")
-    summary = pg_env.run_tournament(AGENTS, games=8, out=old)
+    summary = reported(old, capsys)
     assert [forfeit["first_detail"] for forfeit in summary["forfeits"]] == ["only in the sample"]
-    games, table = keep_games(old, 6), (old / "games.csv").read_bytes()
-    with pytest.raises(ValueError, match=r"unfinished .* 0\.1\.0.* rules have changed from revision 1 to"):
+    games = (old / "games.jsonl").read_bytes()
+    with pytest.raises(ValueError, match=r"0\.1\.0 did not store enough .* pg-env report"):
         pg_env.run_tournament(AGENTS, games=8, out=old)
-    assert ((old / "games.jsonl").read_bytes(), (old / "games.csv").read_bytes()) == (games, table)
+    assert (old / "games.jsonl").read_bytes() == games
 
 
 def test_the_sample_of_format_2_carries_on_with_the_same_games_or_names_the_change(samples):
@@ -128,7 +114,6 @@ def test_an_unfinished_folder_is_reported_up_to_its_last_whole_deal(tmp_path, ca
         ({"games": 9}, "must be a multiple of 4"),
         ({"agents": []}, "agents: "),
         ({"variants": [0] * 10**6}, "variants[0]: "),
-        ({"boards": [[]] * 2 * 10**6}, "more than the limit of 2,000,000"),
         ({"seed": 1}, "nothing to report"),
     ],
 )
