@@ -1,7 +1,7 @@
 """Finding a board by variant name or by path, or making one from a dict.
 
 A built-in board is the file `boards/NAME-REVISION.json`. A correction adds a file with the next
-revision and leaves the old one, which old game records still name.
+revision, which holds the sections that change, and leaves the old one, which old game records still name.
 """
 
 import os
@@ -102,7 +102,10 @@ def built_in_board(name: str, revision: int | None = None) -> Board:
         return built_in_board(name, revisions[-1])
     if revision not in revisions:
         raise ValueError(f"this pg_env has no revision {revision} of {name}, only {revisions}; upgrade it")
-    return _build(read_json(_HERE / f"boards/{name}-{revision}.json", MAX_BOARD_BYTES))
+    data: dict[str, Any] = {}
+    for number in revisions[: revisions.index(revision) + 1]:
+        data |= read_json(_HERE / f"boards/{name}-{number}.json", MAX_BOARD_BYTES)
+    return _build(data)
 
 
 def parse_board(data: dict[str, Any]) -> Board:

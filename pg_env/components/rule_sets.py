@@ -118,13 +118,7 @@ _RULEBOOKS = {
     ),
     "north_america": _DELUXE.model_copy(update={"undercutting_plant_stays": True}),
     "bremen": RuleSet(district_costs=True, trust_houses=12, trust_setup_houses=4),
-    "manhattan": RuleSet(
-        second_purchase=True,
-        staged_deck=True,
-        transit_cost=5,
-        trust_builds_by_cost=True,
-        has_starting_cities=False,
-    ),
+    "manhattan": RuleSet(second_purchase=True, staged_deck=True, transit_cost=5, trust_builds_by_cost=True),
     "outpost": OutpostRuleSet(houses=18, discount=False, has_promos=False, has_starting_cities=False),
 }
 
@@ -141,8 +135,6 @@ RULE_SETS = _RULEBOOKS | {
         replace_lowest_if_unsold=1,
         remove_too_small=True,
         cities_break_ties=True,
-        has_promos=False,
-        has_starting_cities=False,
     ),
 }
 

@@ -51,6 +51,8 @@ def build_rules(board: Board, players: int, options: Options, cards: Cards, revi
         _fill_plants(r, board, cards)
         _fill_classic(r, board, players, options, edges)
         r.burns_any_held_mix = revision == 1
+        r.drops_any_fuel = r.fills_warehouse = revision <= 2
+        r.step2_cards_stay_on_top = r.contract_acts_in_phase_4 = revision <= 2
     return rules
 
 

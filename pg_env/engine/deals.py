@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any, cast
 
+from pg_env.engine.classic import state as classic
 from pg_env.engine.constants import area_bits
 from pg_env.engine.options import LONGEST_LIST, check_areas
 from pg_env.engine.outpost import state as outpost
@@ -29,7 +30,8 @@ def read_deal(setup: Setup, s: State) -> dict[str, Any]:
     r, names = setup.rules[0], setup.card_names
     pile = [names[card] for card in takewhile(bool, s.pile.tolist())]
     if s.step2_cards_at:
-        del pile[s.step2_cards_at : s.step2_cards_at + len(setup.board.rule_set.step2_cards)]
+        on_top = 1 if cast(classic.State, s).step2_cards_shuffled else len(setup.board.rule_set.step2_cards)
+        del pile[s.step2_cards_at : s.step2_cards_at + on_top]
     deal = {
         "order": s.first_order[: setup.players].tolist(),
         "areas": areas_in_play(setup, s),

@@ -6,6 +6,7 @@ preserves the deal. A shuffle that a deal prescribes waits just beyond `pile_siz
 the deck are public, and queue in `under`. Cards that join the deck at Step 2 are spliced into the tape.
 """
 
+from pg_env.components.limits import MAX_MARKET
 from pg_env.engine.chance import below, shuffle
 from pg_env.engine.state import (
     CARD_IDS,
@@ -46,8 +47,8 @@ def deal_deck(s: State, r: Rules) -> None:
     _append_promos(s, r)
     shuffle(s, DEAL_STREAM, s.pile, r.random_plugs, s.pile_size)
     _append_step_3(s)
-    _splice(s, r.random_plugs, r.top_cards)
-    _splice(s, 0, r.market_cards)
+    _splice(s, r.random_plugs, r.top_cards, MAX_MARKET)
+    _splice(s, 0, r.market_cards, MAX_MARKET)
     s.dealt, s.stacked = s.pile_size, r.stacked
     for i in range(1, r.market_size):
         while i > 0 and s.pile[i - 1] > s.pile[i]:
@@ -56,9 +57,9 @@ def deal_deck(s: State, r: Rules) -> None:
 
 
 @kernel
-def add_step2_cards(s: State, r: Rules) -> None:
-    """Put the cards that were set aside on top of the deck."""
-    count = _splice(s, s.drawn, r.step2_cards)
+def add_step2_cards(s: State, r: Rules, most: int) -> None:
+    """Put the first of the cards that were set aside on top of the deck."""
+    count = _splice(s, s.drawn, r.step2_cards, most)
     if count:
         s.step2_cards_at, s.stacked = s.drawn, max(s.stacked, s.drawn) + count
     for i in range(count):
@@ -134,10 +135,10 @@ def _box(s: State, r: Rules, first: int, count: int) -> None:
 
 
 @kernel
-def _splice(s: State, at: int, cards: Array) -> int:
-    """Insert a list of cards that ends with NO_CARD, and return how many it held."""
+def _splice(s: State, at: int, cards: Array, most: int) -> int:
+    """Insert the first cards of a list that ends with NO_CARD, and return how many they were."""
     count = 0
-    while cards[count] != NO_CARD:
+    while count < most and cards[count] != NO_CARD:
         for i in range(len(s.pile) - 1, at + count, -1):
             s.pile[i] = s.pile[i - 1]
         s.pile[at + count] = cards[count]

@@ -7,7 +7,7 @@ from typing import Any
 from pg_env.components.board import Board
 from pg_env.components.limits import MAX_LINKS, MAX_ROUNDS
 from pg_env.components.overrides import NO_OVERRIDES, overrides_text
-from pg_env.components.rule_sets import PROMOS, RULE_SETS, VARIANTS
+from pg_env.components.rule_sets import PROMOS
 from pg_env.components.zones import zones
 from pg_env.support.checks import check_choice, check_flag, check_int, check_list
 from pg_env.support.files import fold
@@ -73,8 +73,7 @@ def check_options(board: Board, players: int, given: dict[str, Any]) -> Options:
     )
     for name, what in (("promos", "promo cards"), ("starting_cities", "default starting cities")):
         if getattr(options, name) and not getattr(board.rule_set, f"has_{name}"):
-            having = ", ".join(variant for variant in VARIANTS if getattr(RULE_SETS[variant], f"has_{name}"))
-            raise ValueError(f"{name}: the rules of {board.name} have no {what}; these have: {having}")
-    if "theme_park" in options.promos and board.rule_set.remove_too_small:
-        raise ValueError("promos: no rulebook says how theme_park works with remove_too_small")
+            raise ValueError(
+                f"{name}: the rules of {board.name} have no {what}; the Recharged and 2004 editions have them"
+            )
     return options

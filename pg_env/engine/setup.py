@@ -32,7 +32,7 @@ BoardSource = tuple[str, int] | str
 
 # A correction that changes how a recorded game plays takes the next number, and keeps the old rule
 # behind a field of `Rules`, so that older records still replay.
-RULES_REVISION = 2
+RULES_REVISION = 3
 
 
 class Setup:
@@ -78,6 +78,9 @@ class Setup:
             board.pop(key, None)
         for city in board["cities"]:
             city.pop("at", None)
+        if self.rules_revision > 2:  # Earlier digests also covered which options the board allowed.
+            changes = board.get("rule_changes", {})
+            board["rule_changes"] = {name: changes[name] for name in changes if not name.startswith("has_")}
         options = {name: value for name, value in self.changed_options().items() if name != "overrides"}
         game = [board, self.players, options, self.rules_revision]
         return hashlib.sha256(json.dumps(game, sort_keys=True).encode()).hexdigest()[:32]

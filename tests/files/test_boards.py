@@ -41,6 +41,16 @@ REVISIONS = {
     "russia-1": "0e456d637f95199b",
     "spain_portugal-1": "a60f104ffa517e3f",
     "usa_2004-1": "97d8c764e6ae347f",
+    "baden_wurttemberg-2": "b4b545e29505061d",
+    "benelux-2": "9cd19871a77953f7",
+    "brazil-2": "4994057ed89f05a6",
+    "central_europe-2": "1c03997db25199ea",
+    "france-2": "b006b82ba1db0494",
+    "italy-2": "fbcc73fab4f31829",
+    "outpost-2": "9f639fb5d3eacccd",
+    "quebec-2": "a660ea3394201c06",
+    "russia-2": "6e14d06b375fece1",
+    "spain_portugal-2": "cbbef4b22c768a01",
 }
 
 

@@ -16,6 +16,7 @@ from pg_env.engine.state import (
     BID,
     BUILD,
     BUY,
+    DROP,
     FAR,
     HIRE,
     INSTALL,
@@ -145,7 +146,7 @@ def _classic(s: ClassicState, r: ClassicRules) -> int:
         return s.moves[s.move_count - 1] if s.output < s.cities[s.seat] else PASS
     if s.decision == SCRAP:
         return pack(SCRAP, weakest_slot(s, r, s.seat))
-    return random_move(s)
+    return PASS if s.decision == DROP and s.moves[0] == PASS else random_move(s)
 
 
 @kernel

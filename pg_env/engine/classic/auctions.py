@@ -12,7 +12,7 @@ from pg_env.engine.classic.plants import add_plant, biggest_plant, scrap_plant
 from pg_env.engine.classic.promos import apply_supply_contract
 from pg_env.engine.classic.state import (
     DRAW,
-    DROP_EXCESS,
+    DROP_FUEL,
     MAX_PLANTS,
     RESOLVE_STEP_3,
     START_RESOURCES,
@@ -106,10 +106,12 @@ def sell_plant(s: State, r: Rules) -> None:
 
 @kernel
 def scrap(s: State, r: Rules, slot: int) -> None:
+    s.scrapped = s.plants[s.seat, slot]
+    s.drops_left = 2 * r.burns[s.scrapped]
     scrap_plant(s, r, s.seat, slot)
     add_plant(s, r, s.seat, s.lot)
     s.lot, s.decision = NO_CARD, NO_DECISION
-    push(s, DROP_EXCESS)
+    push(s, DROP_FUEL)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Phase 4: building houses, and the default starting cities."""
 
-from pg_env.engine.classic.market import is_too_small, replace_lowest
+from pg_env.engine.classic.market import replace_too_small
 from pg_env.engine.classic.state import KEEP_BUILDING, MARK_CITIES, Rules, State
 from pg_env.engine.moves import argument_of
 from pg_env.engine.network import connect, house_price, is_empty_and_open, list_houses, place_house
@@ -74,8 +74,7 @@ def build(s: State, r: Rules, city: int) -> None:
     s.cheaper_fuels[seat] |= r.cheaper_fuels[city]
     s.decision = NO_DECISION
     push(s, KEEP_BUILDING)
-    if is_too_small(s, r, s.market[0]):
-        replace_lowest(s, r)
+    replace_too_small(s, r)
     if not r.trust_builds_by_cost:
         block_second_space(s, r, city)
     elif s.trust_houses:

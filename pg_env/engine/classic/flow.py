@@ -108,6 +108,9 @@ def _next_builder(s: State, r: Rules) -> None:
     elif most_cities(s, r) >= r.end_cities:
         _end_game(s, r, FINISHED)
     else:
+        if s.contract_due:
+            s.contract_due = False
+            promos.apply_supply_contract(s, r)
         _begin_phase(s, r, BUREAUCRACY, 0)
         push(s, task.NEXT_PRODUCER)
         if rounds.step_2_is_due(s, r):
@@ -166,10 +169,8 @@ def run_task(s: State, r: Rules, job: int) -> None:
             auctions.sell_plant(s, r)
         else:
             promos.sell_promo(s, r)
-    elif job == task.DROP_EXCESS:
-        if fuel.has_excess(s, r, s.seat):
-            push(s, task.DROP_EXCESS)
-            s.decision = DROP
+    elif job == task.DROP_FUEL:
+        fuel.ask_for_drop(s, r)
     elif job == task.DRAW:
         market.draw(s, r)
     elif job == task.TRUST_TAKES_PLANT:
@@ -194,6 +195,8 @@ def run_task(s: State, r: Rules, job: int) -> None:
         market.resolve_step_3(s, r)
     elif job == task.REMOVE_LOWEST:
         market.remove_lowest(s, r)
+    elif job == task.REPLACE_TOO_SMALL:
+        market.replace_too_small(s, r)
     elif job == SET_UP:
         _set_up(s, r)
     elif job == SET_UP_TRUST:
@@ -241,6 +244,8 @@ def _pass(s: State, r: Rules) -> None:
         auctions.opt_out(s, r)
     elif s.decision == RUN:
         _earn_cash(s, r)
+    elif s.decision == DROP:
+        s.drops_left = 0
     s.decision = NO_DECISION
 
 
@@ -263,7 +268,7 @@ def apply_move(s: State, r: Rules, kind: int, argument: int) -> None:
     else:
         s.decision = NO_DECISION
         if kind == DROP:
-            fuel.return_tokens(s, s.seat, argument, 1)
+            fuel.drop(s, argument)
         elif kind == PLACE_TRUST:
             place_trust_house(s, r, argument)
         elif kind == MARK:

@@ -1,9 +1,9 @@
 """Phase 3: storing, buying and dropping fuel, and the resource market's refill."""
 
 from pg_env.components.limits import MAX_FUELS
-from pg_env.engine.classic.state import ANY_FUEL, HYBRID, Rules, State
+from pg_env.engine.classic.state import ANY_FUEL, DROP_FUEL, HYBRID, Rules, State
 from pg_env.engine.network import budget
-from pg_env.engine.state import BUY, DROP, FAR, PASS, allow, has
+from pg_env.engine.state import BUY, DROP, FAR, NO_CARD, PASS, allow, has, push
 from pg_env.support.jit import inlined, kernel
 
 WAREHOUSE_STORAGE = 3
@@ -104,17 +104,46 @@ def buy(s: State, r: Rules, fuel: int) -> None:
 
 
 @kernel
-def has_excess(s: State, r: Rules, seat: int) -> bool:
-    return shared_room(s, r, seat)[1] < 0
+def _droppable(s: State, r: Rules) -> int:
+    """Return the set of fuels that the seat to move may drop, of those that its scrapped plant burns.
+
+    While the holding does not fit, a drop must reduce the excess. After that, nobody is made to keep
+    tokens that only the Warehouse can hold.
+    """
+    seat, fuels = s.seat, 0
+    on_hybrids, anywhere = shared_room(s, r, seat)
+    for fuel in range(r.fuel_count):
+        may_drop = s.fuel[seat, fuel] > storage(s, seat, fuel)
+        if anywhere < 0:
+            may_drop &= on_hybrids < 0 or not r.hybrid[fuel]
+        else:
+            burned = s.burned[seat, fuel] + s.burned[seat, HYBRID] * r.hybrid[fuel] + s.burned[seat, ANY_FUEL]
+            may_drop &= burned == 0 and s.drops_left > 0 and not r.fills_warehouse
+        fuels |= (may_drop and (r.drops_any_fuel or burns_fuel(r, s.scrapped, fuel))) << fuel
+    return fuels
+
+
+@kernel
+def ask_for_drop(s: State, r: Rules) -> None:
+    if _droppable(s, r):
+        push(s, DROP_FUEL)
+        s.decision = DROP
+    else:
+        s.scrapped, s.drops_left = NO_CARD, 0
 
 
 @kernel
 def list_drops(s: State, r: Rules) -> None:
-    """List each fuel of which losing a token reduces the excess."""
-    on_hybrids, _ = shared_room(s, r, s.seat)
+    fuels = _droppable(s, r)
+    allow(s, PASS, 0, shared_room(s, r, s.seat)[1] >= 0)
     for fuel in range(r.fuel_count):
-        spills = s.fuel[s.seat, fuel] > storage(s, s.seat, fuel)
-        allow(s, DROP, fuel, spills and (on_hybrids < 0 or not r.hybrid[fuel]))
+        allow(s, DROP, fuel, has(fuels, fuel))
+
+
+@kernel
+def drop(s: State, fuel: int) -> None:
+    return_tokens(s, s.seat, fuel, 1)
+    s.drops_left -= 1
 
 
 @kernel

@@ -2,10 +2,18 @@
 
 from pg_env.components.limits import MAX_MARKET
 from pg_env.engine.classic.promos import reveal_promo
-from pg_env.engine.classic.state import DRAW, ECOLOGICAL, REMOVE_LOWEST, RESOLVE_STEP_3, Rules, State
+from pg_env.engine.classic.state import (
+    DRAW,
+    ECOLOGICAL,
+    REMOVE_LOWEST,
+    REPLACE_TOO_SMALL,
+    RESOLVE_STEP_3,
+    Rules,
+    State,
+)
 from pg_env.engine.deck import add_step2_cards, deck_size, put_under, shuffle_under, take_top
 from pg_env.engine.network import most_cities
-from pg_env.engine.state import AUCTIONS, DRAWN, NO_CARD, RESOLVED, STEP_3, has, push
+from pg_env.engine.state import AUCTIONS, DRAWN, NO_CARD, RESOLVED, STEP_3, THEME_PARK, has, push
 from pg_env.support.jit import kernel
 
 DISCOUNTED_BID = 1
@@ -77,6 +85,13 @@ def is_too_small(s: State, r: Rules, card: int) -> bool:
 
 
 @kernel
+def replace_too_small(s: State, r: Rules) -> None:
+    """One more city makes at most one plant too small."""
+    if is_too_small(s, r, s.market[0]):
+        replace_lowest(s, r)
+
+
+@kernel
 def draw(s: State, r: Rules) -> None:
     """Draw one card. One that does not take a place in the market is followed by another draw."""
     if deck_size(s) == 0:
@@ -86,10 +101,14 @@ def draw(s: State, r: Rules) -> None:
         _deplete(s)
     if card == STEP_3:
         s.step3_card = DRAWN
-        shuffle_under(s)
         if s.phase != AUCTIONS:
             push(s, RESOLVE_STEP_3)
+            if s.step == 1 and not r.step2_cards_stay_on_top:
+                _put_step2_cards_under(s, r)
+        shuffle_under(s)
     elif card > STEP_3:
+        if card == THEME_PARK:
+            push(s, REPLACE_TOO_SMALL)
         push(s, DRAW)
         reveal_promo(s, r, card)
     elif is_too_small(s, r, card):
@@ -107,6 +126,15 @@ def draw(s: State, r: Rules) -> None:
 
 
 @kernel
+def _put_step2_cards_under(s: State, r: Rules) -> None:
+    """Step 2's market change comes before this shuffle, and draws only the first of the cards set aside."""
+    for card in r.step2_cards[1:]:
+        if card != NO_CARD:
+            put_under(s, card)
+            s.step2_cards_shuffled = True
+
+
+@kernel
 def _deplete(s: State) -> None:
     if not s.shuffled:
         shuffle_under(s)
@@ -116,7 +144,7 @@ def _deplete(s: State) -> None:
 @kernel
 def change_market_for_step_2(s: State, r: Rules) -> None:
     remove_lowest(s, r)
-    add_step2_cards(s, r)
+    add_step2_cards(s, r, 1 if s.step2_cards_shuffled else MAX_MARKET)
     if not r.step2_shrinks_market:
         push(s, DRAW)
 

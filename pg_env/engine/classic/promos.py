@@ -5,6 +5,7 @@ from pg_env.engine.classic.fuel import restock
 from pg_env.engine.classic.state import NO_FUEL, Rules, State
 from pg_env.engine.state import (
     ATTACH,
+    BUILDING,
     NOBODY,
     SHORTAGE,
     SURPLUS,
@@ -82,7 +83,10 @@ def sell_promo(s: State, r: Rules) -> None:
         s.cities[seat] += 1
     else:
         s.supply_contract = 1 << seat
-        apply_supply_contract(s, r)
+        # A new order in the middle of Phase 4 would give one player two turns, and another none.
+        s.contract_due = s.phase == BUILDING and not r.contract_acts_in_phase_4
+        if not s.contract_due:
+            apply_supply_contract(s, r)
 
 
 @kernel

@@ -17,7 +17,7 @@ HYBRID, ANY_FUEL, ECOLOGICAL = range(MAX_FUELS, MAX_FUELS + 3)
 (
     MARK_CITIES,
     START_AUCTIONS,
-    DROP_EXCESS,
+    DROP_FUEL,
     TRUST_TAKES_PLANT,
     END_AUCTIONS,
     NEXT_BUYER,
@@ -29,7 +29,8 @@ HYBRID, ANY_FUEL, ECOLOGICAL = range(MAX_FUELS, MAX_FUELS + 3)
     RESOLVE_STEP_3,
     REMOVE_LOWEST,
     START_RESOURCES,
-) = range(FIRST_OWN_TASK, FIRST_OWN_TASK + 14)
+    REPLACE_TOO_SMALL,
+) = range(FIRST_OWN_TASK, FIRST_OWN_TASK + 15)
 
 
 class State(shared.State):
@@ -49,6 +50,9 @@ class State(shared.State):
     cheaper_fuels: Annotated[Int8s, MAX_PLAYERS]  # A seat has a bit for each fuel that costs it less.
     ran: Int16  # It has a bit for each plant that the seat to move has run.
     output: Int16
+    scrapped: Int16  # While a player drops fuel, this is the plant that they gave up.
+    drops_left: Int16  # The scrap may still drop so many tokens.
+    step2_cards_shuffled: Int16  # It is set if the Step 3 card's shuffle took all but the first of them.
     phased_out: Int16
     depleted_twice: Int16
     trust_cost: Int16  # Where the Trust builds by cost, the space just built on cost this.
@@ -58,6 +62,7 @@ class State(shared.State):
     warehouse: Int16  # This and the next two are sets of at most one seat.
     theme_park: Int16
     supply_contract: Int16
+    contract_due: Int16  # It is set while the Supply Contract waits for the end of Phase 4.
 
 
 class Rules(shared.Rules):
@@ -81,6 +86,11 @@ class Rules(shared.Rules):
     staged_deck: Flag
     starting_cities: Flag
     burns_any_held_mix: Flag  # Revision 1 of the rules allowed this.
+    # Revisions 1 and 2 had these four rules.
+    drops_any_fuel: Flag
+    fills_warehouse: Flag
+    step2_cards_stay_on_top: Flag
+    contract_acts_in_phase_4: Flag
     phase_out_card: Int16
     flux: Int16
     uranium: Int16
