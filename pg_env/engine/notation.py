@@ -122,6 +122,8 @@ def _why_not(setup: Setup, states: Array, verb: str, word: str) -> str:
         return _why_not_offer(setup, s, word)
     if kind == kinds.BUY:
         return f"the fuel must be for sale, fit on seat {s.seat}'s plants and cost at most {s.money[s.seat]}"
+    if kind == kinds.DROP:
+        return "the token must be one that the scrapped plant burns and that the other plants cannot take"
     if kind == kinds.RUN:
         return _why_not_run(setup, s, word)
     return f"seat {s.seat} has no such choice"

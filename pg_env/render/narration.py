@@ -41,6 +41,7 @@ _TEMPLATES = {
 _PASSES = {
     "offer": "opts out of the auctions",
     "bid": "passes on {card}",
+    "drop": "keeps the other tokens",
     "buy": "buys no more fuel",
     "build": "builds no more",
     "run": "runs no more plants",

@@ -18,7 +18,7 @@ _QUESTIONS = {
     "offer": "Offer a card for auction, or pass if that is listed, and so buy none this round.",
     "bid": "Bid any amount in the range, or pass if that is listed, and so leave this auction.",
     "scrap": "Scrap one of your old plants to make room for the new one.",
-    "drop": "Return a token that no longer fits on your plants.",
+    "drop": "Return a token of the scrapped plant, or pass if that is listed, and so keep the rest.",
     "buy": "Buy one token, or pass to stop buying.",
     "build": "Build once, or pass to stop building.",
     "run": "Run one plant, or pass to take your income for the plants that you have run.",

@@ -31,7 +31,7 @@ _DECK_RULES = {
 _PROMOS = {
     "flux": "flux, a plant ranked just above 33 that removes the lowest plant when it enters the market",
     "transformer": "Transformer (auctioned), with which one plant powers one more city",
-    "warehouse": "Warehouse (auctioned), which stores 3 more tokens of any fuel",
+    "warehouse": "Warehouse (auctioned), which stores 3 more tokens of any fuel if you wish",
     "theme_park": "Theme Park (auctioned), which counts as a city",
     "supply_contract": "Supply Contract (auctioned), which puts its owner one place back in player order",
     "shortage": "Shortage, which takes 3 of the cheapest fuel (1 of uranium) off the market",
@@ -103,7 +103,7 @@ def _auctions(setup: Setup) -> Iterator[str]:
         return
     yield (
         f"You may own {MAX_PLANTS} plants, and scrap one to buy another. 25 (2 coal -> 5) burns 2 coal to "
-        "power 5 cities."
+        "power 5 cities. You return the scrapped plant's tokens if they fit nowhere else."
     )
     if rules.discount:
         yield "The lowest plant is discounted to a minimum bid of 1, and is replaced if nobody buys it."
