@@ -31,7 +31,8 @@ OPTION_CASES = [
     Case("bremen", 2, {"promos": "all", "starting_cities": True}),
     Case("bremen", 6, {"promos": "all"}),
     Case("manhattan", 2, {"promos": "all"}),
-    Case("manhattan", 5, {"promos": "all"}),
+    Case("manhattan", 5, {"promos": "all", "starting_cities": True}),
+    Case("germany_2004", 3, {"promos": "all", "starting_cities": True}),
     Case("outpost", 3, {"bids": "all", "hidden_money": True}),
 ]
 EXPANSION_CASES = [

@@ -63,7 +63,7 @@ def test_a_rule_is_switched_off_or_borrowed_from_another_map():
         )
         == 2
     )
-    assert len(Game("italy", overrides={"has_promos": True}, promos="all").deal()["deck"]) == 31 + 7
+    assert "flux" in Game("europe", overrides={"has_promos": True}, promos="all").deal()["deck"]
 
 
 def test_records_pickles_and_environments_keep_the_overrides(tmp_path):
@@ -149,11 +149,16 @@ def digest(variant="germany", players=4, **options):
     return make_setup(variant, players, options).digest
 
 
-def test_the_digest_never_changes():
-    assert (digest(), digest("russia", 2, hidden_money=True)) == (
-        "1a179c329839af011e60179642951e43",
-        "ddeb65d6e349f00343db9197ae392be9",
-    )
+@pytest.mark.parametrize(
+    ("revision", "germany", "russia"),
+    [
+        (2, "1a179c329839af011e60179642951e43", "ddeb65d6e349f00343db9197ae392be9"),
+        (3, "d5855f7489388d5ac9ab40aa7eed3703", "305b07b5067e2d8b77bf294b4d2babbf"),
+    ],
+)
+def test_the_digest_never_changes(revision, germany, russia):
+    assert setup_from_source(("germany", 1), 4, {}, revision).digest == germany
+    assert setup_from_source(("russia", 1), 2, {"hidden_money": True}, revision).digest == russia
 
 
 def test_the_digest_ignores_how_a_game_was_described():
@@ -162,6 +167,8 @@ def test_the_digest_ignores_how_a_game_was_described():
     assert digest(board | {"name": "Mine", "credit": "", "cities": undrawn}) == digest()
     assert digest(overrides={"money": 50, "discount": True}, max_rounds=100) == digest()
     assert digest(overrides={"money": 80}) == digest(board | {"money": 80})
+    assert digest(overrides={"has_promos": False}) == digest()
+    assert setup_from_source(("italy", 1), 4, {}).digest == digest("italy")
 
 
 def test_the_digest_tells_apart_games_of_one_layout():

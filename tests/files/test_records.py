@@ -74,7 +74,28 @@ def test_a_record_of_revision_1_replays_plays_on_and_saves_under_it(tmp_path):
         assert json.loads((tmp_path / "again.json").read_bytes())["rules_revision"] == 1
         assert Game.load(tmp_path / "again.json").result() == game.result()
     Game().save(tmp_path / "new.json")
-    assert json.loads((tmp_path / "new.json").read_bytes())["rules_revision"] == 2
+    assert json.loads((tmp_path / "new.json").read_bytes())["rules_revision"] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "message"),
+    [
+        ("scrap", {"rules_revision": 3}, "move 237: "),
+        ("warehouse", {"rules_revision": 3}, "move 149: .* asked for a 'drop' move"),
+        ("spain", {"rules_revision": 3}, "a shuffle of other cards"),
+        ("outpost", {"board_revision": 2}, "link_costs: must give"),
+    ],
+)
+def test_a_record_of_revision_2_replays_whole_where_a_correction_would_change_it(
+    name, edit, message, tmp_path
+):
+    path = SAMPLES / f"record-rules-revision-2-{name}.json"
+    data, game = json.loads(path.read_bytes()), Game.load(path)
+    assert game.result() == data["result"]
+    game.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_bytes()) == data
+    with pytest.raises(ValueError, match=message):
+        Game.load(written(tmp_path, data | edit))
 
 
 @pytest.mark.parametrize(

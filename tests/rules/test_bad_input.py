@@ -29,12 +29,12 @@ from pg_env import Game
         ({"areas": ["red"] * 10**6}, "areas has more than the limit of 384 entries"),
         ({"promos": True}, "promos must be a list"),
         *(
-            ({"variant": name, "promos": "all"}, "no promo cards.*germany")
+            ({"variant": name, "promos": "all"}, "no promo cards.*Recharged and 2004")
             for name in ("europe", "north_america", "outpost")
         ),
         *(
-            ({"variant": name, "starting_cities": True}, "no default starting cities.*bremen")
-            for name in ("europe", "north_america", "manhattan", "outpost")
+            ({"variant": name, "starting_cities": True}, "no default starting cities.*Recharged and 2004")
+            for name in ("europe", "north_america", "outpost")
         ),
         ({"starting_cities": "yes"}, "starting_cities must be True or False"),
         ({"hidden_money": 1}, "hidden_money must be True or False"),

@@ -42,14 +42,17 @@ def test_the_expansions_stand_apart_from_the_variants_and_each_has_a_case():
     assert [case.variant for case in EXPANSION_CASES] == list(EXPANSIONS)
 
 
-@pytest.mark.parametrize("variant", EXPANSIONS)
-def test_what_an_expansion_lacks_is_refused(variant):
-    for options in ({"promos": "all"}, {"starting_cities": True}):
-        with pytest.raises(ValueError, match="have no"):
-            Game(variant, **options)
-    if variant in WITHOUT_TRUST:
-        with pytest.raises(ValueError, match="for 3, 4, 5, 6 players, not 2"):
-            Game(variant, 2)
+@pytest.mark.parametrize("variant", sorted(WITHOUT_TRUST))
+def test_a_board_without_the_trust_refuses_two_players(variant):
+    with pytest.raises(ValueError, match="for 3, 4, 5, 6 players, not 2"):
+        Game(variant, 2)
+
+
+def test_a_mark_needs_a_space_that_is_open_in_step_1():
+    game = Game("baden_wurttemberg", 6, starting_cities=True)
+    late = {"Augsburg", "Basel", "Ludwigshafen", "Nürnberg", "Strasbourg"}
+    cities = {city["name"] for city in game.board()["cities"]}
+    assert set(game.legal_moves()) == {f"mark {city}" for city in cities - late}
 
 
 @pytest.mark.parametrize(("variant", "players"), TABLES)
@@ -216,6 +219,15 @@ def test_spains_wind_plants_come_after_the_shuffle_if_step_3_comes_first():
     assert 18 in see(game, "market")
     assert {22, 27} <= set(see(game, "deck")["unseen"])
     assert {22, 27} & set(see(idle_until(game, phase="auctions"), "market")) == {22}
+
+
+def test_spains_later_wind_plants_are_shuffled_in_if_step_3_comes_first_in_phase_5():
+    given = {"market": URANIUM_MARKET, "deck": ["step3"], "under": [40, 42], "plants": [[4]]}
+    game = idle_until(position("spain_portugal", phase="bureaucracy", **given), phase="auctions")
+    assert (see(game, "step"), 18 in see(game, "market")) == (3, True)
+    assert see(game, "deck")["unseen"] == sorted([22, 27, 40, 42, URANIUM_MARKET[-1]])
+    tops = {idle_until(game.determinize(seed), round=8).snapshot()["market"][-1] for seed in range(20)}
+    assert {40, 42} <= tops
 
 
 def test_spains_deal_and_determinize_stay_true_once_the_wind_plants_are_in():

@@ -82,7 +82,7 @@ def test_example_a_house_and_a_shelter_for_28():
 
 
 def test_example_two_seasonal_workers_for_9_and_three_free():
-    game = expanding([3, 25, 15, 26], (2, 2), workers=[2], labor_market=22)
+    game = expanding([3, 25, 15, 26], (2, 2), workers=[2], labor_market=19)
     play(game, "pass, hire, hire")
     assert (game.to_move, *mine(game, "money", "workers", "beds")) == (2, 41, 7, 5)
 
@@ -90,12 +90,12 @@ def test_example_two_seasonal_workers_for_9_and_three_free():
 def test_example_income_and_dismissal():
     game = play(expanding([3, 25, 15, 26], (2, 2), cities=[6]), "pass, hire, hire")
     assert income(game) == 73
-    assert (*mine(game, "workers"), see(game, "labor_market"), see(game, "wage")) == (5, 25, 3)
+    assert (*mine(game, "workers"), see(game, "labor_market"), see(game, "wage")) == (5, 25, 2)
 
 
 def test_example_workers_in_shelters_raise_the_wage():
     game = idle_until(expanding([26, 26], (0, 2)), round=7)
-    assert see(game, "wage") == 4
+    assert see(game, "wage") == 3
 
 
 @pytest.mark.parametrize(
@@ -286,7 +286,7 @@ def test_the_data_library_bids_5_beyond_its_money_and_never_pays_below_0():
     assert mine(buy(game, 2), "money") == (50,)
 
 
-@pytest.mark.parametrize(("labor_market", "wage"), [(30, 0), (21, 2), (1, 7)])
+@pytest.mark.parametrize(("labor_market", "wage"), [(30, 0), (18, 2), (1, 7)])
 def test_ecoplants_save_3_on_each_wage(labor_market, wage):
     assert play(expanding([ECOPLANTS, 4], (1, 0), labor_market=labor_market), "pass").cost("hire") == wage
 

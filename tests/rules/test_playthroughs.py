@@ -66,4 +66,4 @@ def test_the_game_plays_as_recorded(path):
 
 
 def test_every_variant_has_one():
-    assert {path.stem.split("-")[0] for path in FILES} == set(VARIANTS)
+    assert {path.stem.split("-")[0] for path in FILES} >= set(VARIANTS)

@@ -3,7 +3,7 @@
 import pytest
 from rules.arranging import DECK, buy, idle_until, play, position, see, win_auction
 
-from pg_env import PROMOS, Game
+from pg_env import EXPANSIONS, PROMOS, Game, make_agent
 
 AUCTIONED = ["transformer", "warehouse", "theme_park", "supply_contract"]
 
@@ -13,15 +13,23 @@ def drawn(card, variant="germany", players=3, **given):
     return buy(position(variant, players, promos="all", deck=[card, *DECK], **given), 13)
 
 
+def scrapping_4(plants, fuel):
+    """Seat 0 has the Warehouse, and gives up coal plant 4 for plant 13."""
+    return play(buy(position(promos="warehouse", warehouse=1, plants=[plants], fuel=[fuel]), 13), "scrap 4")
+
+
 def drawn_in_phase_5(card, variant="germany", players=3, **given):
     return position(variant, players, "bureaucracy", promos="all", deck=[card, *DECK], **given)
 
 
-@pytest.mark.parametrize("variant", ["germany", "usa", "bremen", "manhattan"])
-def test_they_lie_below_the_top_card_and_above_the_step_3_card(variant):
+@pytest.mark.parametrize("variant", ["germany", "usa", "bremen", "manhattan", *EXPANSIONS])
+def test_they_lie_below_the_stacked_cards_and_above_the_step_3_card(variant):
+    stacked = {"quebec": 3, "russia": 5}.get(variant, 1)
     for seed in range(30):
-        deck = Game(variant, seed=seed, promos="all").deal()["deck"]
-        assert set(PROMOS) <= set(deck[1:] if variant == "manhattan" else deck[1:-1])
+        game = Game(variant, seed=seed, promos="all")
+        for deck in (game.deal()["deck"], game.determinize(seed).deal()["deck"]):
+            assert set(PROMOS) <= set(deck[stacked:] if variant == "manhattan" else deck[stacked:-1])
+            assert len(deck) == len(Game(variant, seed=0).deal()["deck"]) + len(PROMOS)
 
 
 @pytest.mark.parametrize("card", PROMOS)
@@ -108,8 +116,60 @@ def test_the_warehouse_holds_three_more_tokens_of_any_fuel():
 
 
 def test_the_warehouse_takes_the_fuel_of_a_scrapped_plant():
-    game = position(promos="warehouse", warehouse=1, plants=[[4, 6, 9]], fuel=[[4, 0, 0, 0]])
-    assert see(play(buy(game, 13), "scrap 4"), "fuel")[0] == [3, 0, 0, 0]
+    game = scrapping_4([4, 6, 9], [4, 0, 0, 0])
+    assert (game.legal_moves(), see(game, "fuel")[0]) == (["drop coal", "pass"], [3, 0, 0, 0])
+    assert len(see(game, "market")) == 7
+    assert see(play(game, "pass"), "fuel")[0] == [3, 0, 0, 0]
+    assert (see(game, "decision"), len(see(game, "market"))) == ("offer", 8)
+
+
+@pytest.mark.parametrize(
+    ("plants", "fuel", "drops", "left"),
+    [
+        ([4, 6, 9], [2, 0, 0, 1], 2, [0, 0, 0, 1]),  # Plant 4 burns no uranium.
+        ([4, 6, 9], [6, 0, 0, 0], 1, [2, 0, 0, 0]),  # It stored four, and three drops are forced.
+        ([4, 6, 9], [7, 0, 0, 0], 0, [3, 0, 0, 0]),
+        ([4, 5, 6], [6, 0, 0, 0], 0, [6, 0, 0, 0]),  # The hybrid still burns coal.
+    ],
+)
+def test_nobody_is_made_to_fill_the_warehouse(plants, fuel, drops, left):
+    game = scrapping_4(plants, fuel)
+    for _ in range(drops):
+        assert game.legal_moves() == ["drop coal", "pass"]
+        game.play("drop coal")
+    assert (see(game, "decision"), see(game, "fuel")[0]) == ("offer", left)
+
+
+@pytest.mark.parametrize("agent", ["greedy", "heuristic"])
+def test_the_bots_keep_the_tokens_that_fit(agent):
+    for seed in range(5):
+        game = scrapping_4([4, 6, 9], [3, 0, 0, 0]).determinize(seed)
+        game.play(make_agent(agent).choose(game))
+        assert see(game, "fuel")[0] == [3, 0, 0, 0]
+
+
+def test_a_wrong_drop_names_the_cause():
+    with pytest.raises(ValueError, match="one that the scrapped plant burns"):
+        scrapping_4([4, 6, 9], [2, 0, 0, 1]).play("drop uranium")
+
+
+def test_a_plant_that_the_theme_park_makes_too_small_leaves_after_the_next_draw():
+    given = {"market": [6, 13, 14, 15, 16, 18, 19, 21], "cities": [5], "plants": [[4]]}
+    game = position("germany_2004", promos="all", deck=["theme_park", 24, "warehouse", 25], **given)
+    win_auction(buy(game, 13))
+    assert see(game, "auction")["card"] == "warehouse"
+    assert see(game, "market") == [14, 15, 16, 18, 19, 21, 24]
+
+
+def test_a_supply_contract_won_in_phase_4_leaves_everybody_one_turn_there():
+    given = {"market": [3, 13, 14, 15, 16, 18, 19, 21], "cities": [0, 2], "money": [99] * 3}
+    game = position("germany_2004", phase="building", promos="all", deck=["supply_contract", *DECK], **given)
+    game.play("pass")
+    play(game, f"{game.legal_moves()[0]}, pass, bid 10, pass")
+    for seat in (1, 0):
+        assert see(game, "decision", "to_move", "order") == ("build", seat, [0, 1, 2])
+        game.play("pass")
+    assert see(game, "promos")[1] == ["supply_contract"]
 
 
 @pytest.mark.parametrize(

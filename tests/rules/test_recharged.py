@@ -148,14 +148,19 @@ def test_an_unsold_discounted_plant_is_replaced():
 
 
 def test_a_fourth_plant_scraps_an_old_one_and_fuel_is_dropped_before_the_draw():
-    game = buy(position(plants=[[4, 5, 6]], fuel=[[6, 2, 2, 0]]), 13)
-    assert game.legal_moves() == ["scrap 4", "scrap 5", "scrap 6"]
-    supply = see(play(game, "scrap 4"), "fuel_supply")
+    game = buy(position(plants=[[5, 6, 21]], fuel=[[4, 4, 2, 0]]), 13)
+    assert game.legal_moves() == ["scrap 5", "scrap 6", "scrap 21"]
+    supply = see(play(game, "scrap 5"), "fuel_supply")
     assert game.legal_moves() == ["drop coal", "drop oil"]
     assert len(see(game, "market")) == 7
-    play(game, "drop oil, drop oil")  # the two coal that must follow are forced
-    assert (see(game, "fuel")[0], len(see(game, "market"))) == ([4, 0, 2, 0], 8)
-    assert see(game, "fuel_supply") == [supply[0] + 2, supply[1] + 2, *supply[2:]]
+    play(game, "drop oil, drop oil, drop oil, drop coal")
+    assert (see(game, "fuel")[0], len(see(game, "market"))) == ([3, 1, 2, 0], 8)
+    assert see(game, "fuel_supply") == [supply[0] + 1, supply[1] + 3, *supply[2:]]
+
+
+def test_a_scrap_gives_up_only_fuel_that_the_scrapped_plant_burns():
+    game = play(buy(position(plants=[[4, 5, 6]], fuel=[[6, 2, 2, 0]]), 13), "scrap 4")
+    assert (see(game, "fuel")[0], see(game, "decision")) == ([2, 2, 2, 0], "offer")
 
 
 def test_fuel_is_bought_in_reverse_order_at_rising_prices():
