@@ -4,6 +4,10 @@ import random
 from typing import NamedTuple
 
 from pg_env import VARIANTS, Game
+from pg_env.engine.play import seed_of_game
+from pg_env.engine.setup import setup_from_source
+from pg_env.games.batch import RawGame
+from pg_env.games.game import game_of
 
 
 class Case(NamedTuple):
@@ -17,6 +21,11 @@ class Case(NamedTuple):
 
     def game(self, seed=0, **changes):
         return Game(self.variant, self.players, seed=seed, **self.options | changes)
+
+    def game_of_revision_2(self, seed=0):
+        """As it was on the first board under those rules, for figures that were pinned then."""
+        setup = setup_from_source((self.variant, 1), self.players, self.options, rules_revision=2)
+        return game_of(RawGame.dealt(setup, seed_of_game(seed, 0)))
 
 
 PLAIN_CASES = [Case(variant, players, {}) for variant in VARIANTS for players in range(2, 7)]

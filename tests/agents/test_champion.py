@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from cases import Case
 from children import python
 
 import pg_env
@@ -24,7 +25,11 @@ def champion():
 
 
 def positions_of_a_game(variant="germany", players=4, agent="champion:temperature=1", **options):
-    game, agent, seen = pg_env.Game(variant, players, seed=3, **options), pg_env.make_agent(agent), []
+    return positions_from(pg_env.Game(variant, players, seed=3, **options), agent)
+
+
+def positions_from(game, agent):
+    agent, seen = pg_env.make_agent(agent), []
     while game.to_move is not None:
         seen.append(game.clone())
         game.play(agent.choose(game))
@@ -120,9 +125,8 @@ def test_a_policy_of_format_2_still_judges_as_it_did():
     with np.load(files / "verdicts-2.npz") as then:
         policy = pg_env.load_policy(files / "policy-2.npz")
         for variant, players, options in (GAMES[0], GAMES[5], GAMES[6], GAMES[-3]):
-            priors, chances = policy.evaluate(
-                positions_of_a_game(variant, players, "random", max_rounds=8, **options)
-            )
+            game = Case(variant, players, options | {"max_rounds": 8}).game_of_revision_2(seed=3)
+            priors, chances = policy.evaluate(positions_from(game, "random"))
             np.testing.assert_allclose(
                 np.c_[priors.max(axis=1), chances[:, 0]], then[f"{variant}-{players}"], atol=1e-4
             )

@@ -194,7 +194,7 @@ PINNED = [
 
 
 def fingerprint(case):
-    game, checksum = case.game(), 0
+    game, checksum = case.game_of_revision_2(), 0
     for decision, _ in enumerate(positions(game)):
         for table in game.observe(observation="entities").values() if decision % 10 == 0 else ():
             checksum = zlib.crc32(table.astype("<i4").tobytes(), checksum)

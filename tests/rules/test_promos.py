@@ -1,6 +1,9 @@
 """The seven promo cards."""
 
+import random
+
 import pytest
+from cases import random_action
 from rules.arranging import DECK, buy, idle_until, play, position, see, win_auction
 
 from pg_env import EXPANSIONS, PROMOS, Game, make_agent
@@ -146,6 +149,20 @@ def test_the_bots_keep_the_tokens_that_fit(agent):
         game = scrapping_4([4, 6, 9], [3, 0, 0, 0]).determinize(seed)
         game.play(make_agent(agent).choose(game))
         assert see(game, "fuel")[0] == [3, 0, 0, 0]
+
+
+def test_the_voluntary_drop_is_masked_asked_and_told():
+    game, rng = Game("usa", 3, seed=10, promos="warehouse"), random.Random(10)
+    while see(game, "decision") != "drop" or "pass" not in game.legal_moves():
+        game.step(random_action(game, rng))
+    seat = game.to_move
+    assert game.action_mask().sum() == len(game.legal_moves())
+    assert "or pass if that is listed, and so keep the rest" in game.prompt()
+    events = play(game, "pass").events()
+    assert {"kind": "pass", "seat": seat, "decision": "drop"}.items() <= next(
+        event for event in events if event["move"] == len(game.history())
+    ).items()
+    assert "keeps the other tokens" in game.prompt()
 
 
 def test_a_wrong_drop_names_the_cause():
