@@ -82,7 +82,10 @@ def check_cards(setup: Setup, s: Array) -> None:
     else:
         cards += count_cards(s["market"]) + count_cards(s["plants"])
     is_spliced = (s["step2_cards_at"] > 0) & (s["step2_cards_at"] <= s["dealt"])
-    tape = s["dealt"] + is_spliced * np.count_nonzero(r.step2_cards)
+    on_top = (
+        0 if setup.is_outpost else np.where(s["step2_cards_shuffled"], 1, np.count_nonzero(r.step2_cards))
+    )
+    tape = s["dealt"] + is_spliced * on_top
     dealt = np.maximum(count_cards(s["pile"], place < tape[:, None]), r.dealt_as == state.SET_ASIDE)
     require((cards <= dealt)[:, 1:] & (dealt <= r.copies)[:, 1:], "a card is doubled")
     require(face_down <= s["unseen"], "a face-down card counts as seen")
