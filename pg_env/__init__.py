@@ -11,7 +11,7 @@ from pg_env.components.loader import EXPANSIONS
 from pg_env.components.rule_sets import PROMOS, VARIANTS
 from pg_env.envs.multi_agent import PowerGridAEC as env
 from pg_env.envs.multi_agent import PowerGridParallel as parallel_env
-from pg_env.envs.opponents import OpponentPool
+from pg_env.agents.opponents import OpponentPool
 from pg_env.envs.registry import register as _register
 from pg_env.envs.self_play import SelfPlayEnv
 from pg_env.games.game import Game
@@ -35,7 +35,7 @@ __all__ = [
 
 # Imported on first use, because they are slow to import or need an extra: name -> (module, attribute).
 _LATE: dict[str, tuple[str, str | None]] = {
-    "PolicySearch": ("pg_env.agents.policy_search", "PolicySearch"),
+    "PolicySearch": ("pg_env.agents.search", "PolicySearch"),
     "demonstrations": ("pg_env.training.demonstrations", "demonstrations"),
     "load_policy": ("pg_env.agents.policy", "load_policy"),
     "open_spiel": ("pg_env.open_spiel", None),

@@ -13,6 +13,7 @@ from pg_env.envs.slots import Slots
 from pg_env.envs.starts import given_position
 from pg_env.envs.vector import PowerGridVectorEnv
 from pg_env.games.game import Game
+from pg_env.games.positions import Positions
 from pg_env.support.checks import check_int
 from pg_env.support.extras import require
 from pg_env.support.guard import Guard
@@ -28,7 +29,7 @@ __all__ = ["make_vec_env"]
 
 def make_vec_env(
     variant: Variant | Sequence[Variant] = "germany",
-    players: int | Sequence[int] = 4,
+    players: int | Sequence[int] | None = None,
     num_envs: int = 256,
     *,
     seed: int | Sequence[int] | None = None,
@@ -137,6 +138,10 @@ class PowerGridVecEnv(OwnGames, VecEnv):
         """Return a copy of one game. It has its history if the batch keeps its moves."""
         return self._envs.game(index)
 
+    def positions(self) -> Positions:
+        """Return a copy of all the games."""
+        return self._envs.positions()
+
     def close(self) -> None:
         """There is nothing to release."""
 
@@ -167,7 +172,7 @@ class PowerGridVecEnv(OwnGames, VecEnv):
         return list(self._envs.render())
 
     def _agents(self) -> Sequence[object]:
-        return self._envs.learners.seating.table.agents
+        return self._envs.learners.seating.agents
 
     def _rows(self, indices: Any) -> Sequence[int]:
         slots = range(self._envs.num_envs)

@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import numpy as np
 
 from pg_env import PROMOS, make_agent
-from pg_env.agents.seating import Table
+from pg_env.agents.seating import Seating
 from pg_env.components.loader import BUILT_IN, built_in_board
 from pg_env.components.rule_sets import RuleSet
 from pg_env.encoding.encoder import Encoder
@@ -170,7 +170,7 @@ def check_observations(encoder: Encoder, states: Array, games: Array) -> None:
 
 def play_batch(setup: Setup, size: int, way: int, observation: str, rng: np.random.Generator) -> Array:
     batch, encoder = RawBatch.empty([setup], size), encoder_of(setup, observation)
-    table, states, games = Table(batch, [make_agent(name) for name in AGENTS]), batch.states, batch.all_rows
+    table, states, games = Seating(batch, [make_agent(name) for name in AGENTS]), batch.states, batch.all_rows
     if way != BY_DECISION:
         table.lineups[:] = rng.integers(1, len(AGENTS) + 1, table.lineups.shape) if way == ALL_AGENTS else 1
     table.deal(games, np.full(size, rng.integers(1 << 62)), games)

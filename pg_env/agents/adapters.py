@@ -1,27 +1,28 @@
 """Users' agents: objects with `choose(game)`, and policies with `act(observations, masks)`."""
 
 import inspect
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from pg_env.agents.base import Agent, AgentError, draws
-from pg_env.agents.sb3_policy import SB3Policy
-from pg_env.encoding.encoder import ONE_BOARD, BaseLayout, Encoder
-from pg_env.encoding.encoders import encoder_of
+from pg_env.encoding.encoder import BaseLayout, Encoder
+from pg_env.encoding.encoders import ENCODERS, encoder_of
 from pg_env.engine.loose_moves import meant_move
 from pg_env.engine.notation import VERBS, parse_move
 from pg_env.engine.setup import Setup
 from pg_env.games.batch import RawBatch, RawGame
 from pg_env.games.game import game_of
+from pg_env.support.checks import check_choice
 from pg_env.support.structs import Array
 
 
 class Chooser(Agent):
     """The user's object is handed a determinized copy, so it cannot read the deck or change the game."""
 
-    mixes = reads_history = True
+    reads_history = True
 
     def __init__(self, name: str, chooser: Any) -> None:
         self.name, self.inner = name, chooser
@@ -49,57 +50,60 @@ class Actor(Agent):
     refused for other layouts, with its `trained_on`. If `act` has a parameter `layout`, it gets that too.
     """
 
-    mixes = True
-
     def __init__(self, name: str, policy: Any) -> None:
         self.name, self.inner = name, policy
         self._takes_layout = _has_parameter(policy.act, "layout")
+        layout, named = getattr(policy, "layout", None), getattr(policy, "observation", None)
+        own = layout.encoder if isinstance(layout, BaseLayout) else None
+        try:
+            given = named if isinstance(named, str) else own.name if own else "floats"
+            self._observation = check_choice("observation", given, tuple(ENCODERS))
+        except ValueError as error:
+            raise ValueError(f"policy {name}: {error}") from None
+        self._own = own if own and own.name == self._observation else None
+        self.settles_routine = self.plays_whole_choices = ENCODERS[self._observation].settles_routine
 
     def check(self, setup: Setup) -> None:
-        layout, policy = self._encoder(setup).layout, self.inner
-        if isinstance(policy, SB3Policy) and (fault := policy._misfit(layout)):
-            raise ValueError(f"policy {self.name} {fault}")
-        if getattr(policy, "layout_hash", None) not in (None, layout.hash):
+        wanted = getattr(self.inner, "layout_hash", None)
+        if wanted not in (None, found := encoder_for((setup,), self._observation, self._own).layout.hash):
             raise ValueError(
-                f"policy {self.name} was trained on {getattr(policy, 'trained_on', 'another game')} "
-                f"(layout {policy.layout_hash}), and cannot play {setup} (layout {layout.hash})"
+                f"policy {self.name} was trained on {getattr(self.inner, 'trained_on', 'another game')} "
+                f"(layout {wanted}), and cannot play {setup} (layout {found})"
             )
 
     def moves(self, batch: RawBatch, rows: Array) -> Array:
-        if (own := self._own_encoder()) and (places := _places(own, batch.setups)) is not None:
-            return self._act(own, batch, rows, places[batch.setup_ids])
-        if len(batch.setups) == 1:
-            return self._act(self._encoder(batch.setup), batch, rows, ONE_BOARD)
         moves = np.empty(len(rows), np.int64)
-        for alike, places in batch.by_setup(rows):
-            moves[places] = self.moves(alike, rows[places])
+        for encoder, (states, games, boards), places in encoded(batch, rows, self._observation, self._own):
+            observations, masks = encoder.observe(states, games, None, boards)
+            chosen = self.inner.act(
+                observations, masks, **{"layout": encoder.layout} if self._takes_layout else {}
+            )
+            try:
+                moves[places] = encoder.resolve(states, games, chosen, True, boards)[0]
+            except ValueError as error:
+                raise AgentError(f"agent {self.name}: {error}") from None
         return moves
 
-    def _act(self, encoder: Encoder, batch: RawBatch, rows: Array, boards: Array) -> Array:
-        observations, masks = encoder.observe(batch.states, rows, None, boards)
-        extra = {"layout": encoder.layout} if self._takes_layout else {}
-        chosen = self.inner.act(observations, masks, **extra)
-        try:
-            return encoder.resolve(batch.states, rows, chosen, True, boards)[0]
-        except ValueError as error:
-            raise AgentError(f"agent {self.name}: {error}") from None
 
-    def _encoder(self, setup: Setup) -> Encoder:
-        """Return the encoder through which the policy sees such games."""
-        if (own := self._own_encoder()) and _places(own, (setup,)) is not None:
-            return own
-        named = getattr(self.inner, "observation", None)
-        try:
-            return encoder_of(setup, named if isinstance(named, str) else own.name if own else "floats")
-        except ValueError as error:
-            raise ValueError(f"policy {self.name}: {error}") from None
+def encoder_for(setups: tuple[Setup, ...], observation: str, own: Encoder | None) -> Encoder:
+    """Return the encoder through which a policy sees such games: its own, if that has them all."""
+    return own if own and _places(own, setups) is not None else encoder_of(setups, observation)
 
-    def _own_encoder(self) -> Encoder | None:
-        """Return the encoder of the policy's `layout`, unless it says that it reads another observation."""
-        layout, named = getattr(self.inner, "layout", None), getattr(self.inner, "observation", None)
-        if not isinstance(layout, BaseLayout) or (isinstance(named, str) and named != layout.encoder.name):
-            return None
-        return layout.encoder
+
+def encoded(
+    batch: RawBatch, rows: Array, observation: str, own: Encoder | None
+) -> Iterator[tuple[Encoder, tuple[Array, Array, Array], Array | slice]]:
+    """Yield each encoder that a policy needs for these rows, its (states, games, boards), and their places."""
+    if observation == "choices":
+        yield encoder_of(batch.setups, observation), (batch.states, rows, batch.setup_ids), slice(None)
+    elif own and (places := _places(own, batch.setups)) is not None:
+        yield own, (batch.states, rows, places[batch.setup_ids]), slice(None)
+    elif len(batch.setups) == 1:
+        yield encoder_of(batch.setup, observation), (batch.states, rows, batch.setup_ids), slice(None)
+    else:
+        for alike, theirs in batch.by_setup(rows):
+            encoder, games, _ = next(encoded(alike, alike.all_rows, observation, own))
+            yield encoder, games, theirs
 
 
 @lru_cache(maxsize=1024)

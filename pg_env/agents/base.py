@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.agents.bots.kernels import BOT, HEURISTIC, IN_PYTHON, agent_draws, bot_moves
+from pg_env.agents.bots.kernels import BOT, HEURISTIC, IN_PYTHON, ON_CHOICES, agent_draws, bot_moves
+from pg_env.engine.moves import first_move, kind_of
 from pg_env.engine.setup import Setup
+from pg_env.engine.state import BUY, HIRE
 from pg_env.games.batch import RawBatch, RawGame
 from pg_env.games.game import Game
 from pg_env.support.structs import Array
@@ -19,11 +21,12 @@ class AgentError(ValueError):
 
 
 class Agent:
-    """An Agent, made by `make_agent`, chooses moves. A built-in one always answers a position alike."""
+    """An Agent, made by `make_agent`, chooses moves. A built-in one always answers a game alike."""
 
     name: str
-    mixes = False  # whether `moves` takes rows of several setups at once
     reads_history = False
+    settles_routine = False  # It reads the choices, and so leaves the routine decisions to their rules.
+    plays_whole_choices = False  # Its `moves` may be several purchases.
 
     def choose(self, game: Game) -> str:
         """Return a legal move for the seat to move."""
@@ -38,43 +41,71 @@ class Agent:
     def check(self, setup: Setup) -> None:
         """Raise a ValueError if the agent cannot play such games."""
 
-    def bot(self, setup: Setup) -> Array:
-        """Return the struct by which the kernels play the agent, or know to leave it to Python."""
-        return bot_struct(IN_PYTHON)
-
-    def move(self, game: RawGame) -> int:
-        """Return the agent's move in one game."""
-        return int(self.moves(game, game.all_rows)[0])
+    def bot(self) -> Array:
+        """Return for each family the struct by which the kernels play the agent, or leave it to Python."""
+        return bot_structs(ON_CHOICES if self.settles_routine else IN_PYTHON)
 
     def moves(self, batch: RawBatch, rows: Array) -> Array:
-        """Return the agent's move in each of these games, none of which is over."""
+        """Return the agent's move or choice in each of these games, none of which is over."""
         raise NotImplementedError
+
+    def move(self, game: RawGame) -> int:
+        """Return the agent's next move in one game. Amid a choice of several, it goes on as it would in a batch."""
+        if self.plays_whole_choices and game.states[0].decision in (BUY, HIRE) and game.has_history:
+            earlier, bought = _start_of_purchases(game)
+            while bought:
+                moves = earlier.moves_of(int(self.moves(earlier, earlier.all_rows)[0]))
+                if moves[: len(bought)] != bought[: len(moves)]:
+                    break
+                if len(moves) > len(bought):
+                    return moves[len(bought)]
+                for _ in moves:
+                    earlier.play_move(bought.pop(0))
+        return first_move(int(self.moves(game, game.all_rows)[0]))
+
+
+def _start_of_purchases(game: RawGame) -> tuple[RawGame, list[int]]:
+    """Return the position before the purchases that the mover has just made, and those purchases."""
+    moves = game.moves()
+    first = len(moves)
+    while first and kind_of(moves[first - 1]) == game.states[0].decision:
+        first -= 1
+    for number, (earlier, _) in enumerate(game.replay() if first < len(moves) else ()):
+        if number >= first and earlier.seat == game.seat:
+            return earlier, moves[number:]
+    return game, []
 
 
 class Bot(Agent):
     """An agent that runs inside the kernels."""
 
-    mixes = True
-
     def __init__(self, name: str, kind: int, weights: dict[str, Any] | None = None) -> None:
-        self.name, self._kind = name, kind
-        self._tuned = None if weights is None else bot_struct(kind, weights)
+        self.name = name
+        self._structs = bot_structs(kind) if weights is None else _weighted(kind, [weights, weights])
 
-    def bot(self, setup: Setup) -> Array:
-        return _default_bot(self._kind, setup.is_outpost) if self._tuned is None else self._tuned
+    def bot(self) -> Array:
+        return self._structs
 
     def moves(self, batch: RawBatch, rows: Array) -> Array:
         moves = np.empty(len(rows), np.int64)
-        bot_moves(batch.states, batch.rules, batch.setup_ids, self.bot(batch.setup), rows, moves)
+        bot_moves(batch.states, batch.rules, batch.setup_ids, self._structs, rows, moves)
         return moves
 
 
-def bot_struct(kind: int, weights: dict[str, Any] | None = None) -> Array:
-    bot = np.zeros(1, BOT)
-    bot["kind"] = kind
-    for name, value in (weights or {}).items():
-        bot["weights"][name] = value
-    return bot
+@cache
+def bot_structs(kind: int) -> Array:
+    return _weighted(
+        kind, [heuristic_weights(family) if kind == HEURISTIC else {} for family in (False, True)]
+    )
+
+
+def _weighted(kind: int, families: list[dict[str, Any]]) -> Array:
+    bots = np.zeros(len(families), BOT)
+    bots["kind"] = kind
+    for family, weights in enumerate(families):
+        for name, value in weights.items():
+            bots["weights"][name][family] = value
+    return bots
 
 
 def weights_path(is_outpost: bool) -> Path:
@@ -83,11 +114,6 @@ def weights_path(is_outpost: bool) -> Path:
 
 def heuristic_weights(is_outpost: bool) -> dict[str, Any]:
     return json.loads(weights_path(is_outpost).read_text(encoding="utf-8"))
-
-
-@cache
-def _default_bot(kind: int, is_outpost: bool) -> Array:
-    return bot_struct(kind, heuristic_weights(is_outpost) if kind == HEURISTIC else None)
 
 
 def draws(states: Array, rows: Array) -> Array:

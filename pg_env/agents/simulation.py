@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.base import Agent, Bot
-from pg_env.agents.seating import CALLER, Table
+from pg_env.agents.seating import CALLER, Seating
 from pg_env.agents.specs import make_agent
 from pg_env.components.loader import Variant
 from pg_env.engine.setup import Setup, make_setup
@@ -100,7 +100,7 @@ def play_games(
         batch = RawBatch.empty([setup], part.stop - part.start, logged)
         return batch, batch.lay_out(batch.all_rows, np.full(len(batch), run_seed), indexes[part])
 
-    return _play(Table(RawBatch.empty([setup], 0), agents), deal, lineups, threads, keep, folder)
+    return _play(Seating(RawBatch.empty([setup], 0), agents), deal, lineups, threads, keep, folder)
 
 
 def play_out(batch: RawBatch, agents: Sequence[Any], run_seed: int, threads: int) -> Games:
@@ -109,13 +109,13 @@ def play_out(batch: RawBatch, agents: Sequence[Any], run_seed: int, threads: int
     def fork(part: slice) -> tuple[RawBatch, None]:
         forks = batch.take(batch.all_rows[part])
         seed_agents(forks.states, run_seed, part.start)
-        if any(agent.reads_history for agent in table.agents):
+        if any(agent.reads_history for agent in seating.agents):
             forks.keep_moves()
         return forks, None
 
-    table = Table(batch, [make_agent(agent) for agent in _by_seat(batch, agents)])
-    table.lineups[:] = np.arange(1, batch.players + 1)
-    return _play(table, fork, table.lineups, threads, batch.keeps_moves)
+    seating = Seating(batch, [make_agent(agent) for agent in _by_seat(batch, agents)])
+    seating.lineups[:] = np.arange(1, batch.players + 1)
+    return _play(seating, fork, seating.lineups, threads, batch.keeps_moves)
 
 
 def play_seats(batch: RawBatch, agents: Sequence[Any], threads: int) -> None:
@@ -123,10 +123,10 @@ def play_seats(batch: RawBatch, agents: Sequence[Any], threads: int) -> None:
     seated = {
         seat: make_agent(agent) for seat, agent in enumerate(_by_seat(batch, agents)) if agent is not None
     }
-    table = Table(batch, list(seated.values()), threads)
-    table.lineups[:, list(seated)] = CALLER + 1 + np.arange(len(seated))
+    seating = Seating(batch, list(seated.values()), threads)
+    seating.lineups[:, list(seated)] = CALLER + 1 + np.arange(len(seated))
     for start in range(0, len(batch), CHUNK * threads):
-        table.advance(batch.all_rows[start : start + CHUNK * threads])
+        seating.advance(batch.all_rows[start : start + CHUNK * threads])
 
 
 def _by_seat(batch: RawBatch, agents: Sequence[Any]) -> list[Any]:
@@ -137,17 +137,22 @@ def _by_seat(batch: RawBatch, agents: Sequence[Any]) -> list[Any]:
 
 
 def _play(
-    table: Table, opener: Opener, lineups: Array, threads: int, keep: bool, folder: RecordFolder | None = None
+    seating: Seating,
+    opener: Opener,
+    lineups: Array,
+    threads: int,
+    keep: bool,
+    folder: RecordFolder | None = None,
 ) -> Games:
-    """Play the games to their ends, a chunk at a time, with the table's agents."""
+    """Play the games to their ends, a chunk at a time, with the seating's agents."""
     count, names = len(lineups), [field.name for field in fields(Outcomes)]
-    no_games = table.batch.outcomes(np.empty(0, np.int64))
+    no_games = seating.batch.outcomes(np.empty(0, np.int64))
     columns = [getattr(no_games, name) for name in names]
     results = Games(*(np.empty((count, *column.shape[1:]), column.dtype) for column in columns))
     kept: list[tuple[int, RawBatch]] = []
 
     def work(part: slice) -> None:
-        (chunk, moves), own = opener(part), copy.copy(table)
+        (chunk, moves), own = opener(part), copy.copy(seating)
         own.seat(chunk)
         own.lineups[:] = lineups[part]
         own.advance(chunk.all_rows, moves)
@@ -162,8 +167,8 @@ def _play(
 
     # Agents in Python hold the interpreter's lock, and may keep state. One that reads a game's history
     # may also remember its own earlier moves, so it meets one game at a time.
-    compiled = all(isinstance(agent, Bot) for agent in table.agents)
-    singly = any(agent.reads_history for agent in table.agents)
+    compiled = all(isinstance(agent, Bot) for agent in seating.agents)
+    singly = any(agent.reads_history for agent in seating.agents)
     run_in_slices(work, count, threads if compiled else 1, 1 if singly else CHUNK)
     if keep:
         results._game = partial(_stored_game, kept)

@@ -1,24 +1,24 @@
-"""Turning what a user names as an agent into an Agent."""
+"""The one parser of agents' names, and the making of an Agent from whatever a user names."""
 
 import os
 import re
 from contextlib import nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pg_env.agents.adapters import Actor, Chooser
 from pg_env.agents.base import Agent, Bot
 from pg_env.agents.bots.kernels import GREEDY, HEURISTIC, RANDOM
 from pg_env.agents.importing import Scope, Scoped, import_class
-from pg_env.agents.policies.base import PolicyAgent, ValuedPolicy
-from pg_env.agents.policy import SHIPPED, load_policy, policy_file
-from pg_env.agents.policy_search import MAX_PHASES, MAX_PLAYOUTS, PolicySearch
-from pg_env.agents.sb3_policy import statistics_file
-from pg_env.agents.search import Search
+from pg_env.agents.policies.files import SHIPPED, load_policy, policy_file
+from pg_env.agents.policies.sb3 import from_model, is_model, statistics_file
+from pg_env.agents.predictors import Evaluator, PolicyAgent, Predictor
+from pg_env.agents.search import HEURISTIC_PLAYOUTS, MAX_PHASES, MAX_PLAYOUTS, HeuristicPlayouts, PolicySearch
 from pg_env.support.files import fold
 
 BOTS = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC}
-BUILT_IN = (*BOTS, "search", "ppo", "champion")
+BUILT_IN = (*BOTS, "search", *SHIPPED)
 
 _CHOICES = (
     f"choose from {', '.join(BUILT_IN)}, search:playouts=N, search:policy=champion, a saved policy's path, "
@@ -30,51 +30,76 @@ _TEMPERATURE = re.compile(r"(.+):\s*temperature\s*=([^:]*)", re.IGNORECASE | re.
 _NEXT_SETTING = re.compile(r"[,:](?=\s*\w+\s*=)")
 
 
-def make_agent(agent: Any) -> Agent:
-    """Return an agent from a built-in name, a saved policy's path, `module:Class` or `file.py:Class`.
+@dataclass(frozen=True)
+class Spec:
+    """What an agent's name says.
 
-    A class or an object with `choose(game)` or `act(observations, masks)` is taken as it is. A policy's name
-    may end in `:temperature=1`, to draw its moves by its priors. `search:policy=NAME` searches with it.
+    Attributes:
+        kind: What the source is. That of a search with no policy is the heuristic.
+        source: A built-in name, a policy's path, `file.py:Class` or `module:Class`.
+        searches: Whether the agent searches with the source, in place of playing by it.
+        settings: The search's `playouts` and `phases`, or the policy's `temperature`.
     """
-    if isinstance(agent, Agent):
-        return agent
-    if not isinstance(agent, str | os.PathLike):
-        return adapt((agent if isinstance(agent, type) else type(agent)).__name__, agent)
-    name = os.fspath(agent)
-    if fold(name) in BOTS:
-        return Bot(fold(name), BOTS[fold(name)])
-    if fold(name) == "search":
-        return Search("search")
-    if _SEARCH.fullmatch(name):
-        return _search(name)
+
+    kind: Literal["bot", "policy", "class"]
+    source: str
+    searches: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        settings = {"policy": self.source} if self.searches and self.kind != "bot" else {}
+        listed = ",".join(f"{key}={value}" for key, value in (settings | self.settings).items())
+        return ":".join(filter(None, ("search" if self.searches else self.source, listed)))
+
+    @property
+    def weight_files(self) -> list[Path]:
+        """Give the files of weights, shipped or not, that the agent plays by. None is read."""
+        if self.kind != "policy":
+            return []
+        file = policy_file(self.source)
+        return [file, *filter(None, [file.suffix.lower() == ".zip" and statistics_file(file)])]
+
+
+def parse(name: str) -> Spec:
+    """Read an agent's name. This opens no file and runs no code."""
+    if fold(name) == "search" or _SEARCH.fullmatch(name):
+        return _parse_search(name)
     if sampled := _TEMPERATURE.fullmatch(name):
-        return _sampling(name, *sampled.groups())
-    if _is_policy(name):
-        return adapt(fold(name) if fold(name) in SHIPPED else name, load_policy(name))
-    head, _, tail = name.rpartition(":")
-    if head and tail.isidentifier():
+        spec = parse(sampled[1])
+        if spec.kind != "policy" or spec.searches or spec.settings:
+            raise ValueError(f"agent {name}: only a policy takes a temperature")
         try:
-            found, scope = import_class(name)
-        except ValueError as error:
-            raise ValueError(f"agent {name}: {error}") from error.__cause__
-        return adapt(name, found, scope)
+            return Spec("policy", spec.source, settings={"temperature": float(sampled[2])})
+        except ValueError:
+            raise ValueError(f"agent {name}: temperature must be a number of 0 or more") from None
+    if fold(name) in BOTS or fold(name) in SHIPPED:
+        return Spec("bot" if fold(name) in BOTS else "policy", fold(name))
+    if name.lower().endswith((".npz", ".zip")):
+        return Spec("policy", name)
+    source, _, attribute = name.rpartition(":")
+    if source and attribute.isidentifier():
+        return Spec("class", name)
     raise ValueError(f"unknown agent {name!r}: {_CHOICES}")
 
 
-def _source_of(name: str) -> str:
-    """Return what a search or a sampling agent is built on, or else the name itself."""
-    if _SEARCH.fullmatch(name):
-        return _settings(name).get("policy", name)
-    sampled = _TEMPERATURE.fullmatch(name)
-    return sampled[1] if sampled else name
-
-
-def weight_files(name: str) -> list[Path]:
-    """Return the files of weights, shipped or not, that the agent of this name plays by. None is read."""
-    name = _source_of(name)
-    if name.lower().endswith(".zip") and (statistics := statistics_file(Path(name))):
-        return [Path(name), statistics]
-    return [policy_file(name)] if _is_policy(name) else []
+def _parse_search(name: str) -> Spec:
+    pairs = [part.partition("=") for part in _NEXT_SETTING.split(name.partition(":")[2]) if ":" in name]
+    given = {fold(key): value.strip() for key, _, value in pairs}
+    if len(given) < len(pairs) or given.keys() - (
+        {"policy", *_LIMITS} if "policy" in given else {"playouts"}
+    ):
+        raise ValueError(
+            f"agent {name!r}: search takes playouts=N, and with policy=NAME also phases=N, each once"
+        )
+    policy = given.pop("policy", None)
+    for key, count in given.items():
+        least, most = _LIMITS[key]
+        if not (count.isascii() and count.isdigit() and len(count) < 10 and least <= int(count) <= most):
+            raise ValueError(f"agent {name!r}: search takes {key}=N, with N from {least} to {most}")
+    guide = Spec("bot", "heuristic") if policy is None else parse(policy)
+    if policy is not None and (guide.kind == "bot" or guide.searches):
+        raise ValueError(f"agent {name}: {_no_chances(policy)}")
+    return Spec(guide.kind, guide.source, True, {key: int(count) for key, count in given.items()})
 
 
 def split_names(names: str) -> list[str]:
@@ -82,60 +107,77 @@ def split_names(names: str) -> list[str]:
     return [name.strip() for name in re.split(r",(?!\s*\w+\s*=)", names) if name.strip()]
 
 
-def _is_policy(name: str) -> bool:
-    return fold(name) in SHIPPED or name.lower().endswith((".npz", ".zip"))
+def make_agent(agent: Any) -> Agent:
+    """Return an agent from a built-in name, a saved policy's path, `module:Class` or `file.py:Class`.
 
-
-def _settings(name: str) -> dict[str, str]:
-    pairs = [part.partition("=") for part in _NEXT_SETTING.split(name.partition(":")[2])]
-    settings = {fold(key.strip()): value.strip() for key, _, value in pairs}
-    known = {"policy", *_LIMITS} if "policy" in settings else {"playouts"}
-    if len(settings) < len(pairs) or settings.keys() - known:
-        raise ValueError(
-            f"agent {name!r}: search takes playouts=N, and with policy=NAME also phases=N, each once"
-        )
-    return settings
-
-
-def _search(name: str) -> Agent:
-    settings = _settings(name)
-    policy = settings.pop("policy", None)
-    for key, count in settings.items():
-        least, most = _LIMITS[key]
-        if not (count.isascii() and count.isdigit() and len(count) < 10 and least <= int(count) <= most):
-            raise ValueError(f"agent {name!r}: search takes {key}=N, with N from {least} to {most}")
-    if policy is None:
-        return Search(fold(name), int(settings["playouts"]))
+    A policy, a MaskablePPO model, and a class or an object with `choose(game)` or `act(observations, masks)`
+    are taken as they are. A policy's name may end in `:temperature=1`, to draw its moves by its priors.
+    `search:policy=NAME` searches with it.
+    """
+    if isinstance(agent, Agent):
+        return agent
+    if not isinstance(agent, str | os.PathLike):
+        return adapt(_name_of(agent), agent)
+    given = os.fspath(agent)
+    spec = parse(given)
+    name = fold(given) if spec.source in BUILT_IN else given
     try:
-        search = PolicySearch(policy, **{key: int(count) for key, count in settings.items()})
+        if spec.searches:
+            guide = HeuristicPlayouts() if spec.kind == "bot" else spec.source
+            defaults = {"playouts": HEURISTIC_PLAYOUTS} if spec.kind == "bot" else {}
+            search = PolicySearch(guide, **defaults | spec.settings)
+            search.name = name
+            return search
+        if spec.kind == "class":
+            found, scope = import_class(spec.source)
+        elif spec.settings:
+            return PolicyAgent(name, load_policy(spec.source), **spec.settings)
     except ValueError as error:
         raise ValueError(f"agent {name}: {error}") from error.__cause__
-    search.name = name
-    return search
-
-
-def _sampling(name: str, source: str, temperature: str) -> Agent:
-    policy = load_policy(source) if _is_policy(source) else None
-    if not isinstance(policy, ValuedPolicy):
-        raise ValueError(f"agent {name}: only champion and policies of format 2 take a temperature")
-    try:
-        return PolicyAgent(name, policy, float(temperature))
-    except ValueError:
-        raise ValueError(f"agent {name}: temperature must be a number of 0 or more") from None
+    if spec.kind == "class":
+        return adapt(name, found, scope)
+    return Bot(name, BOTS[name]) if spec.kind == "bot" else PolicyAgent(name, load_policy(spec.source))
 
 
 def adapt(name: str, agent: Any, scope: Scope | None = None) -> Agent:
     """Make an agent of a user's class or object, whose code runs in `scope` if there is one."""
-    if isinstance(agent, ValuedPolicy):
+    agent = from_model(agent) if is_model(agent) else agent
+    if isinstance(agent, Predictor):
         return PolicyAgent(name, agent)
     if not any(callable(getattr(agent, method, None)) for method in ("choose", "act")):
         raise ValueError(f"agent {name} has neither choose(game) nor act(observations, masks); {_CHOICES}")
-    if isinstance(agent, type):
-        try:
-            with scope or nullcontext():
-                agent = agent()
-        except Exception as error:
-            raise ValueError(f"agent {name}: calling it with no arguments raised {error!r}") from error
-    if scope is not None:
-        agent = Scoped(agent, scope)
+    agent = _instance(f"agent {name}", agent, scope)
     return Chooser(name, agent) if callable(getattr(agent, "choose", None)) else Actor(name, agent)
+
+
+def make_predictor(given: Any) -> tuple[str, Predictor]:
+    """Return what guides a search, and its name."""
+    name, scope = _name_of(given), None
+    if isinstance(given, str | os.PathLike):
+        name = os.fspath(given)
+        given, scope = import_class(name) if parse(name).kind == "class" else (load_policy(name), None)
+    if not callable(getattr(given, "evaluate", None)) or (
+        isinstance(given, Predictor) and not given.gives_chances
+    ):
+        raise ValueError(_no_chances(name))
+    return name, given if isinstance(given, Predictor) else Evaluator(name, _instance(name, given, scope))
+
+
+def _no_chances(name: str) -> str:
+    return (
+        f"{name} gives no chances of winning: search needs a champion, a policy of the trainer's own network, "
+        "a network that returns `wins`, or an object with evaluate(positions)"
+    )
+
+
+def _name_of(given: Any) -> str:
+    return (given if isinstance(given, type) else type(given)).__name__
+
+
+def _instance(name: str, given: Any, scope: Scope | None) -> Any:
+    try:
+        with scope or nullcontext():
+            made = given() if isinstance(given, type) else given
+    except Exception as error:
+        raise ValueError(f"{name}: calling it with no arguments raised {error!r}") from error
+    return made if scope is None else Scoped(made, scope)

@@ -9,7 +9,8 @@ from pg_env.engine.outpost import market
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.play import deal, list_moves, play
 from pg_env.engine.state import PASS
-from pg_env.support.jit import by_family, entry, kernel
+from pg_env.engine.families import by_family
+from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array
 
 LEGAL_MOVES, CONNECTIONS, REFILL = range(3)

@@ -7,19 +7,19 @@ import numpy as np
 
 from pg_env.components.board import FUELS
 from pg_env.components.limits import MAX_CITIES
+from pg_env.encoding.intrinsics import Tables
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import MAX_PLANTS
-from pg_env.engine.moves import argument_of, kind_of, pack, run_argument, slot_and_mix
+from pg_env.engine.moves import NO_MOVE, argument_of, kind_of, pack, run_argument, slot_and_mix
 from pg_env.engine.notation import CITY_KINDS, VERBS, fixed_move_text
 from pg_env.engine.outpost.state import PLANT, SHELTER
 from pg_env.engine.play import is_listed
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import PASS, State
-from pg_env.support.jit import entry, kernel
+from pg_env.engine.state import PASS, Rules, State
+from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array, Int16s, Struct, UInt16s, dtype_of
 
 PASS_ACTION = 0
-NO_MOVE = -1  # An action that only other boards of the batch have plays this, which is never legal.
 OUTPOST_CARD = MAX_CITIES  # As a label, this comes after every city.
 _USUAL_MOVES = 6  # No processor predicts how many moves there are, so this many are handled with no branch.
 
@@ -39,7 +39,7 @@ class ActionTable:
 
     Attributes:
         keys: The kind of move and the label of each action, which mean the same on every board.
-        moves: For each setup, the move of each action.
+        moves: For each setup, the move of each action. One that only other boards have plays NO_MOVE.
         names: What each action means.
         records: An `Actions` record for each setup.
     """
@@ -137,8 +137,13 @@ def write_mask(s: State, actions: Actions, seat: int, out: Array) -> None:
         out[actions.action_of[s.moves[i]]] = 1
 
 
+@inlined
+def mask_of_moves(s: State, actions: Actions, seat: int, tables: Tables, out: Array) -> None:
+    write_mask(s, actions, seat, out)
+
+
 @kernel
-def move_of_action(s: State, actions: Actions, action: int) -> tuple[int, bool]:
+def move_of_action(s: State, r: Rules, actions: Actions, action: int) -> tuple[int, bool]:
     """Return the move, and whether it is legal. An illegal one gives way to the first legal move."""
     move = actions.move_of[action]
     if s.ending:
@@ -150,18 +155,26 @@ def move_of_action(s: State, actions: Actions, action: int) -> tuple[int, bool]:
 
 
 @entry
-def resolve_action(states: Array, records: Array, action: int) -> tuple[int, bool]:
+def resolve_action(states: Array, rules: Array, records: Array, action: int) -> tuple[int, bool]:
     """Do what `move_of_action` does, for a batch of one game."""
-    return move_of_action(states[0], records[0], action)
+    return move_of_action(states[0], rules[0], records[0], action)
 
 
 @entry
 def resolve_games(
-    states: Array, records: Array, boards: Array, games: Array, actions: Array, moves: Array, illegal: Array
+    rules: Array,
+    records: Array,
+    states: Array,
+    boards: Array,
+    games: Array,
+    actions: Array,
+    moves: Array,
+    illegal: Array,
 ) -> None:
     """Write the move that each action plays, and whether the action was illegal."""
     for i in range(len(games)):
-        moves[i], legal = move_of_action(states[games[i]], records[board_of(boards, games[i])], actions[i])
+        board = board_of(boards, games[i])
+        moves[i], legal = move_of_action(states[games[i]], rules[board], records[board], actions[i])
         illegal[i] = not legal
 
 

@@ -6,6 +6,7 @@ A kernel writes `row.money`, mypy checks that name, and layouts and the docs lis
         money = column("Its Elektro.")
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class Column(NamedTuple):
 
     meaning: str
     high: int | None
+    parts: tuple[object, ...] = ()
 
 
 def column(meaning: str, high: int | None = None) -> Any:
@@ -30,18 +32,32 @@ def flag(meaning: str) -> Any:
     return Column(meaning, 1)
 
 
+def each(parts: Iterable[object], meaning: str) -> Any:
+    """Declare a column for each part, named with the part after it. Kernels index them as an array."""
+    return Column(meaning, None, tuple(parts))
+
+
 class ColumnsType(type):
     """Gathers the columns of a class, after those of its base."""
 
-    declared: dict[str, Column] = {}  # noqa: RUF012
+    fields: dict[str, Column] = {}  # noqa: RUF012
+    declared: dict[str, Column]
     scalar: type
     dtype: np.dtype[Any]
 
     def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any], scalar: Any = None) -> Any:
         made = super().__new__(cls, name, bases, body)
-        made.declared = made.declared | {key: one for key, one in body.items() if isinstance(one, Column)}
+        made.fields = made.fields | {key: one for key, one in body.items() if isinstance(one, Column)}
+        made.declared = {
+            name: one
+            for key, one in made.fields.items()
+            for name in [f"{key}_{p}" for p in one.parts] or [key]
+        }
         made.scalar = scalar or made.scalar
-        made.dtype = np.dtype((np.record, [(key, made.scalar) for key in made.declared]))
+        shapes = [
+            (key, made.scalar, np.shape(one.parts) if one.parts else ()) for key, one in made.fields.items()
+        ]
+        made.dtype = np.dtype((np.record, shapes))
         return made
 
     def __repr__(cls) -> str:

@@ -2,24 +2,36 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
+from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.action_table import ActionTable, mask_games, resolve_action, resolve_games
 from pg_env.encoding.intrinsics import Tables
 from pg_env.encoding.kernels import Kernels
 from pg_env.encoding.lookups import Lookups, fill_lookups
-from pg_env.encoding.outputs import Form, Outputs
-from pg_env.engine.setup import Setup
+from pg_env.engine.moves import NO_MOVE, argument_of, count_of, first_move, kind_of, tokens_of
+from pg_env.engine.setup import Setup, rules_of
+from pg_env.engine.state import BID, BUY, NOBODY
 from pg_env.support.structs import Array, dtype_of
 
 Observation = Any  # It is an array, or a dict of arrays.
+Form = tuple[tuple[int, ...], type]  # It is an array's shape and the type of its elements.
 
 ONE_BOARD = np.empty(0, np.int64)  # As `boards`, this says that every game has the first setup.
+
+
+class Reading(NamedTuple):
+    """Decisions as a network meets them. `moves` go with its logits, and `seats` with its values."""
+
+    observations: Observation
+    masks: Array
+    moves: Array  # It has NO_MOVE for an illegal action.
+    seats: Array  # It has NOBODY beyond the players.
 
 
 class BaseLayout:
@@ -33,12 +45,32 @@ class BaseLayout:
 
     def __init__(self, encoder: "Encoder", meaning: object) -> None:
         self.encoder = encoder
-        self.action_names = encoder.actions.names
+        self.action_names = encoder.action_names
         self.action_count = len(self.action_names)
         self.hash = hashlib.sha256(repr(meaning).encode()).hexdigest()[:16]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return getattr, (self.encoder, "layout")
+
+
+class FlatLayout(BaseLayout):
+    """What the layouts of one flat array have."""
+
+    slices: dict[str, slice]
+    shapes: dict[str, tuple[int, ...]]
+    columns: dict[str, tuple[str, ...]]
+    observation_size: int
+
+    def __repr__(self) -> str:
+        return f"<Layout {self.hash}: {self.observation_size} floats, {self.action_count} actions>"
+
+    def split(self, observation: Array) -> dict[str, Array]:
+        """Return views of an observation, or of a batch of them, by the name of each block."""
+        batch = observation.shape[:-1]
+        return {
+            name: observation[..., part].reshape(batch + self.shapes[name])
+            for name, part in self.slices.items()
+        }
 
 
 class Encoder:
@@ -57,22 +89,22 @@ class Encoder:
 
     name: ClassVar[str]
     mixes: ClassVar[bool] = False  # It says whether one batch may have several setups.
+    settles_routine: ClassVar[bool] = False  # It says whether environments play the routine decisions.
     lookups_type: ClassVar[type[Lookups]] = Lookups
     kernels: ClassVar[Kernels]
 
     def __init__(self, setups: tuple[Setup, ...]) -> None:
         self.setups, self.setup = setups, setups[0]
         self.players = max(setup.players for setup in setups)
-        self.rules = self.setup.rules if len(setups) == 1 else _joined([setup.rules for setup in setups])
-        self.actions = ActionTable(setups)
-        self.moves, self.action_count = self.actions.moves[0], len(self.actions.names)
+        self.rules, self.lookups = rules_of(setups), np.zeros(len(setups), dtype_of(self.lookups_type))
+        self.action_names, records = self._lay_out_actions()
+        self.action_count = len(self.action_names)
         self.layout, self.forms = self._lay_out()
-        self.lookups = np.zeros(len(setups), dtype_of(self.lookups_type))
         for board, setup in enumerate(setups):
             fill_lookups(self.lookups[board], setup)
             self._fill(self.lookups[board], board)
         self._one_games_forms = list(self.forms.values())
-        given = (self.rules, self.lookups, self.actions.records)
+        given = (self.rules, self.lookups, records)
         self._observe_game = partial(self.kernels.observe_game, *given)
         self._observe_games = partial(self.kernels.observe_games, *given)
         self.step_games = partial(self.kernels.step_games, *given)
@@ -81,6 +113,12 @@ class Encoder:
         from pg_env.encoding.encoders import encoder_of
 
         return encoder_of, (self.setups, self.name)
+
+    def _lay_out_actions(self) -> tuple[tuple[str, ...], Array]:
+        """Return the names of the actions, and for each setup the record from which kernels find their moves."""
+        self.actions = ActionTable(self.setups)
+        self.moves = self.actions.moves[0]
+        return self.actions.names, self.actions.records
 
     def _lay_out(self) -> tuple[Any, dict[str, Form]]:
         """Return the layout, and the form of each table."""
@@ -107,10 +145,6 @@ class Encoder:
         """Return new tables for this many games."""
         return tuple([np.empty((count, *shape), scalar) for shape, scalar in self._one_games_forms])
 
-    def outputs(self, count: int, overwrite: bool = False) -> Outputs:
-        """Return a source of tables for this many games, which reuses memory that nobody holds."""
-        return Outputs([((count, *shape), scalar) for shape, scalar in self.forms.values()], overwrite)
-
     def check_out(self, out: object, count: int) -> Tables:
         """Return a caller's buffers as tables, or raise a ValueError that says what is wrong with them."""
         if len(self.forms) == 1:
@@ -134,6 +168,22 @@ class Encoder:
         tables, masks = self.empty(len(games)), np.empty((len(games), self.action_count), np.int8)
         self.observe_into(states, games, seats, tables, masks, boards)
         return self.wrap(tables), masks.view(np.bool_)
+
+    def read(self, states: Array, games: Array, boards: Array) -> Reading:
+        """Return the decisions that wait in these games."""
+        observations, masks = self.observe(states, games, None, boards)
+        moves, seats = self.listed(states, games, boards), self.seat_order(states, games, boards)
+        return Reading(observations, masks, moves, seats)
+
+    def listed(self, states: Array, games: Array, boards: Array = ONE_BOARD) -> Array:
+        """Return what each action plays in each of these games, or NO_MOVE where it is illegal."""
+        moves = self.actions.records["move_of"][boards[games] if len(boards) else 0, : self.action_count]
+        return np.where(self.masks(states, games, boards), moves, np.int64(NO_MOVE))
+
+    def seat_order(self, states: Array, games: Array, boards: Array) -> Array:
+        """Return the seats in the order of the observation's rows: the mover, and then clockwise."""
+        players, rows = self.rules["players"][boards[games], None], np.arange(MAX_PLAYERS)
+        return np.where(rows < players, (states["seat"][games, None] + rows) % players, NOBODY)
 
     def observe_into(
         self,
@@ -190,17 +240,21 @@ class Encoder:
     ) -> tuple[Array, Array]:
         """Return the move that each action plays, and which were illegal. With `strict`, those raise."""
         actions = self.check_actions(actions, len(games))
-        moves, illegal = np.empty(len(games), np.int64), np.empty(len(games), np.bool_)
-        resolve_games(states, self.actions.records, boards, games, actions, moves, illegal)
+        moves, illegal = self._resolve(states, games, actions, boards)
         if strict and illegal.any():
             i = int(illegal.argmax())
             mask = self.masks(states, games[i : i + 1], boards)[0]
             raise ValueError(f"actions[{i}]: {self.refusal(actions[i], mask)}")
         return moves, illegal
 
+    def _resolve(self, states: Array, games: Array, actions: Array, boards: Array) -> tuple[Array, Array]:
+        moves, illegal = np.empty(len(games), np.int64), np.empty(len(games), np.bool_)
+        resolve_games(self.rules, self.actions.records, states, boards, games, actions, moves, illegal)
+        return moves, illegal
+
     def resolve_one(self, states: Array, action: int) -> tuple[int, bool]:
         """Return the move that a checked action plays in a batch of one game, and whether it is legal."""
-        return resolve_action(states, self.actions.records, action)
+        return resolve_action(states, self.rules, self.actions.records, action)
 
     def actions_of(self, moves: Array, boards: Array | int = 0) -> Array:
         """Return the action of each move. Here `boards` has an entry for each move, or one for all."""
@@ -208,16 +262,20 @@ class Encoder:
 
     def refusal(self, action: int, mask: Array) -> str:
         """Say that an action is not legal, and which are."""
-        names = self.actions.names
+        names = self.action_names
         choices = ", ".join(f"{legal} ({names[legal]})" for legal in np.flatnonzero(mask))
         return f"action {action} ({names[action]}) is not legal; the legal actions are {choices}"
 
 
-def map_arrays(function: Callable[[Array], Any], observation: Observation) -> Observation:
-    """Apply a function to an observation's array, or to each of its arrays."""
-    if isinstance(observation, dict):
-        return {name: function(array) for name, array in observation.items()}
-    return function(observation)
+def agreeing(listed: Any, played: Any) -> Array:
+    """Mark the listed actions that play each game's move. A bid counts as the highest listed one below it."""
+    firsts: Any = first_move(listed)
+    same, played = listed == played[:, None], first_move(played[:, None])
+    fuel = np.where(kind_of(played) == BUY, argument_of(played), 0)
+    buys_it = (kind_of(played) == BUY) & (count_of(tokens_of(listed), fuel) > 0)
+    bids = np.where((kind_of(firsts) == BID) & (kind_of(played) == BID) & (firsts <= played), firsts, NO_MOVE)
+    similar = (firsts == played) | buys_it | (firsts == bids.max(axis=1, keepdims=True))
+    return np.where(same.any(axis=1, keepdims=True), same, similar & (listed != NO_MOVE))
 
 
 def check_buffer(name: str, array: object, shape: tuple[int, ...], scalar: type) -> Array:
@@ -230,8 +288,3 @@ def check_buffer(name: str, array: object, shape: tuple[int, ...], scalar: type)
     if not array.flags.carray:
         raise ValueError(f"{name} must be writable, aligned and contiguous in C order")
     return np.asarray(array)
-
-
-def _joined(records: list[Array]) -> Array:
-    """Join them as bytes, since NumPy copies a record field by field."""
-    return np.concatenate([record.view(np.uint8) for record in records]).view(records[0].dtype)

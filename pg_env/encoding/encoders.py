@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from pg_env.encoding.choices.layout import ChoiceEncoder
 from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.entities.layout import EntityEncoder
 from pg_env.encoding.floats.layout import FloatEncoder, Layout
-from pg_env.engine.setup import Setup
+from pg_env.engine.setup import Setup, is_mixed
 from pg_env.support.checks import check_choice
 
-ENCODERS: dict[str, type[Encoder]] = {encoder.name: encoder for encoder in (FloatEncoder, EntityEncoder)}
+ENCODERS: dict[str, type[Encoder]] = {
+    encoder.name: encoder for encoder in (FloatEncoder, EntityEncoder, ChoiceEncoder)
+}
 OBSERVATIONS = tuple(ENCODERS)
 
 
@@ -30,8 +33,11 @@ def _shared_encoder(setups: tuple[Setup, ...], observation: str) -> Encoder:
     if len(setups) > 1 and not ENCODERS[observation].mixes:
         raise ValueError(
             f"the {observation} of an observation fit one board and one number of players: "
-            "to mix several in a batch, pass observation='entities'"
+            "to mix several in a batch, pass observation='choices' or 'entities'"
         )
-    if len({setup.is_outpost for setup in setups}) > 1:
-        raise ValueError("Outpost has other rules and tables, so it cannot share a batch with other boards")
+    if observation != ChoiceEncoder.name and is_mixed(setups):
+        raise ValueError(
+            "Outpost has other rules and tables, so it shares a batch with other boards only under "
+            "observation='choices'"
+        )
     return ENCODERS[observation](setups)

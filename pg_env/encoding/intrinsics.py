@@ -13,6 +13,7 @@ from numba.extending import intrinsic, typeof_impl
 from pg_env.components.limits import MAX_CITIES
 from pg_env.encoding.columns import Columns, ColumnsType
 from pg_env.engine.state import WORD, State
+from pg_env.support.intrinsics import on_stack
 from pg_env.support.structs import Array
 
 Row = TypeVar("Row", bound=Columns)
@@ -79,7 +80,7 @@ def _type_of_columns(columns: ColumnsType, context: Any) -> Any:
 
 @intrinsic
 def _row_at(typing_context: Any, columns: Any, array: Any, start: Any, row: Any) -> Any:
-    record, width = columns.dtype, len(columns.dtype.fields)
+    record, width = columns.dtype, columns.dtype.size * 8 // array.dtype.bitwidth
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         table = context.make_array(array)(context, builder, args[1])
@@ -110,10 +111,7 @@ def _sheet(typing_context: Any, columns: Any) -> Any:
     record = from_dtype(_sheet_dtype(columns.dtype.dtype))
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        with builder.goto_entry_block():  # Numba's own `alloca_once` would fill it with zeros.
-            room = builder.alloca(context.get_data_type(record))
-        room.align = WORD
-        return room
+        return on_stack(context, builder, record)
 
     return record(columns), generate
 

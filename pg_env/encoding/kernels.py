@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pg_env.encoding.action_table import board_of, move_of_action, write_mask
+from pg_env.encoding.action_table import board_of, mask_of_moves, move_of_action
 from pg_env.encoding.intrinsics import Tables, one_game, prefetch_tables
 from pg_env.encoding.lookups import Lookups, prefetch
 from pg_env.encoding.rewards import write_rewards
 from pg_env.engine.chance import game_seed
-from pg_env.engine.play import deal, play
+from pg_env.engine.moves import NO_MOVE
+from pg_env.engine.play import deal, is_full, play_and_log
 from pg_env.engine.state import PASS, Rules, State
-from pg_env.support.jit import entry, unaliased
+from pg_env.support.jit import entry, kernel, unaliased
 from pg_env.support.structs import Array
 
 # A writer takes a state, its rules, its lookups, the observing seat and that game's part of each table.
 Writer = Callable[[Any, Any, Any, int, Tables], None]
 
-RESTART, LOOK = -1, -2  # In place of an action, these deal the slot's next game, or only observe.
+# In place of an action, these deal the slot's next game, only observe, or judge a step that was played already.
+RESTART, LOOK, PLAYED = -1, -2, -3
 ENDED, ILLEGAL = 1, 2  # A step returns these bits if any game ended, or any action was illegal.
 
 
@@ -28,8 +30,18 @@ class Kernels(NamedTuple):
     step_games: Callable[..., int]
 
 
-def kernels_for(writer: Writer) -> Kernels:
-    """Make the loops for a writer. Each is compiled when it is first called."""
+@kernel
+def _no_routine(s: State, r: Rules) -> int:
+    return NO_MOVE
+
+
+def kernels_for(
+    writer: Writer,
+    write_mask: Callable[..., None] = mask_of_moves,
+    move_of: Callable[..., tuple[int, bool]] = move_of_action,
+    routine: Callable[[State, Rules], int] = _no_routine,
+) -> Kernels:
+    """Make the loops for a writer, whose actions are by default the moves. Each compiles when first called."""
 
     @unaliased
     def write(s: State, r: Rules, lookups: Lookups, seat: int, tables: Tables) -> None:
@@ -46,7 +58,7 @@ def kernels_for(writer: Writer) -> Kernels:
         mask: Array,
     ) -> None:
         write(states[0], rules[0], lookups[0], seat, tables)
-        write_mask(states[0], records[0], seat, mask)
+        write_mask(states[0], records[0], seat, tables, mask)
 
     @entry
     def observe_games(
@@ -66,9 +78,9 @@ def kernels_for(writer: Writer) -> Kernels:
             following, board = games[min(i + 1, stop - 1)], board_of(boards, games[i])
             prefetch(states[following], lookups[board_of(boards, following)])
             s, r = states[games[i]], rules[board]
-            if seats[i] < r.players:
-                write(s, r, lookups[board], seats[i], one_game(tables, i))
-            write_mask(s, records[board], seats[i], masks[i])
+            seat = seats[i] if seats[i] < r.players else 0
+            write(s, r, lookups[board], seat, one_game(tables, i))
+            write_mask(s, records[board], seats[i], one_game(tables, i), masks[i])
 
     @entry
     def step_games(
@@ -98,22 +110,22 @@ def kernels_for(writer: Writer) -> Kernels:
             game, action, following = games[i], actions[i], games[min(i + 1, len(games) - 1)]
             prefetch(states[following], lookups[board_of(boards, following)])
             prefetch_tables(one_game(tables, following))
-            board, move = board_of(boards, game), PASS
+            board, move = board_of(boards, game), NO_MOVE
             s, r = states[game], rules[board]
             if action == RESTART:
                 deal(s, r, game_seed(run_seed, indexes[game]))
-                indexes[game] += len(states)
+                move, indexes[game] = PASS, indexes[game] + len(states)
                 for seat in range(r.players):
                     potentials[game, seat] = 0
-            elif action != LOOK:
-                move, legal = move_of_action(s, records[board], action)
+            elif action >= 0 and not s.ending:
+                move, legal = move_of(s, r, records[board], action)
                 illegal[game] = not legal
                 happened |= ILLEGAL * (not legal)
-                if log.shape[1] and not s.ending:
-                    log[game, s.decisions] = move
-            if action != LOOK and not s.ending:
-                play(s, r, move)
-            if action >= 0:
+            while move != NO_MOVE:
+                move = play_and_log(s, r, move, log, game)
+                if move == NO_MOVE and not s.ending and not is_full(log, s):
+                    move = routine(s, r)
+            if action >= 0 or action == PLAYED:
                 write_rewards(s, r, reward, gamma, potentials[game], rewards[game])
                 endings[game] = s.ending
                 happened |= ENDED * (s.ending != 0)
@@ -122,7 +134,7 @@ def kernels_for(writer: Writer) -> Kernels:
                 prefetch_tables((log[following, played : played + 1],))
             seats[game] = seat = max(s.seat, 0)
             write(s, r, lookups[board], seat, one_game(tables, game))
-            write_mask(s, records[board], seat, masks[game])
+            write_mask(s, records[board], seat, one_game(tables, game), masks[game])
         return happened
 
     return Kernels(observe_game, observe_games, step_games)

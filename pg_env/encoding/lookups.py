@@ -7,7 +7,7 @@ from pg_env.encoding.intrinsics import CACHE_LINE, prefetch_line
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import TRUST, WORD, Rules, State
 from pg_env.support.jit import inlined, kernel
-from pg_env.support.structs import Flag, Struct, UInt16, UInt16s
+from pg_env.support.structs import Struct, UInt16, UInt16s
 
 _USUAL_MOVES = _USUAL_UNDER = 16
 
@@ -15,7 +15,6 @@ _USUAL_MOVES = _USUAL_UNDER = 16
 class Lookups(Struct):
     """What every encoder's record holds. Each encoder adds its own fields."""
 
-    hidden_money: Flag
     line_count: UInt16
     lines: Annotated[UInt16s, 128]  # A step and an observation usually touch a state at these offsets.
 
@@ -23,14 +22,14 @@ class Lookups(Struct):
 def fill_lookups(lookups: Lookups, setup: Setup) -> None:
     """Fill in the fields that every encoder has."""
     lines = _busy_lines(setup)
-    lookups.hidden_money, lookups.line_count = setup.options.hidden_money, len(lines)
+    lookups.line_count = len(lines)
     lookups.lines[: len(lines)] = lines
 
 
 def _busy_lines(setup: Setup) -> list[int]:
     """Most of a state is room for the largest board, and loading all of it takes as long as a step."""
     cities, links = -(-len(setup.city_names) // WORD) * WORD, len(setup.board.links)
-    used = {"moves": _USUAL_MOVES, "under": _USUAL_UNDER, "link_cost": links, "streams": 0}
+    used = {"moves": _USUAL_MOVES, "under": _USUAL_UNDER, "link_cost": links, "streams": 0, "next_houses": 0}
     used |= dict.fromkeys(("owners", "space_cost", "site_owner", "reach"), cities)
     spans = []
     for name, (field, offset, *_) in (setup.dtype.fields or {}).items():

@@ -3,11 +3,12 @@
 import numbers
 
 from pg_env.engine.classic import plants
+from pg_env.engine.families import by_family
 from pg_env.engine.outpost import company
 from pg_env.engine.rounds import standing
 from pg_env.engine.state import FINISHED, Rules, State
 from pg_env.support.checks import check_choice
-from pg_env.support.jit import by_family, kernel
+from pg_env.support.jit import kernel
 from pg_env.support.structs import Array
 
 REWARDS = ("win", "rank", "shaped")

@@ -62,6 +62,7 @@ def area_bits(board: Board, areas: tuple[str, ...]) -> int:
 
 def _fill_table(r: Rules, board: Board, players: int, options: Options) -> None:
     rule_set, table = board.rule_set, board.table(players)
+    r.is_outpost, r.hidden_money = rule_set.is_outpost, options.hidden_money
     r.players, r.money, r.max_rounds = players, board.money, options.max_rounds
     r.step2_cities, r.end_cities = table.step2_cities or NEVER, table.end_cities
     r.houses, r.market_size = rule_set.houses, rule_set.market_size
@@ -163,21 +164,27 @@ def _fill_privileges(r: classic.Rules, board: Board) -> None:
             r.cheaper_fuels[i] |= (fold(name) == fold(city.name)) << board.fuel_names.index(fuel)
 
 
+def cheapest_paths(cities: int, edges: Array, costs: Array) -> Array:
+    """Return the cost between any two cities over these (from, to) edges. It is FAR where no path leads."""
+    from scipy.sparse import csgraph, csr_matrix
+
+    graph = csr_matrix((costs.astype(float), tuple(edges.T)), (cities, cities))
+    return np.minimum(csgraph.floyd_warshall(graph), FAR).astype(np.int32)
+
+
 def _fill_distances(r: classic.Rules, edges: list[tuple[int, int, int]]) -> None:
-    """Find the cheapest paths inside each zone, by Floyd and Warshall's method."""
+    """Find the cheapest paths inside each zone."""
     cities, zones = int(r.city_count), r.zones[: r.zone_count]
     words = -(-cities // WORD)
     if len(zones) * cities * words > len(r.distances):
         return
-    inside = zones[:, None] >> r.area[:cities] & 1 == 1
-    paths = np.tile(FAR - FAR * np.eye(cities, dtype=np.int32), (len(zones), 1, 1))
-    for edge, (a, b, _) in enumerate(edges):
-        paths[inside[:, a] & inside[:, b], a, b] = r.edge_cost[edge]
-    for via in range(cities):
-        np.minimum(paths, paths[:, :, via, None] + paths[:, None, via, :], out=paths)
-    r.distance_words = words
-    table = r.distances[: len(zones) * cities * words].reshape(len(zones), cities, -1)
-    table[:, :, :cities] = np.where(inside[:, None, :], paths - r.transit_cost, OUTSIDE)
+    r.distance_words, ends = words, np.array(edges)[:, :2]
+    tables = r.distances[: len(zones) * cities * words].reshape(len(zones), cities, -1)
+    for table, zone in zip(tables, zones, strict=True):
+        inside = zone >> r.area[:cities] & 1 == 1
+        used = np.flatnonzero(inside[ends].all(axis=1))
+        paths = cheapest_paths(cities, ends[used], r.edge_cost[used])
+        table[:, :cities] = np.where(inside, paths - r.transit_cost, OUTSIDE)
 
 
 def _fill_fuels(r: classic.Rules, board: Board, players: int) -> None:

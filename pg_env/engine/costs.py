@@ -4,6 +4,7 @@ from pg_env.engine.classic import fuel
 from pg_env.engine.classic import market as plant_market
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
+from pg_env.engine.families import by_family
 from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.network import house_price
 from pg_env.engine.outpost import company, structures
@@ -11,7 +12,7 @@ from pg_env.engine.outpost import market as card_market
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.state import BID, BUILD, BUY, HIRE, OFFER, PLANT_SITE, SHELTER_SITE, Rules, State
-from pg_env.support.jit import by_family, entry, inlined, kernel
+from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array
 
 

@@ -176,6 +176,14 @@ def deck_size(s: State) -> int:
 
 
 @kernel
+def unseen_promos(s: State, r: Rules) -> int:
+    count = 0
+    for card in range(CARD_IDS):
+        count += r.promo[card] * s.unseen[card]
+    return count
+
+
+@kernel
 def top_back(s: State, r: Rules) -> int:
     if s.drawn < s.pile_size:
         return r.back[s.pile[s.drawn]]

@@ -1,7 +1,13 @@
-"""A move as one integer, which holds its kind and its argument. These work in kernels and in Python."""
+"""A move as one integer, which holds its kind and its argument. These work in kernels and in Python.
+
+A choice is a move, or several purchases: the first of them, and above it how many tokens or workers to take.
+"""
 
 from pg_env.support.jit import anywhere
 
+NO_MOVE = -1
+
+_MOVE_BITS = 16
 _KIND_BITS = 4
 _SLOT_BITS = 2
 
@@ -32,3 +38,30 @@ def run_argument(slot: int, mix: int) -> int:
 def slot_and_mix(argument: int) -> tuple[int, int]:
     """Unpack the argument of a run."""
     return argument & (1 << _SLOT_BITS) - 1, argument >> _SLOT_BITS
+
+
+@anywhere
+def first_move(choice: int) -> int:
+    return choice & (1 << _MOVE_BITS) - 1
+
+
+@anywhere
+def purchases(first: int, tokens: int) -> int:
+    """Return the choice that begins with a move, and takes all these tokens."""
+    return first | tokens << _MOVE_BITS
+
+
+@anywhere
+def tokens_of(choice: int) -> int:
+    return choice >> _MOVE_BITS
+
+
+@anywhere
+def so_many(kind: int, count: int) -> int:
+    """Return tokens of one kind of fuel, as a byte of a number. Workers count as the first kind."""
+    return count << 8 * kind
+
+
+@anywhere
+def count_of(tokens: int, kind: int) -> int:
+    return tokens >> 8 * kind & 255

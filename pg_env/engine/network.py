@@ -1,6 +1,11 @@
 """City spaces and cheapest connections."""
 
 from pg_env.components.limits import MAX_CITIES
+from pg_env.engine.classic.state import Rules as ClassicRules
+from pg_env.engine.classic.state import State as ClassicState
+from pg_env.engine.families import by_family
+from pg_env.engine.outpost.state import Rules as OutpostRules
+from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.state import (
     BLOCKED,
     BUILD,
@@ -37,6 +42,7 @@ def price_next_space(s: State, r: Rules, city: int) -> None:
     houses = 0 if s.owners[city] & MARKED else count_bits(s.owners[city])
     is_open = r.opens[city, houses] <= s.step and in_zone(s, r, city) and s.owners[city] != BLOCKED
     s.space_cost[city] = r.spaces[city, houses] if is_open else FAR
+    s.next_houses_known = 0
 
 
 @kernel
@@ -48,6 +54,20 @@ def is_empty_and_open(s: State, city: int) -> bool:
 def place_house(s: State, r: Rules, seat: int, city: int) -> None:
     s.owners[city] |= 1 << seat
     price_next_space(s, r, city)
+
+
+@kernel
+def _printed_cost(s: ClassicState, r: ClassicRules, edge: int) -> int:
+    return r.edge_cost[edge] - r.transit_cost
+
+
+@kernel
+def _dealt_cost(s: OutpostState, r: OutpostRules, edge: int) -> int:
+    return s.link_cost[r.edge_slot[edge]]
+
+
+# Return what an edge adds to the price of a house, for a seat that has the city at its start.
+link_cost = by_family(_printed_cost, _dealt_cost)
 
 
 @kernel
@@ -89,7 +109,7 @@ def list_houses(s: State, r: Rules) -> None:
 @kernel
 def connect(s: State, r: Rules, costs: Array, seat: int, city: int) -> None:
     """Add a city to a seat's network, and lower its connection costs outward from there."""
-    reach = s.reach[seat]
+    reach, s.next_houses_known = s.reach[seat], 0
     if not has(s.connected, seat):
         s.connected |= 1 << seat
         for other in range(r.city_count):

@@ -1,13 +1,25 @@
 """The loop that plays a move and runs the game on to its next decision, for either family."""
 
+from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.chance import game_seed, seed_streams
 from pg_env.engine.classic import flow as classic
 from pg_env.engine.deck import redeal_unseen
-from pg_env.engine.moves import argument_of, kind_of
+from pg_env.engine.families import by_family
+from pg_env.engine.moves import (
+    NO_MOVE,
+    argument_of,
+    count_of,
+    first_move,
+    kind_of,
+    pack,
+    purchases,
+    so_many,
+    tokens_of,
+)
 from pg_env.engine.outpost import auctions as outpost_auctions
 from pg_env.engine.outpost import flow as outpost
 from pg_env.engine.state import NO_DECISION, PASS, Rules, State
-from pg_env.support.jit import by_family, entry, inlined, kernel
+from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array
 
 deal = by_family(classic.deal, outpost.deal)
@@ -50,6 +62,32 @@ def is_listed(s: State, move: int) -> bool:
         if s.moves[i] == move:
             return True
     return False
+
+
+@kernel
+def rest_of(s: State, mover: int, choice: int) -> int:
+    """Return what is left of a choice whose first move has been played, or NO_MOVE."""
+    if tokens_of(choice) and s.seat == mover and s.decision == kind_of(choice):
+        tokens = tokens_of(choice) - so_many(argument_of(first_move(choice)), 1)
+        for kind in range(MAX_FUELS - 1, -1, -1):
+            if count_of(tokens, kind) and is_listed(s, pack(s.decision, kind)):
+                return purchases(pack(s.decision, kind), tokens)
+    return NO_MOVE
+
+
+@inlined
+def play_and_log(s: State, r: Rules, choice: int, log: Array, row: int) -> int:
+    """Play a choice's first move, and return what is left of it. A log with no columns keeps nothing."""
+    mover = s.seat
+    if log.shape[1]:
+        log[row, s.decisions] = first_move(choice)
+    play(s, r, first_move(choice))
+    return rest_of(s, mover, choice) if tokens_of(choice) else NO_MOVE
+
+
+@kernel
+def is_full(log: Array, s: State) -> bool:
+    return 0 < log.shape[1] <= s.decisions
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -21,11 +22,12 @@ from pg_env.components.overrides import NO_OVERRIDES, overridden, overrides_text
 from pg_env.engine.cards import card_ids
 from pg_env.engine.classic import state as classic
 from pg_env.engine.constants import build_rules
+from pg_env.engine.families import MIXED_RULES
 from pg_env.engine.options import Options, check_options
 from pg_env.engine.outpost import state as outpost
 from pg_env.support.checks import check_int
 from pg_env.support.files import fold
-from pg_env.support.structs import Array
+from pg_env.support.structs import Array, joined
 
 # A source is a built-in board's name and revision, or a user's board as JSON text.
 BoardSource = tuple[str, int] | str
@@ -40,7 +42,7 @@ class Setup:
 
     def __init__(self, source: BoardSource, players: int, options: Options, rules_revision: int) -> None:
         self.source, self.players, self.options = source, players, options
-        self.rules_revision = rules_revision
+        self.rules_revision, self._hash = rules_revision, hash((source, players, options))
         self.board = board = _checked_board(source, players, options.overrides)
         self.is_outpost = board.rule_set.is_outpost
         self.dtype = outpost.STATE if self.is_outpost else classic.STATE
@@ -58,7 +60,7 @@ class Setup:
         return self is other or (isinstance(other, Setup) and self.__reduce__() == other.__reduce__())
 
     def __hash__(self) -> int:
-        return hash((self.source, self.players, self.options))
+        return self._hash
 
     def __str__(self) -> str:
         changed = "".join(f", {name}={value!r}" for name, value in self.changed_options().items())
@@ -91,6 +93,21 @@ class Setup:
 
     def new_states(self, count: int) -> Array:
         return np.zeros(count, self.dtype)
+
+
+def is_mixed(setups: Sequence[Setup]) -> bool:
+    """Tell whether Outpost stands beside other boards."""
+    return any(setup.is_outpost != setups[0].is_outpost for setup in setups)
+
+
+@lru_cache(maxsize=16)
+def rules_of(setups: tuple[Setup, ...]) -> Array:
+    """Return the rules of each setup, as one array."""
+    if len(setups) == 1:
+        return setups[0].rules
+    return joined(
+        [setup.rules for setup in setups], MIXED_RULES if is_mixed(setups) else setups[0].rules.dtype
+    )
 
 
 def make_setup(variant: Variant, players: object, options: dict[str, Any]) -> Setup:

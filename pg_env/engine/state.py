@@ -17,6 +17,7 @@ from pg_env.engine.moves import pack
 from pg_env.support.jit import kernel
 from pg_env.support.structs import (
     Flag,
+    Int8,
     Int8s,
     Int16,
     Int16s,
@@ -35,6 +36,7 @@ MARKED = 2 << MAX_PLAYERS  # In `owners`, this is a default starting city whose 
 FAR = 30_000  # This is the price of what cannot be bought.
 OUTSIDE = -FAR  # No path improves on this `reach`, so none passes through the city.
 WORD = 64  # Cities are handled so many at a time, in loops of fixed length that vectorize.
+HOUSES_AHEAD = 8
 NEVER = 99  # Nobody reaches this number of cities.
 
 # A card is its rank among the board's cards, from 1, so cards compare as their numbers do.
@@ -82,43 +84,46 @@ class State(Struct):
     high_bid: Int32
     decisions: Int32
     round_number: Int16
-    step: Int16
-    phase: Int16
-    ending: Int16
-    decision: Int16
+    step: Int8
+    phase: Int8
+    ending: Int8
+    decision: Int8
     seat: Int16
-    turn: Int16  # This is a place in `order`.
-    order: Annotated[Int16s, MAX_PLAYERS]
-    cities: Annotated[Int16s, MAX_PLAYERS]
-    powered: Annotated[Int16s, MAX_PLAYERS]
-    connected: Int16  # It has a bit for each seat with a piece on the map.
-    in_phase: Int16  # It has a bit for each seat that may still buy a card this round.
-    bidders: Int16
-    high_bidder: Int16
-    lot: Int16
-    lot_slot: Int16
-    market_size: Int16
-    market: Annotated[Int16s, MARKET_SLOTS]
-    sale_slots: Int16  # While there is a future market, so many slots are the current market.
-    market_open: Int16  # Once it is set, there is no future market.
-    step3_card: Int16
-    trust_houses: Int16
-    trust_served: Int16
+    turn: Int8  # This is a place in `order`.
+    order: Annotated[Int8s, MAX_PLAYERS]
+    cities: Annotated[Int8s, MAX_PLAYERS]
+    powered: Annotated[Int8s, MAX_PLAYERS]
+    connected: Int8  # It has a bit for each seat with a piece on the map.
+    in_phase: Int8  # It has a bit for each seat that may still buy a card this round.
+    bidders: Int8
+    high_bidder: Int8
+    lot: Int8
+    lot_slot: Int8
+    market_size: Int8
+    market: Annotated[Int8s, MARKET_SLOTS]
+    sale_slots: Int8  # While there is a future market, so many slots are the current market.
+    market_open: Int8  # Once it is set, there is no future market.
+    step3_card: Int8
+    trust_houses: Int8
+    trust_served: Int8
     areas: Int16  # It has a bit for each area in play.
     drawn: Int16
     pile_size: Int16
     dealt: Int16  # This was the size of the pile before any shuffle.
     stacked: Int16  # Up to this place in the pile, set-up or a rule has stacked the cards.
     step2_cards_at: Int16  # They joined the pile at this place, or have not yet if it is 0.
-    shuffled: Int16
-    under_size: Int16
-    task_count: Int16
+    shuffled: Int8
+    under_size: Int8
+    task_count: Int8
     tasks: Annotated[Int8s, MAX_TASKS]
     move_count: Int16
     moves: Annotated[Int16s, MAX_MOVES]
     owners: Annotated[UInt8s, MAX_CITIES]  # A city has a bit for each seat with a house there.
     space_cost: Annotated[Int16s, MAX_CITIES]  # The next open space costs this, or FAR.
     reach: Annotated[Int16s, MAX_PLAYERS, MAX_CITIES]  # These are each seat's cheapest connections.
+    # The choices keep here what each seat's cheapest houses cost, one after another, until a price changes.
+    next_houses: Annotated[UInt8s, MAX_PLAYERS, HOUSES_AHEAD]
+    next_houses_known: Int32  # Four bits for each seat say how many of its prices are known.
     unseen: Annotated[Int8s, CARD_IDS]
     pile: Annotated[Int8s, 2 * (MAX_CARDS + 2)]  # The docstring of deck.py explains it.
     under: Annotated[Int8s, MAX_CARDS + 2]
@@ -128,6 +133,8 @@ class State(Struct):
 class Rules(Struct):
     """The board and the options of a game, which never change. Kernels call it `r`."""
 
+    is_outpost: Flag
+    hidden_money: Flag
     players: Int16
     trust: Flag
     trust_houses: Int16

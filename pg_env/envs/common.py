@@ -12,7 +12,7 @@ from pg_env.components.loader import Variant
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.floats.layout import VERSION
 from pg_env.encoding.rewards import check_reward
-from pg_env.engine.setup import make_setup
+from pg_env.engine.setup import Setup, make_setup
 from pg_env.games.batch import bytes_per_game
 from pg_env.games.game import Game
 from pg_env.support.checks import check_choice, check_flag, check_int
@@ -29,16 +29,17 @@ NO_GAME = "there is no game in progress: call reset()"
 CUT_SHORT = "an error or an interrupt cut an earlier call short, and left play half-way: call reset()"
 
 
-class Settings:
+class EnvSettings:
     """The checked arguments that every environment takes.
 
-    With `mixable`, `variant` and `players` may be lists, and `setups` has every combination of them.
+    With `mixable`, `variant` and `players` may be lists, and `setups` has every combination of them. A list
+    of games brings its own players and options.
     """
 
     def __init__(
         self,
         variant: Variant | Sequence[Variant],
-        players: int | Sequence[int],
+        players: int | Sequence[int] | None,
         mixable: bool = False,
         /,
         *,
@@ -49,8 +50,7 @@ class Settings:
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        boards, counts = _choices("variant", variant, mixable), _choices("players", players, mixable)
-        self.setups = tuple(make_setup(board, count, options) for board in boards for count in counts)
+        self.setups = _setups(_choices("variant", variant, mixable), players, mixable, options)
         self.setup, self.encoder = self.setups[0], encoder_of(self.setups, observation)
         self.layout = self.encoder.layout
         self.reward, self.gamma = check_reward(reward, gamma)
@@ -76,9 +76,9 @@ class Settings:
     def mask_space(self) -> spaces.Box:
         return spaces.Box(0, 1, (self.layout.action_count,), np.int8)
 
-    def check_batch_size(self, num_envs: object, keep_moves: bool) -> int:
+    def check_batch_size(self, num_envs: object, keep_moves: bool, slot_for_each: bool = True) -> int:
         count = check_int("num_envs", num_envs, 1)
-        if count < len(self.setups):
+        if slot_for_each and count < len(self.setups):
             raise ValueError(
                 f"num_envs is {count}, but the {len(self.setups)} combinations of boards and player counts "
                 "need a slot each"
@@ -138,6 +138,15 @@ def show(game: Game, mode: str | None) -> Any:
 def is_list(value: object) -> bool:
     """Say whether an argument that takes one value or several was given several."""
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)
+
+
+def _setups(boards: list[Any], players: Any, mixable: bool, options: dict[str, Any]) -> tuple[Setup, ...]:
+    if not any(isinstance(board, Game | Setup) for board in boards):
+        counts = _choices("players", 4 if players is None else players, mixable)
+        return tuple(make_setup(board, count, options) for board in boards for count in counts)
+    if players is not None or options or not all(isinstance(board, Game | Setup) for board in boards):
+        raise ValueError("a Game brings its own board, players and options: give no others beside it")
+    return tuple(board.raw.setup if isinstance(board, Game) else board for board in boards)
 
 
 def _choices(name: str, value: Any, mixable: bool) -> list[Any]:

@@ -9,7 +9,7 @@ from pg_env.encoding.rewards import SHAPED
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import setup_from_source
 from pg_env.engine.state import NOBODY, TRUNCATED
-from pg_env.envs.common import CUT_SHORT, NO_GAME, Settings
+from pg_env.envs.common import CUT_SHORT, NO_GAME, EnvSettings
 from pg_env.envs.starts import check_start, given_position
 from pg_env.games.batch import RawGame
 from pg_env.games.game import Game, game_of
@@ -29,7 +29,7 @@ class Episodes:
 
     raw: RawGame
 
-    def __init__(self, settings: Settings, record_dir: Any) -> None:
+    def __init__(self, settings: EnvSettings, record_dir: Any) -> None:
         self.settings, self.shaped, self.busy = settings, settings.reward == SHAPED, False
         self.refusal: str | None = NO_GAME
         self._folder = None if record_dir is None else RecordFolder(record_dir)
@@ -91,7 +91,7 @@ class Episodes:
         if not legal:
             settings.warn_of_illegal_action()
         self.refusal = CUT_SHORT
-        raw.play_move(move)
+        raw.play_choice(move, settings.encoder.settles_routine)
         return not legal
 
     def rewards(self) -> list[float] | None:

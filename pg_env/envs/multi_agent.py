@@ -8,7 +8,7 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from pg_env.components.loader import Variant
 from pg_env.engine.state import NOBODY
-from pg_env.envs.common import CUT_SHORT, METADATA, NO_GAME, OwnGames, Settings, show
+from pg_env.envs.common import CUT_SHORT, METADATA, NO_GAME, EnvSettings, OwnGames, show
 from pg_env.envs.episodes import Episodes
 from pg_env.games.game import Game
 from pg_env.support.checks import check_int, check_seed
@@ -29,7 +29,7 @@ class _Seats(OwnGames):
         max_cycles: int | None = None,
         **options: Any,
     ) -> None:
-        settings = Settings(variant, players, **options)
+        settings = EnvSettings(variant, players, **options)
         self._max_steps = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
         self._episodes, self._encoder = Episodes(settings, record_dir), settings.encoder
         self._mover = self._steps = 0
@@ -102,13 +102,13 @@ class _Seats(OwnGames):
         return illegal, rewards, (False, True) if self._steps == self._max_steps else None
 
 
-def _observation_space(settings: Settings) -> spaces.Dict:
+def _observation_space(settings: EnvSettings) -> spaces.Dict:
     return spaces.Dict(
         [("observation", settings.observation_space()), ("action_mask", settings.mask_space())]
     )
 
 
-def _state_space(settings: Settings) -> spaces.Box:
+def _state_space(settings: EnvSettings) -> spaces.Box:
     one: Any = spaces.flatten_space(settings.observation_space())
     low, high = (np.tile(bound, settings.setup.players) for bound in (one.low, one.high))
     return spaces.Box(low, high, dtype=one.dtype)

@@ -8,24 +8,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pg_env.agents.opponents import LearnerSeating
 from pg_env.components.loader import Variant
 from pg_env.encoding.intrinsics import Tables
-from pg_env.encoding.kernels import ENDED, ILLEGAL, LOOK, RESTART
-from pg_env.encoding.outputs import Outputs
+from pg_env.encoding.kernels import ENDED, ILLEGAL, LOOK, PLAYED, RESTART
 from pg_env.encoding.rewards import SHAPED
+from pg_env.engine.play import seed_of_game
 from pg_env.engine.state import FINISHED, TRUNCATED
-from pg_env.envs.common import CUT_SHORT, NOT_STARTED, OwnGames, Settings, show
+from pg_env.envs.common import CUT_SHORT, NOT_STARTED, EnvSettings, OwnGames, show
 from pg_env.envs.starts import NO_HISTORY, batch_starts
 from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game, game_of
-from pg_env.games.positions import unlike
+from pg_env.games.outcomes import Outcomes
+from pg_env.games.positions import Positions, positions_of, unlike
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_flag, check_int, check_seed
 from pg_env.support.guard import Guard
 from pg_env.support.resources import MAX_THREADS, run_in_slices
 from pg_env.support.structs import Array
 
-GAMES_PER_CALL = 1 << 16
+GAMES_PER_CALL = 1 << 14
+_MOVES_PER_CHOICE = 256  # The log has room for so many, the routine decisions after it included.
 _FEW_GAMES = 64  # no more than these are stepped before a second thread would have started
 _HEAD_START = 256  # About so many are stepped while another thread wakes and then reports back.
 
@@ -62,10 +65,15 @@ class SelfPlayEnv(OwnGames):
 
     A game that ends is replaced in the same step: slot i plays games i, i + num_envs... of the seed's run.
     It takes the options of `Game`, and `observation`, `reward`, `gamma`, `strict` and `render_mode`. With
-    `observation="entities"`, `variant` and `players` may be lists, whose combinations take the slots in turn.
+    "choices" or "entities", `variant` and `players` may be lists, whose combinations take the slots in turn.
+    `variant` may also be a list of games, each of which brings its own players and options.
 
     Args:
         threads: The threads that step the batch.
+        opponents: Agents that play some of the seats, as in the Gymnasium environment. One seat of each game
+            is always the caller's, and "self" among the opponents stands for another such seat.
+        draw_boards: Draw the board and the players anew for each game, so that no slot keeps its own.
+        final_observations: With False, `final_observation` is None, which saves its time.
         copy: With False, each step overwrites the observations and masks of the one before.
         keep_moves: Keep each game's history, so that `game(i)` can be saved.
         record_dir: A folder that gets a record of each finished game. It implies `keep_moves`.
@@ -74,18 +82,22 @@ class SelfPlayEnv(OwnGames):
     def __init__(
         self,
         variant: Variant | Sequence[Variant] = "germany",
-        players: int | Sequence[int] = 4,
+        players: int | Sequence[int] | None = None,
         num_envs: int = 1024,
         threads: int = 1,
         *,
+        opponents: Any = None,
+        draw_boards: bool = False,
+        final_observations: bool = True,
         copy: bool = True,
         keep_moves: bool = False,
         record_dir: Any = None,
         **options: Any,
     ) -> None:
-        self._settings = settings = Settings(variant, players, True, **options)
+        self._settings = settings = EnvSettings(variant, players, True, **options)
         keep = check_flag("keep_moves", keep_moves) or record_dir is not None
-        self.num_envs = count = settings.check_batch_size(num_envs, keep)
+        self._draws_boards = check_flag("draw_boards", draw_boards)
+        self.num_envs = count = settings.check_batch_size(num_envs, keep, not draw_boards)
         self._threads, overwrite = check_int("threads", threads, 1, MAX_THREADS), not check_flag("copy", copy)
         self._games, self._guard = RawBatch.empty(settings.setups, count, keep), Guard()
         self._folder = None if record_dir is None else RecordFolder(record_dir)
@@ -93,9 +105,11 @@ class SelfPlayEnv(OwnGames):
         self.render_mode = settings.render_mode
         self.single_observation_space = settings.observation_space()
         self.single_action_space = settings.action_space()
-        self._observations = settings.encoder.outputs(count, overwrite)
-        self._masks = Outputs([((count, self.layout.action_count), np.int8)], overwrite)
-        self._no_finals = _by_seat(settings.encoder.empty(0), self.players)
+        self._seating = None if opponents is None else self._seat(opponents)
+        self._buffers = self._new_buffers() if overwrite else None
+        self._shows_finals = check_flag("final_observations", final_observations)
+        self._none_ended = self._ended = self._games.take(self._games.all_rows[:0])
+        self._no_finals = self._last_views(self._none_ended)
         self._room = 0  # the steps that the log is known to have room for
         self._run_seed, self._indexes = 0, np.arange(count)
         self._potentials = np.zeros((count, self.players))
@@ -110,10 +124,15 @@ class SelfPlayEnv(OwnGames):
         games = self._games
         with self._guard:
             given, positions = batch_starts(options, games, games.all_rows, self._folder is not None)
+            if len(given) and self._draws_boards:
+                raise ValueError(
+                    "options['game']: with draw_boards, no slot has a board to start a position on"
+                )
             if seed is not None or self._refusal == NOT_STARTED:
                 self._run_seed, self._indexes[:] = check_seed(seed), games.all_rows
             if not len(given):
-                return self._run(np.full(self.num_envs, RESTART))
+                self._refusal = CUT_SHORT
+                return self._run(self._restart(games.all_rows))
             self._refusal = CUT_SHORT
             games.deal(games.all_rows, np.full(self.num_envs, self._run_seed), self._indexes)
             self._indexes += self.num_envs
@@ -127,8 +146,15 @@ class SelfPlayEnv(OwnGames):
             if self._refusal:
                 raise ValueError(self._refusal)
             checked = settings.encoder.check_actions(actions, self.num_envs)
-            if settings.strict:
-                settings.encoder.resolve(games.states, games.all_rows, checked, True, games.setup_ids)
+            if settings.strict or self._seating:
+                rows, boards = games.all_rows, games.setup_ids
+                moves, illegal = settings.encoder.resolve(
+                    games.states, rows, checked, settings.strict, boards
+                )
+            if self._seating:
+                self._refusal = CUT_SHORT
+                self._seating.advance(rows, moves)
+                return self._run(np.full(self.num_envs, PLAYED), illegal)
             if games.keeps_moves:
                 self._make_room()
             return self._run(checked)
@@ -136,9 +162,33 @@ class SelfPlayEnv(OwnGames):
     def game(self, index: int) -> Game:
         """Return a copy of one game. It has its history if the batch keeps its moves."""
         with self._guard.reading:
-            if self._refusal == NOT_STARTED:
-                raise ValueError(NOT_STARTED)
-            return game_of(self._games.game(check_int("index", index, 0, self.num_envs - 1)))
+            return game_of(self._started().game(check_int("index", index, 0, self.num_envs - 1)))
+
+    def positions(self) -> Positions:
+        """Return a copy of all the games."""
+        with self._guard.reading:
+            return positions_of(self._started().take(self._games.all_rows), self._threads)
+
+    def outcomes(self) -> Outcomes:
+        """Return how the games came out that ended in the last step, in the order of their slots."""
+        return self._ended.outcomes()
+
+    def seat_order(self) -> Array:
+        """Return for each slot the seats in the order of the observation's rows, and -1 beyond its players."""
+        with self._guard.reading:
+            games = self._started()
+            return self._settings.encoder.seat_order(games.states, games.all_rows, games.setup_ids)
+
+    @property
+    def learner_seats(self) -> Array:
+        """Give each slot's seat that is the caller's whatever opponents are drawn. It is 0 with no opponents."""
+        return self._seating.seats.copy() if self._seating else np.zeros(self.num_envs, np.int64)
+
+    def set_opponents(self, opponents: Any) -> None:
+        """Change the opponents, also in the games in progress. The waiting decisions stay the caller's."""
+        with self._guard:
+            self._seating = self._seat(opponents)
+            self._seating.draw(self._games.all_rows)
 
     def render(self) -> tuple[Any, ...]:
         """Return a tuple of the games, each as `render_mode` asks for it."""
@@ -160,8 +210,25 @@ class SelfPlayEnv(OwnGames):
             self._check_state(state)
             self._refusal = CUT_SHORT
             self._games.assign(state.games)
+            self._games.setup_ids[:] = state.games.setup_ids
             self._run_seed, self._indexes[:] = state.run_seed, state.indexes
             return self._look()
+
+    def _agents(self) -> Sequence[object]:
+        return self._seating.agents if self._seating else ()
+
+    def _seat(self, opponents: Any) -> LearnerSeating:
+        settle = self._settings.encoder.settles_routine
+        return LearnerSeating(self._games, opponents, None, self._threads, settle, self_play=True)
+
+    def _started(self) -> RawBatch:
+        if self._refusal == NOT_STARTED:
+            raise ValueError(NOT_STARTED)
+        return self._games
+
+    def _new_buffers(self) -> tuple[Tables, Array]:
+        encoder, count = self._settings.encoder, self.num_envs
+        return encoder.empty(count), np.empty((count, encoder.action_count), np.int8)
 
     def _check_state(self, state: object) -> None:
         if not isinstance(state, BatchState):
@@ -181,20 +248,37 @@ class SelfPlayEnv(OwnGames):
         self._room = 0
         if self._settings.reward == SHAPED:  # to note where the potentials start
             self._games.rewards(self._games.all_rows, SHAPED, self._settings.gamma, self._potentials)
+        if self._seating:
+            self._seating.draw(self._games.all_rows)
+            self._seating.advance(self._games.all_rows)
         return self._run(np.full(self.num_envs, LOOK))
 
-    def _run(self, actions: Array) -> Batch:
-        """Take an action, RESTART or LOOK in each slot, and replace the games that end."""
-        count, self._refusal = self.num_envs, CUT_SHORT
-        tables, (masks,) = self._observations.take(), self._masks.take()
+    def _restart(self, rows: Array) -> Array:
+        """Begin to deal the next game in these slots, and return what is left for the kernel to do in each."""
+        games, indexes = self._games, self._indexes[rows]
+        if self._draws_boards:
+            games.setup_ids[rows] = [seed_of_game(~self._run_seed, i) % len(games.setups) for i in indexes]
+        if not self._seating:
+            return np.full(len(rows), RESTART)
+        self._seating.deal(rows, np.full(len(rows), self._run_seed), indexes)
+        self._indexes[rows], self._potentials[rows] = indexes + self.num_envs, 0
+        return np.full(len(rows), LOOK)
+
+    def _run(self, actions: Array, illegal: Array | None = None) -> Batch:
+        """Take an action, RESTART, LOOK or PLAYED in each slot, and replace the games that end."""
+        count, self._refusal, self._ended = self.num_envs, CUT_SHORT, self._none_ended
+        tables, masks = self._buffers or self._new_buffers()
         seats, rewards = np.empty(count, np.int64), np.zeros((count, self.players), np.float32)
-        endings, illegal = np.zeros(count, np.int8), np.zeros(count, np.bool_)
+        happened = 0 if illegal is None else ILLEGAL * illegal.any()
+        endings, illegal = np.zeros(count, np.int8), np.zeros(count, np.bool_) if illegal is None else illegal
         outputs = (self._indexes, self._potentials, tables, masks, seats, rewards, endings, illegal)
-        happened, final = self._step(self._games.all_rows, actions, outputs), self._no_finals
+        happened, final = happened | self._step(self._games.all_rows, actions, outputs), self._no_finals
         if happened & ENDED:
-            ended = endings.nonzero()[0]
-            final = self._finish(ended)
-            self._step(ended, np.full(len(ended), RESTART), outputs)
+            self._ended = self._games.take(ended := endings.nonzero()[0])
+            final = self._last_views(self._ended)
+            for row in range(len(ended) if self._folder else 0):
+                self._folder.add(self._ended.game(row))  # type: ignore[union-attr]
+            self._step(ended, self._restart(ended), outputs)
         if happened & ILLEGAL:
             self._settings.warn_of_illegal_action()
         if self.render_mode == "human":
@@ -208,7 +292,7 @@ class SelfPlayEnv(OwnGames):
             endings == FINISHED,
             endings == TRUNCATED,
             illegal,
-            self._settings.encoder.wrap(final),
+            final and self._settings.encoder.wrap(final),
         )
 
     def _step(self, rows: Array, actions: Array, outputs: tuple[Any, ...]) -> int:
@@ -225,27 +309,26 @@ class SelfPlayEnv(OwnGames):
         run_in_slices(work, len(rows), self._threads, GAMES_PER_CALL, min(_HEAD_START, len(rows) // 8))
         return reduce(or_, happened)
 
-    def _finish(self, ended: Array) -> Tables:
-        """Record the games that ended, and return every seat's last view of them."""
-        games, encoder, players = self._games, self._settings.encoder, self.players
-        if self._folder:
-            for row in ended:
-                self._folder.add(games.game(row))
-        tables = encoder.empty(len(ended) * players)
-        games.observe_into(encoder, ended.repeat(players), np.arange(len(ended) * players) % players, tables)
-        return _by_seat(tables, players)
+    def _last_views(self, ended: RawBatch) -> Tables | None:
+        """Return every seat's view of the games that ended."""
+        if not self._shows_finals:
+            return None
+        encoder, players, count = self._settings.encoder, self.players, len(ended)
+        tables = encoder.empty(count * players)
+        if count:
+            ended.observe_into(
+                encoder, ended.all_rows.repeat(players), np.arange(count * players) % players, tables
+            )
+        return tuple([table.reshape(count, players, *table.shape[1:]) for table in tables])
 
     def _make_room(self) -> None:
-        """See that the log can take one more move in every game. Each look covers many steps."""
+        """See that the log can take one more step in every game. Each look covers several steps."""
         if not self._room:
             longest = int(self._games.states["decisions"].max())
-            self._games.make_room(longest + longest // 4 + 1)
-            self._room = self._games.log.shape[1] - longest
+            each = _MOVES_PER_CHOICE if self._settings.encoder.settles_routine else 1
+            self._games.make_room(longest + longest // 4 + each)
+            self._room = (self._games.log.shape[1] - longest) // each
         self._room -= 1
-
-
-def _by_seat(tables: Tables, players: int) -> Tables:
-    return tuple([table.reshape(len(table) // players, players, *table.shape[1:]) for table in tables])
 
 
 def _describe(games: RawBatch) -> str:

@@ -6,12 +6,21 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from pg_env.agents.opponents import LearnerSeating
 from pg_env.components.loader import Variant
 from pg_env.engine.state import NOBODY
-from pg_env.envs.common import CUT_SHORT, METADATA, NO_GAME, OwnGames, Settings, choose_board, own_seed, show
+from pg_env.envs.common import (
+    CUT_SHORT,
+    METADATA,
+    NO_GAME,
+    EnvSettings,
+    OwnGames,
+    choose_board,
+    own_seed,
+    show,
+)
 from pg_env.envs.episodes import Episodes
 from pg_env.envs.learner import NO_RESULT, LearnerView, results_of
-from pg_env.envs.opponents import Seating
 from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game
 from pg_env.support.checks import check_int
@@ -44,8 +53,9 @@ class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
         mask_in_observation: bool | Sequence[str] = False,
         **options: Any,
     ) -> None:
-        settings = Settings(choose_board(variant, board), players, **options)
-        self._seating = Seating(RawBatch.empty(settings.setups, 1), opponents, seat)
+        settings = EnvSettings(choose_board(variant, board), players, **options)
+        batch, settle = RawBatch.empty(settings.setups, 1), settings.encoder.settles_routine
+        self._seating = LearnerSeating(batch, opponents, seat, settle=settle)
         self._view, self._encoder = LearnerView(settings, mask_in_observation), settings.encoder
         self._episodes, self._seat = Episodes(settings, record_dir), 0
         self.metadata, self.layout = settings.metadata(), settings.layout
@@ -71,11 +81,10 @@ class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
             super().reset(seed=None if seed is None else check_int("seed", seed, 0))
             episodes.refusal = CUT_SHORT
             raw = episodes.start(own_seed(self, episodes.has_run) if seed is None else seed, position).raw
-            seating.table.seat(raw)
-            seating.choose_seats(raw.all_rows, raw.all_rows[: position is not None])
-            seating.seat_opponents(raw.all_rows)
+            seating.seat(raw)
+            seating.draw(raw.all_rows, None if position is None else raw.all_rows)
             self._seat = seating.seats.item()
-            seating.table.advance(raw.all_rows)
+            seating.advance(raw.all_rows)
             episodes.rewards()
             episodes.refusal = None
             return self._show(illegal=False, over=False)
@@ -91,7 +100,7 @@ class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
             if raw.seat != NOBODY:  # a given position may end before the learner's first turn
                 illegal = episodes.play(action, seat)
                 if raw.seat != seat:
-                    self._seating.table.advance(raw.all_rows)
+                    self._seating.advance(raw.all_rows)
             rewards, over = episodes.rewards(), raw.seat == NOBODY
             terminated, truncated = episodes.finish() if over else (False, False)
             observation, info = self._show(illegal, over)
@@ -109,7 +118,7 @@ class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
         return show(self.game, self.render_mode)
 
     def _agents(self) -> Sequence[object]:
-        return self._seating.table.agents
+        return self._seating.agents
 
     def _show(self, illegal: bool, over: bool) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":

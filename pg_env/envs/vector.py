@@ -14,18 +14,18 @@ from pg_env.envs.common import (
     CUT_SHORT,
     METADATA,
     NOT_STARTED,
+    EnvSettings,
     OwnGames,
-    Settings,
     choose_board,
     is_list,
     own_seed,
     show,
 )
-from pg_env.envs.learner import LearnerView
-from pg_env.envs.learner_batch import NO_ROWS, LearnerBatch
+from pg_env.envs.learner import NO_ROWS, LearnerBatch, LearnerView
 from pg_env.envs.slots import Slots
 from pg_env.envs.starts import batch_starts
 from pg_env.games.game import Game, game_of
+from pg_env.games.positions import Positions, positions_of
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_flag, check_int
 from pg_env.support.guard import Guard
@@ -37,7 +37,7 @@ Info = dict[str, Any]
 class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
     """This is one compiled batch of games, which behaves as `SyncVectorEnv` over single environments does.
 
-    It takes the arguments of the single environment. With `observation="entities"`, `board` and `players`
+    It takes the arguments of the single environment. With "choices" or "entities", `board` and `players`
     may be lists, whose combinations take the slots in turn.
 
     Args:
@@ -52,7 +52,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
     def __init__(
         self,
         variant: Variant | Sequence[Variant] | None = None,
-        players: int | Sequence[int] = 4,
+        players: int | Sequence[int] | None = None,
         *,
         num_envs: int = 1,
         board: Variant | Sequence[Variant] | None = None,
@@ -66,7 +66,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         mask_in_observation: bool | Sequence[str] = False,
         **options: Any,
     ) -> None:
-        settings = Settings(choose_board(variant, board), players, True, **options)
+        settings = EnvSettings(choose_board(variant, board), players, True, **options)
         self.autoreset_mode, self._view = (
             _check_mode(autoreset_mode),
             LearnerView(settings, mask_in_observation),
@@ -156,6 +156,12 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
             self._check_started()
             return self._game(check_int("index", index, 0, self.num_envs - 1))
 
+    def positions(self) -> Positions:
+        """Return a copy of all the games."""
+        with self._guard.reading:
+            self._check_started()
+            return positions_of(self.learners.games.take(self.learners.games.all_rows))
+
     def render(self) -> Any:
         """Return a tuple of the games, each as `render_mode` asks for it."""
         return self.call("render")
@@ -178,7 +184,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         self._slots.set(name, range(self.num_envs), values)
 
     def _agents(self) -> Sequence[object]:
-        return self.learners.seating.table.agents
+        return self.learners.seating.agents
 
     def _game(self, row: int) -> Game:
         return game_of(self.learners.games.game(row))

@@ -8,15 +8,17 @@ import numpy as np
 from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.intrinsics import Tables
 from pg_env.engine.deals import read_deal, write_deal
+from pg_env.engine.families import MIXED_STATE
+from pg_env.engine.moves import NO_MOVE, tokens_of
 from pg_env.engine.notation import move_text
 from pg_env.engine.play import deal_game, play_move
-from pg_env.engine.setup import Setup
+from pg_env.engine.setup import Setup, is_mixed, rules_of
 from pg_env.engine.state import NOBODY, PASS, TRUNCATED
 from pg_env.games import kernels
 from pg_env.games.outcomes import Outcomes
 from pg_env.support.checks import check_int
 from pg_env.support.resources import run_in_slices
-from pg_env.support.structs import Array
+from pg_env.support.structs import Array, as_bytes
 
 LOG_WIDTH = 1024  # decisions, which few games exceed
 GAMES_PER_CALL = 4096
@@ -26,7 +28,7 @@ UNKNOWN = -1  # in the log, a move that was played before the batch had the game
 
 
 class RawBatch:
-    """Games of one family. Rows and moves are arrays of int64, and a move is as the engine packs it.
+    """Games in one array. Rows and moves are arrays of int64, and a move or a choice is as the engine packs it.
 
     Attributes:
         states: A struct for each game.
@@ -51,14 +53,16 @@ class RawBatch:
         """Return a batch that is yet to be dealt, whose rows take the setups in turn."""
         log = np.zeros((count, LOG_WIDTH), np.int32) if keep_moves else NO_LOG
         setup_ids = np.arange(count) % len(setups)
-        return RawBatch(tuple(setups), _rules_of(setups), setup_ids, setups[0].new_states(count), log)
+        return RawBatch(
+            tuple(setups), rules_of(tuple(setups)), setup_ids, np.zeros(count, _dtype(setups)), log
+        )
 
     def __len__(self) -> int:
         return len(self.states)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Arrays may come back from a pickle read-only, as they do under Ray.
-        return _unpickle, (self.setups, self.setup_ids, _as_bytes(self.states).tobytes(), self.log)
+        return _unpickle, (self.setups, self.setup_ids, as_bytes(self.states).tobytes(), self.log)
 
     @property
     def players(self) -> int:
@@ -88,16 +92,23 @@ class RawBatch:
         kernels.deal_rows(self.states, self.rules, self.setup_ids, rows, run_seeds, indexes)
         return np.full(len(rows), PASS)
 
-    def play(self, rows: Array, moves: Array, threads: int = 1) -> None:
-        """Play a legal move in each of these games. Those that are over stay as they are."""
-        self.run(kernels.play_rows, rows, moves, threads)
+    def play(self, rows: Array, moves: Array, threads: int = 1, settle: bool = False) -> None:
+        """Play a legal move or choice in each of these games, and with `settle` the routine decisions after it.
+
+        Games that are over stay as they are.
+        """
+        self.run(kernels.play_rows, rows, moves, threads, settle)
+
+    def settle(self, rows: Array) -> None:
+        """Play the routine decisions that wait in these games."""
+        self.play(rows, np.full(len(rows), NO_MOVE), settle=True)
 
     def run(
         self, stepper: Callable[..., bool], rows: Array, moves: Array, threads: int, *arguments: Any
     ) -> None:
         """Call `stepper(states, rules, setup_ids, log, rows, moves, *arguments)` until it is done.
 
-        A stepper replaces each move that it plays by NO_MOVE, and returns False if it left a game
+        A stepper replaces each choice by what it has yet to play of it, and returns False if it left a game
         unplayed for want of room in the log.
         """
         moves, done = moves.copy(), []
@@ -127,7 +138,7 @@ class RawBatch:
 
     def take(self, rows: Array) -> "RawBatch":
         """Return a new batch of copies of these rows."""
-        states = np.frombuffer(_as_bytes(self.states).take(rows, axis=0), self.states.dtype)
+        states = np.frombuffer(as_bytes(self.states).take(rows, axis=0), self.states.dtype)
         log = self.log[rows] if self.keeps_moves else NO_LOG
         return RawBatch(self.setups, self.rules, self.setup_ids[rows], states, log)
 
@@ -137,10 +148,15 @@ class RawBatch:
         kernels.determinize_rows(worlds.states, worlds.rules, worlds.setup_ids, run_seed, first)
         return worlds
 
+    def make_up_secrets(self, seeds: Array) -> None:
+        """Replace all that each row's mover may not know, by a seed for each row."""
+        kernels.make_up_secrets(self.states, self.rules, self.setup_ids, seeds)
+
     def put(self, rows: Array, games: Sequence["RawGame"]) -> None:
         """Replace each row by a copy of a game that has the row's setup."""
-        joined = np.frombuffer(b"".join([game.buffer for game in games]), np.uint8)
-        _as_bytes(self.states)[rows] = joined.reshape(len(rows), self.states.itemsize)
+        size = self.states.itemsize
+        joined = np.frombuffer(b"".join([game.buffer.ljust(size, b"\0") for game in games]), np.uint8)
+        as_bytes(self.states)[rows] = joined.reshape(len(rows), size)
         if self.keeps_moves:
             for row, game in zip(rows, games, strict=True):
                 moves = game.moves() if game.has_history else [UNKNOWN] * game.decisions
@@ -150,7 +166,7 @@ class RawBatch:
     def assign(self, other: "RawBatch", first: int = 0) -> None:
         """Replace the rows from `first` on by copies of another batch's games, which have their setups."""
         rows, width = slice(first, first + len(other)), other.log.shape[1]
-        _as_bytes(self.states)[rows] = _as_bytes(other.states)
+        as_bytes(self.states)[rows] = as_bytes(other.states)
         if self.keeps_moves:
             self.make_room(width)
             self.log[rows, : width or None] = other.log if width else UNKNOWN
@@ -160,20 +176,20 @@ class RawBatch:
         state = self.states[row : row + 1]
         moves = self.log[row, : state["decisions"].item()].tolist() if self.keeps_moves else []
         setup = self.setups[self.setup_ids[row]]
-        return RawGame.of(setup, bytearray(state.view(np.uint8)), [] if UNKNOWN in moves[:1] else moves)
+        return RawGame.of(
+            setup,
+            bytearray(state.view(np.uint8)[: setup.dtype.itemsize]),
+            [] if UNKNOWN in moves[:1] else moves,
+        )
 
     def by_setup(self, rows: Array) -> Iterator[tuple["RawBatch", Array]]:
-        """Yield for each setup among these rows a batch of it alone, and where in `rows` its rows are.
-
-        Such a batch shares this one's states, and is for reading those rows.
-        """
-        if len(self.setups) == 1:
-            yield self, np.arange(len(rows))
-            return
-        ids, zeros = self.setup_ids[rows], np.zeros(len(self), np.int64)
+        """Yield for each setup among these rows a batch of copies of its games, and where in `rows` they are."""
+        ids = self.setup_ids[rows]
         for i in np.unique(ids):
-            setup = self.setups[i]
-            yield RawBatch((setup,), setup.rules, zeros, self.states, self.log), np.flatnonzero(ids == i)
+            setup, places = self.setups[i], np.flatnonzero(ids == i)
+            states = np.frombuffer(as_bytes(self.states)[rows[places], : setup.dtype.itemsize], setup.dtype)
+            log = self.log[rows[places]] if self.keeps_moves else NO_LOG
+            yield RawBatch((setup,), setup.rules, np.zeros_like(places), states, log), places
 
     def observe_into(
         self, encoder: Encoder, rows: Array, seats: Array, tables: Tables, threads: int = 1
@@ -302,6 +318,21 @@ class RawGame(RawBatch):
         self.seat = int(play_move(self.states, self.setup.rules, move))
         self._history = ((move,), self._history)
 
+    def play_choice(self, choice: int, settle: bool = False) -> None:
+        """Play a legal move or choice, and with `settle` the routine decisions after it."""
+        if settle or tokens_of(choice):
+            self.play(ONLY_ROW, np.array([choice]), settle=settle)
+        else:
+            self.play_move(choice)
+
+    def moves_of(self, choice: int) -> list[int]:
+        """Return the moves that a choice would play here."""
+        if not tokens_of(choice):
+            return [choice]
+        other = RawGame.of(self.setup, self.buffer.copy())
+        other.play_choice(choice)
+        return other._known_moves()
+
     def run(
         self, stepper: Callable[..., bool], rows: Array, moves: Array, threads: int, *arguments: Any
     ) -> None:
@@ -352,18 +383,10 @@ def bytes_per_game(setup: Setup, keep_moves: bool) -> int:
     return setup.dtype.itemsize + 16 + keep_moves * LOG_WIDTH * NO_LOG.itemsize
 
 
-def _as_bytes(structs: Array) -> Array:
-    """Return a view with a row of bytes for each struct, since NumPy copies a struct field by field."""
-    return structs.view(np.uint8).reshape(len(structs), structs.itemsize)
-
-
-def _rules_of(setups: Sequence[Setup]) -> Array:
-    if len(setups) == 1:
-        return setups[0].rules
-    joined = np.concatenate([_as_bytes(setup.rules) for setup in setups])
-    return np.frombuffer(joined, setups[0].rules.dtype)
+def _dtype(setups: Sequence[Setup]) -> np.dtype[Any]:
+    return MIXED_STATE if is_mixed(setups) else setups[0].dtype
 
 
 def _unpickle(setups: tuple[Setup, ...], setup_ids: Array, states: bytes, log: Array) -> RawBatch:
-    structs = np.frombuffer(bytearray(states), setups[0].dtype)
-    return RawBatch(setups, _rules_of(setups), setup_ids.copy(), structs, log.copy())
+    structs = np.frombuffer(bytearray(states), _dtype(setups))
+    return RawBatch(setups, rules_of(setups), setup_ids.copy(), structs, log.copy())

@@ -7,13 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pg_env.components.loader import Variant
+from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.floats.layout import Layout
 from pg_env.engine import notation, snapshots
 from pg_env.engine.costs import cost_of_move
 from pg_env.engine.deals import read_deal
 from pg_env.engine.loose_moves import meant_move
-from pg_env.engine.moves import kind_of
+from pg_env.engine.moves import NO_MOVE, kind_of
 from pg_env.engine.play import determinize_game, seed_of_game
 from pg_env.engine.setup import make_setup
 from pg_env.engine.state import BID, NOBODY
@@ -146,27 +147,41 @@ class Game:
         return other
 
     def observe(self, seat: int | None = None, observation: str = "floats") -> Any:
-        """Return what a seat sees, by default the seat to move, as "floats" or as a dict of "entities"."""
+        """Return what a seat sees, by default the seat to move, as "floats", "choices" or "entities"."""
         raw = self.raw
         seat = max(raw.seat, 0) if seat is None else check_int("seat", seat, 0, self.players - 1)
-        encoder = self._encoder if observation == "floats" else encoder_of(raw.setup, observation)
-        return encoder.observe_one(raw.states, seat)[0]
+        return self._encoder_of(observation).observe_one(raw.states, seat)[0]
 
     def layout_of(self, observation: str) -> Any:
         """Return the layout that names the parts of an observation, such as "entities"."""
         return encoder_of(self.raw.setup, observation).layout
 
-    def action_mask(self) -> Array:
-        """Return which actions the seat to move may take. Once the game is over, only `pass` is set."""
-        return self._encoder.masks(self.raw.states, self.raw.all_rows)[0]
+    def choices(self) -> list[list[str]]:
+        """Return the moves of each choice, in the order of the actions under `observation="choices"`.
 
-    def step(self, action: int) -> None:
-        """Play an action of the mask. Any other raises a ValueError, and changes nothing."""
-        self._check_and_play(self._legal_move, action)
+        A routine decision has one choice, and a game that is over has none.
+        """
+        raw = self.raw
+        listed = [] if raw.seat == NOBODY else self._encoder_of("choices").listed(raw.states, raw.all_rows)[0]
+        return [[*map(raw.text, raw.moves_of(int(choice)))] for choice in listed if choice != NO_MOVE]
+
+    def action_mask(self, observation: str = "floats") -> Array:
+        """Return which actions the seat to move may take. Once the game is over, only the first is set."""
+        return self._encoder_of(observation).masks(self.raw.states, self.raw.all_rows)[0]
+
+    def step(self, action: int, observation: str = "floats") -> None:
+        """Play an action of the mask. Any other raises a ValueError, and changes nothing.
+
+        With "choices" it plays a whole choice and the routine decisions after it, as an environment does.
+        """
+        encoder = self._encoder_of(observation)
+        self._check_and_play(
+            lambda given: self.raw.resolve(encoder, given, True)[0], action, encoder.settles_routine
+        )
 
     def move_of(self, action: int) -> str:
         """Return the text of a legal action."""
-        return self.raw.text(self._legal_move(action))
+        return self.raw.text(self.raw.resolve(self._encoder, action, True)[0])
 
     def action_of(self, move: str) -> int:
         """Return the action that plays a legal move."""
@@ -264,21 +279,21 @@ class Game:
     def _attach(self, raw: RawGame, names: tuple[str, ...] | None = None) -> None:
         self.raw, self._encoder, self._names, self._playing = raw, encoder_of(raw.setup), names, False
 
-    def _check_and_play(self, legal_move: Callable[[Any], int], given: object) -> None:
+    def _check_and_play(self, legal_move: Callable[[Any], int], given: object, settle: bool = False) -> None:
         # The kernels check nothing, so no other thread may play between the check and the move.
         if self._playing:
             raise RuntimeError(IN_USE)
         self._playing = True
         try:
-            self.raw.play_move(legal_move(given))
+            self.raw.play_choice(legal_move(given), settle)
         finally:
             self._playing = False
 
     def _parse(self, move: str) -> int:
         return notation.parse_move(self.raw.setup, self.raw.states, move)
 
-    def _legal_move(self, action: Any) -> int:
-        return self.raw.resolve(self._encoder, action, True)[0]
+    def _encoder_of(self, observation: str) -> Encoder:
+        return self._encoder if observation == "floats" else encoder_of(self.raw.setup, observation)
 
     def _check_names(self, names: object) -> tuple[str, ...]:
         checked = check_list("names", names)

@@ -3,39 +3,34 @@
 Each takes the batch's `states`, `rules` and `setup_ids`. A row's rules are `rules[setup_ids[row]]`.
 """
 
+from pg_env.encoding.choices.listing import routine_move
+from pg_env.encoding.choices.prospects import guessed_money
 from pg_env.encoding.rewards import ahead_and_level, write_rewards
 from pg_env.engine.chance import game_seed, seed_streams
-from pg_env.engine.play import deal, determinize, play
-from pg_env.engine.state import DEAL_STREAM, SHUFFLE_STREAM, Rules, State
+from pg_env.engine.moves import NO_MOVE
+from pg_env.engine.play import deal, determinize, is_full, play_and_log
+from pg_env.engine.state import DEAL_STREAM, SHUFFLE_STREAM
 from pg_env.support.intrinsics import prefetch
-from pg_env.support.jit import entry, inlined
+from pg_env.support.jit import entry
 from pg_env.support.structs import Array
-
-NO_MOVE = -1
-
-
-@inlined
-def play_and_log(s: State, r: Rules, move: int, log: Array, row: int) -> bool:
-    """Play a move, unless the log has no room for it. A log with no columns keeps nothing."""
-    if log.shape[1]:
-        if s.decisions >= log.shape[1]:
-            return False
-        log[row, s.decisions] = move
-    play(s, r, move)
-    return True
 
 
 @entry
-def play_rows(states: Array, rules: Array, setup_ids: Array, log: Array, rows: Array, moves: Array) -> bool:
-    """Play a move in each game that is not over. This is a stepper: see `RawBatch.run`."""
+def play_rows(
+    states: Array, rules: Array, setup_ids: Array, log: Array, rows: Array, moves: Array, settle: bool
+) -> bool:
+    """Play a choice in each game that is not over. This is a stepper: see `RawBatch.run`."""
     done = True
     for i in range(len(rows)):
-        row, s = rows[i], states[rows[i]]
+        row, s, r = rows[i], states[rows[i]], rules[setup_ids[rows[i]]]
         prefetch(states[rows[min(i + 1, len(rows) - 1)]])
-        if moves[i] == NO_MOVE or s.ending or play_and_log(s, rules[setup_ids[row]], moves[i], log, row):
-            moves[i] = NO_MOVE
-        else:
-            done = False
+        while not s.ending:
+            if moves[i] == NO_MOVE and settle:
+                moves[i] = routine_move(s, r)
+            if moves[i] == NO_MOVE or is_full(log, s):
+                done &= moves[i] == NO_MOVE
+                break
+            moves[i] = play_and_log(s, r, moves[i], log, row)
     return done
 
 
@@ -53,6 +48,17 @@ def determinize_rows(states: Array, rules: Array, setup_ids: Array, run_seed: in
     """Deal the unseen cards anew in every row, each from a seed of its own."""
     for row in range(len(states)):
         determinize(states[row], rules[setup_ids[row]], game_seed(run_seed, first + row))
+
+
+@entry
+def make_up_secrets(states: Array, rules: Array, setup_ids: Array, seeds: Array) -> None:
+    """Deal each row's deck anew from its seed, and put the mover's guess in the place of any hidden money."""
+    for row in range(len(states)):
+        s, r = states[row], rules[setup_ids[row]]
+        determinize(s, r, seeds[row])
+        if r.hidden_money and not s.ending:
+            for seat in range(r.players):
+                s.money[seat] = guessed_money(s, s.seat, seat)
 
 
 @entry

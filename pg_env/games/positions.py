@@ -7,7 +7,7 @@ import numpy as np
 
 from pg_env.components.loader import Variant
 from pg_env.encoding.encoder import check_buffer
-from pg_env.encoding.encoders import encoder_of, layout_of
+from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.floats.layout import Layout
 from pg_env.engine.setup import Setup, make_setup
 from pg_env.games.batch import RawBatch, bytes_per_game
@@ -80,7 +80,8 @@ class Positions:
         return len(self.raw)
 
     def __repr__(self) -> str:
-        return f"<Positions: {len(self):,} of {self.raw.setup}; {(self.to_move < 0).sum():,} over>"
+        others = " and others" * (len(self.raw.setups) > 1)
+        return f"<Positions: {len(self):,} of {self.raw.setup}{others}; {(self.to_move < 0).sum():,} over>"
 
     def __copy__(self) -> "Positions":
         return self.take(self.raw.all_rows)
@@ -90,13 +91,13 @@ class Positions:
 
     @property
     def players(self) -> int:
-        """Give the number of players in each game."""
-        return self.raw.setup.players
+        """Give the number of players in each game, or the most that a game of a mixed batch has."""
+        return self.raw.players
 
     @property
     def layout(self) -> Layout:
         """Give the names of the default observation's blocks, and of the actions."""
-        return layout_of(self.raw.setup)
+        return self.layout_of("floats")
 
     @property
     def to_move(self) -> Array:
@@ -120,11 +121,11 @@ class Positions:
         """Return an observation of each game, with a row for each.
 
         Args:
-            observation: "floats" for one array, or "entities" for a dict of integer tables.
+            observation: "floats" or "choices" for one array, or "entities" for a dict of integer tables.
             seat: The seat that observes. By default it is each game's seat to move.
             out: The array, or the dict of arrays, to write into and return.
         """
-        encoder, count = encoder_of(self.raw.setup, observation), len(self)
+        encoder, count = encoder_of(self.raw.setups, observation), len(self)
         tables = encoder.empty(count) if out is None else encoder.check_out(out, count)
         fixed = None if seat is None else np.full(count, check_int("seat", seat, 0, self.players - 1))
         with self._guard.reading:
@@ -132,27 +133,30 @@ class Positions:
             self.raw.observe_into(encoder, self.raw.all_rows, seats, tables, self._threads)
         return encoder.wrap(tables) if out is None else out
 
-    def action_mask(self, *, out: Array | None = None) -> Array:
+    def action_mask(self, observation: str = "floats", *, out: Array | None = None) -> Array:
         """Return which actions the seat to move may take in each game, as booleans, in `out` if given.
 
-        A game that is over has only `pass` set.
+        A game that is over has only the first action set.
         """
-        encoder = encoder_of(self.raw.setup)
+        encoder = encoder_of(self.raw.setups, observation)
         if out is not None:
             check_buffer("out", out, (len(self), encoder.action_count), np.bool_)
         with self._guard.reading:
-            return encoder.masks(self.raw.states, self.raw.all_rows, out=out)
+            return encoder.masks(self.raw.states, self.raw.all_rows, self.raw.setup_ids, out)
 
-    def step(self, actions: Any) -> None:
-        """Play one legal action in each game, in place. A game that is over ignores its action."""
+    def step(self, actions: Any, observation: str = "floats") -> None:
+        """Play one legal action in each game, in place. A game that is over ignores its action.
+
+        With "choices" it plays a whole choice and the routine decisions after it, as an environment does.
+        """
         with self._guard:
-            raw = self.raw
-            moves, _ = encoder_of(raw.setup).resolve(raw.states, raw.all_rows, actions, strict=True)
-            raw.play(raw.all_rows, moves, self._threads)
+            raw, encoder = self.raw, encoder_of(self.raw.setups, observation)
+            moves, _ = encoder.resolve(raw.states, raw.all_rows, actions, True, raw.setup_ids)
+            raw.play(raw.all_rows, moves, self._threads, encoder.settles_routine)
 
     def layout_of(self, observation: str) -> Any:
         """Return the layout that names the parts of an observation, such as "entities"."""
-        return encoder_of(self.raw.setup, observation).layout
+        return encoder_of(self.raw.setups, observation).layout
 
     def advance(self, agents: Sequence[Any]) -> None:
         """Let agents play their seats, in place, until each game ends or a seat that has None must decide."""
@@ -201,7 +205,7 @@ class Positions:
 
 
 def positions_of(raw: RawBatch, threads: int = 1) -> Positions:
-    """Return the Positions that stands on a batch of one setup. Nothing is copied."""
+    """Return the Positions that stands on a batch. Nothing is copied."""
     positions = Positions.__new__(Positions)
     positions._attach(raw, threads)
     return positions
@@ -214,6 +218,8 @@ def _shared_setup(games: Sequence[Any]) -> Setup:
     for i, given in enumerate(games):
         if not isinstance(getattr(given, "raw", None), RawBatch):
             raise ValueError(f"games[{i}] must be a pg_env.Game or a Positions, not {given!r:.60}")
+        if len(given.raw.setups) > 1:
+            raise ValueError(f"games[{i}] mixes boards or numbers of players: take its games one by one")
         if given.raw.setup.digest != games[0].raw.setup.digest:
             raise ValueError(f"games[{i}] is {unlike(given.raw.setup, games[0].raw.setup, 'games[0] is')}")
     return games[0].raw.setup

@@ -73,6 +73,42 @@ def _copy_into(typing_context: Any, target: Any, source: Any) -> Any:
     return types.none(target, source), generate
 
 
+@intrinsic
+def _viewed_as(typing_context: Any, struct: Any, dtype: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(dtype.dtype))
+
+    return dtype.dtype(struct, dtype), generate
+
+
+@intrinsic
+def _zeros(typing_context: Any, dtype: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        room = on_stack(context, builder, dtype.dtype)
+        cgutils.memset(builder, room, cgutils.intp_t(dtype.dtype.size), 0)
+        return room
+
+    return dtype.dtype(dtype), generate
+
+
+@intrinsic
+def _copy_of(typing_context: Any, struct: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        room = on_stack(context, builder, struct)
+        cgutils.raw_memcpy(builder, room, args[0], cgutils.intp_t(struct.size), 1)
+        return room
+
+    return struct(struct), generate
+
+
+def on_stack(context: Any, builder: Any, struct: Any) -> Any:
+    """Generate room for a struct, with no values yet: Numba's own `alloca_once` would fill it with zeros."""
+    with builder.goto_entry_block():
+        room = builder.alloca(context.get_data_type(struct))
+    room.align = _CACHE_LINE
+    return room
+
+
 def _clear_in_python(s: Any) -> None:
     for field in s.dtype.names:
         s[field] = 0
@@ -96,6 +132,13 @@ copy_into: Callable[[Array, Array], None] = (
 )
 # Return 128 int16 zeros on the stack, which are valid until the caller returns.
 scratch: Callable[[], Array] = _either(_scratch, lambda: np.zeros(SCRATCH_SIZE, np.int16))
+# Return a struct of zeros, or a copy of a struct, on the stack.
+zeros: Callable[[np.dtype[Any]], Any] = _either(_zeros, lambda dtype: np.zeros(1, dtype)[0])
+copy_of: Callable[[Any], Any] = _either(_copy_of, lambda s: np.frombuffer(bytearray(s.tobytes()), s.dtype)[0])
+# Return the same memory as a struct of another dtype, which is no wider.
+viewed_as: Callable[[Struct, np.dtype[Any]], Any] = _either(
+    _viewed_as, lambda s, dtype: np.asarray(s).getfield(dtype)[()]
+)
 # Return the index of the lowest bit that is set.
 lowest_bit: Callable[[int], int] = _either(
     _lowest_bit, lambda bits: (int(bits) & -int(bits)).bit_length() - 1

@@ -1,9 +1,9 @@
 """How kernels are compiled. This, cache.py, compiler.py and the intrinsics use Numba's internals."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import config, types
@@ -16,8 +16,6 @@ from pg_env.support.compiler import EntryCompiler, InnerCompiler, UnaliasedCompi
 from pg_env.support.structs import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Rest = ParamSpec("Rest")
-Result = TypeVar("Result")
 
 
 # Without the runtime there is no reference counting, and a kernel that allocates does not compile.
@@ -65,20 +63,17 @@ def entry(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def by_family(
-    classic: Callable[Concatenate[Any, Any, Rest], Result],
-    outpost: Callable[Concatenate[Any, Any, Rest], Result],
-) -> Callable[Concatenate[Any, Any, Rest], Result]:
-    """Make one kernel from two that take a state and its rules. The state's type chooses at compile time."""
+def by_dtype(choose: Callable[[Collection[str]], Any]) -> Any:
+    """Make a kernel that becomes, at compile time, the one that suits the fields of its first argument."""
 
-    def either(s: Any, *args: Any) -> Any:
-        return cast(Any, outpost if "workers" in s.dtype.names else classic)(s, *args)
+    def chosen(struct: Any, *args: Any) -> Any:
+        return choose(struct.dtype.names)(struct, *args)
 
-    @overload(either, jit_options=_OVERLOAD_OPTIONS, strict=False)
-    def choose(s: Any, *args: Any) -> Any:
-        return cast(Any, outpost if "workers" in s.fields else classic).py_func
+    @overload(chosen, jit_options=_OVERLOAD_OPTIONS, strict=False)
+    def implementation(struct: Any, *args: Any) -> Any:
+        return choose(struct.fields).py_func
 
-    return cast(Any, either)
+    return chosen
 
 
 class _Kernel(CPUDispatcher):

@@ -8,13 +8,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 MAX_THREADS = 1024
-
-# glibc keeps freed memory only up to twice the largest block that it has seen freed, so show it a large one.
-# Otherwise each fork of a batch faults its pages in anew, which takes twice as long as the work on them.
-np.empty(31 << 20, np.uint8)
 
 
 def core_count() -> int:

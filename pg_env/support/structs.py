@@ -7,7 +7,9 @@ mypy checks every use of a field against the class, and `dtype_of` makes the dty
         fuel: Annotated[Int16s, MAX_FUELS]
 """
 
-from typing import Annotated, Any, get_origin, get_type_hints
+from collections.abc import Sequence
+from inspect import get_annotations
+from typing import Annotated, Any, get_origin
 
 import numpy as np
 
@@ -16,6 +18,7 @@ Array = np.ndarray[Any, Any]
 _CACHE_LINE = 64
 
 Flag = Annotated[bool, np.bool_]
+Int8 = Annotated[int, np.int8]
 Int16 = Annotated[int, np.int16]
 Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
@@ -39,13 +42,29 @@ class Struct:
 
 
 def dtype_of(struct: type[Struct]) -> np.dtype[Any]:
-    """Return the dtype that a class declares, with the fields of its bases. A field may be a Struct too."""
-    fields = [(name, _field(hint)) for name, hint in get_type_hints(struct, include_extras=True).items()]
-    # Most decisions touch only the small fields, which then share a few cache lines with no padding.
-    fields.sort(
-        key=lambda field: (max(field[1].itemsize, _CACHE_LINE), -field[1].alignment, field[1].itemsize)
-    )
+    """Return the dtype that a class declares. It begins with that of its base. A field may be a Struct."""
+    fields: list[tuple[str, np.dtype[Any]]] = []
+    for declaration in reversed(struct.__mro__[:-2]):
+        own = [(name, _field(hint)) for name, hint in get_annotations(declaration).items()]
+        # Most decisions touch only the small fields, which then share a few cache lines with no padding.
+        inward = 1 if fields else -1
+        own.sort(key=lambda field: (inward * max(field[1].itemsize, _CACHE_LINE), -field[1].alignment))
+        fields += own
     return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+def joined(parts: Sequence[Array], dtype: np.dtype[Any]) -> Array:
+    """Return copies of these arrays of structs as one array of this dtype, which may be wider than theirs."""
+    structs, start = np.zeros(sum(map(len, parts)), dtype), 0
+    for part in parts:
+        as_bytes(structs)[start : start + len(part), : part.itemsize] = as_bytes(part)
+        start += len(part)
+    return structs
+
+
+def as_bytes(structs: Array) -> Array:
+    """Return a view with a row of bytes for each struct, since NumPy copies a struct field by field."""
+    return structs.view(np.uint8).reshape(len(structs), structs.itemsize)
 
 
 def _field(hint: Any) -> np.dtype[Any]:

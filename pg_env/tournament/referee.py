@@ -17,7 +17,7 @@ from pg_env.agents.adapters import Actor, Chooser
 from pg_env.agents.base import Agent, AgentError, Bot
 from pg_env.agents.policies.base import PolicyAgent
 from pg_env.agents.search import Search
-from pg_env.agents.seating import CALLER, Table
+from pg_env.agents.seating import CALLER, Seating
 from pg_env.agents.simulation import CHUNK
 from pg_env.agents.specs import make_agent
 from pg_env.engine.play import seed_of_game
@@ -99,7 +99,7 @@ class Referee:
                 return
         for loader in self._loaders:
             loader.forget()
-        table = Table(RawBatch.empty([setup], 0), [*self._agents, self._greedy])
+        table = Seating(RawBatch.empty([setup], 0), [*self._agents, self._greedy])
         for number, lineup in zip(games, lineups, strict=True):
             theirs = {forfeit.seat: forfeit for forfeit in known if forfeit.game == number}
             yield self._play_game(table, number, lineup, theirs)
@@ -112,14 +112,14 @@ class Referee:
 
     def _play_batch(self, setup: Setup, agents: Sequence[Agent], numbers: Array, lineups: Array) -> Results:
         batch, shuffles = RawBatch.empty([setup], len(numbers)), self._plan.shuffles_of(numbers)
-        table = Table(batch, agents)
+        table = Seating(batch, agents)
         table.lineups[:] = lineups + 1
         for start in range(0, len(numbers), 2 * CHUNK):
             rows = batch.all_rows[start : start + 2 * CHUNK]
             table.deal(rows, np.full(len(rows), self._plan.seed), shuffles[rows])
         return Results.read(numbers, lineups, batch)
 
-    def _play_game(self, table: Table, number: int, lineup: Array, known: dict[int, Forfeit]) -> Results:
+    def _play_game(self, table: Seating, number: int, lineup: Array, known: dict[int, Forfeit]) -> Results:
         plan, numbers = self._plan, np.array([number])
         if self._guarded.any():
             self._seed_generators(number)

@@ -1,6 +1,7 @@
 """Games of an agent against itself, as arrays for cloning and offline RL."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -8,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.base import Agent
-from pg_env.agents.seating import Table
 from pg_env.agents.specs import make_agent
 from pg_env.components.loader import Variant
-from pg_env.engine.moves import argument_of, kind_of, pack
-from pg_env.engine.setup import Setup
-from pg_env.engine.state import BID, FINISHED, TRUNCATED
-from pg_env.envs.common import Settings
+from pg_env.encoding.encoder import agreeing
+from pg_env.engine.moves import NO_MOVE, kind_of
+from pg_env.engine.state import FINISHED, PASS, TRUNCATED
+from pg_env.envs.common import EnvSettings
 from pg_env.games.batch import RawBatch
 from pg_env.support.checks import check_int, check_seed
 from pg_env.support.files import replacing
@@ -71,27 +71,29 @@ def demonstrations(
     """Record the agent in every seat.
 
     It takes the options of `Game`, and `observation`, `reward` and `gamma`.
-    A bid that the action space lacks is lowered to the nearest that it has.
+    A move that the actions lack gives way to the nearest that they have, which is then played.
     """
-    settings, count = Settings(variant, players, **options), check_int("games", games, 1)
+    for name in options.keys() & {"render_mode", "strict"}:
+        raise ValueError(f"{name} is for environments, and would do nothing in demonstrations")
+    settings, count = EnvSettings(variant, players, **options), check_int("games", games, 1)
     row_bytes = settings.encoder.bytes_per_game
     check_memory(f"demonstrations of {count:,} games", 2 * count * players * _USUAL_DECISIONS * row_bytes)
     return _demonstrate(settings, make_agent(agent), count, check_seed(seed))
 
 
-def _demonstrate(settings: Settings, agent: Agent, count: int, run_seed: int) -> Demonstrations:
+def _demonstrate(settings: EnvSettings, agent: Agent, count: int, run_seed: int) -> Demonstrations:
     setup, encoder = settings.setup, settings.encoder
     agent.check(setup)
     batch = RawBatch.empty([setup], count, agent.reads_history)
-    table, rows, steps = Table(batch, []), batch.all_rows, []
-    table.deal(rows, np.full(count, run_seed), rows)
+    rows, steps = batch.all_rows, []
+    batch.deal(rows, np.full(count, run_seed), rows)
     while len(rows := rows[batch.states["ending"][rows] == 0]):
-        seats, moves = batch.to_move()[rows], _with_actions(setup, agent.moves(batch, rows))
-        tables = encoder.empty(len(rows))
+        seats, moves, tables = batch.to_move()[rows], agent.moves(batch, rows), encoder.empty(len(rows))
         masks = batch.observe_into(encoder, rows, seats, tables).view(np.bool_)
-        worth = _worth(settings, batch)[rows, seats]
-        steps.append((rows * setup.players + seats, worth, encoder.actions_of(moves), masks, *tables))
-        table.advance(rows, moves)
+        listed, worth = encoder.listed(batch.states, rows), _worth(settings, batch)[rows, seats]
+        actions = _nearest_actions(agent, batch, rows, listed, moves)
+        steps.append((rows * setup.players + seats, worth, actions, masks, *tables))
+        batch.play(rows, listed[np.arange(len(rows)), actions], settle=encoder.settles_routine)
 
     episodes, potentials, actions, masks, *seen = _by_episode(steps)
     games, seats = np.divmod(episodes, setup.players)
@@ -112,6 +114,27 @@ def _demonstrate(settings: Settings, agent: Agent, count: int, run_seed: int) ->
     )
 
 
+def _nearest_actions(agent: Agent, batch: RawBatch, rows: Array, listed: Array, moves: Array) -> Array:
+    """Return the action that plays each move. Among several choices, it is the largest that the agent would buy."""
+    agrees = agreeing(listed, moves)
+    # A city that is no choice gives way to the best one, which follows passing.
+    actions = np.where(
+        agrees.any(axis=1), agrees.argmax(axis=1), (listed[:, 0] == PASS) & (listed[:, 1] != NO_MOVE)
+    )
+    for i in np.flatnonzero(agrees.sum(axis=1) > 1):
+        game, bought = batch.game(rows[i]), Counter[int]()
+        wanted = {
+            action: Counter(game.moves_of(int(listed[i, action]))) for action in np.flatnonzero(agrees[i])
+        }
+        while (game.seat, game.states[0].decision) == (batch.states[rows[i]].seat, kind_of(moves[i])):
+            bought[move := agent.move(game)] += 1
+            game.play_move(move)
+        actions[i] = min(
+            wanted, key=lambda action: ((wanted[action] - bought).total(), -wanted[action].total())
+        )
+    return actions
+
+
 def _by_episode(steps: Sequence[tuple[Array, ...]]) -> list[Array]:
     """Join the steps' columns, sorted by the first."""
     places = np.concatenate([step[0] for step in steps]).argsort(kind="stable").argsort()
@@ -124,14 +147,6 @@ def _by_episode(steps: Sequence[tuple[Array, ...]]) -> list[Array]:
     return columns
 
 
-def _worth(settings: Settings, batch: RawBatch) -> Array:
+def _worth(settings: EnvSettings, batch: RawBatch) -> Array:
     """Return by seat the outcome of each finished game, and the shaping's potential in the others."""
     return batch.rewards(batch.all_rows, settings.reward, 1.0, np.zeros((len(batch), settings.setup.players)))
-
-
-def _with_actions(setup: Setup, moves: Any) -> Array:
-    """Lower each bid to the nearest that has an action."""
-    r, bids = setup.rules[0], kind_of(moves) == BID
-    raises = r.raises[: r.raise_count].astype(np.int64)
-    moves[bids] = pack(BID, raises[raises.searchsorted(argument_of(moves[bids]), side="right") - 1])
-    return moves

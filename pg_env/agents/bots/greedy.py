@@ -2,11 +2,12 @@
 
 from pg_env.engine.chance import agent_draw
 from pg_env.engine.classic import plants
+from pg_env.engine.classic.bills import replaced_plant, weakest_slot
 from pg_env.engine.classic.fuel import price_for
-from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import move_cost
+from pg_env.engine.families import by_family
 from pg_env.engine.moves import argument_of, kind_of, pack
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import COMPANY_SPACES, PLANT, SHELTER
@@ -31,7 +32,7 @@ from pg_env.engine.state import (
     Rules,
     State,
 )
-from pg_env.support.jit import by_family, kernel
+from pg_env.support.jit import kernel
 
 MOST_OVER_FACE_VALUE = 3
 SPARE_CASH = 100  # With this much left over it builds cities that it cannot power yet.
@@ -53,22 +54,6 @@ def cheapest_move(s: State, r: Rules, kind: int) -> tuple[int, int]:
             if cost < lowest:
                 best, lowest = s.moves[i], cost
     return best, lowest
-
-
-@kernel
-def weakest_slot(s: ClassicState, r: ClassicRules, seat: int) -> int:
-    weakest = 0
-    for slot in range(1, s.plant_count[seat]):
-        output = plants.plant_output(s, r, s.plants[seat, slot])
-        if output < plants.plant_output(s, r, s.plants[seat, weakest]):
-            weakest = slot
-    return weakest
-
-
-@kernel
-def replaced_plant(s: ClassicState, r: ClassicRules, seat: int) -> int:
-    """Return the plant that a purchase would push out, if any."""
-    return s.plants[seat, weakest_slot(s, r, seat)] if s.plant_count[seat] == MAX_PLANTS else NO_CARD
 
 
 @kernel
@@ -175,8 +160,7 @@ def _outpost(s: OutpostState, r: OutpostRules) -> int:
     if s.decision == BUILD:
         return _structure(s, r)
     if s.decision == HIRE:
-        hands = s.beds[seat] + s.robots[seat] + s.hired
-        return HIRE if company.output_with(s, r, seat, hands) < s.cities[seat] else PASS
+        return HIRE if company.output_with_hired(s, r, 0) < s.cities[seat] else PASS
     if s.decision == INSTALL:
         return strongest_install(s)
     return s.moves[s.move_count - 1] if s.decision == MOON else random_move(s)

@@ -3,15 +3,18 @@
 from pg_env.agents.bots.greedy import greedy_move, random_move
 from pg_env.agents.bots.heuristic.choice import heuristic_move
 from pg_env.agents.bots.heuristic.state import Weights
+from pg_env.encoding.choices.listing import routine_move
 from pg_env.engine.chance import agent_draw
+from pg_env.engine.moves import NO_MOVE
+from pg_env.engine.play import is_full, play_and_log
 from pg_env.engine.state import Rules, State
-from pg_env.games.kernels import NO_MOVE, play_and_log
 from pg_env.support.intrinsics import prefetch
 from pg_env.support.jit import entry, inlined
 from pg_env.support.structs import Array, Int64, Struct, dtype_of
 
 # Passing a kernel as an argument would defeat the cache, so an integer chooses among them.
-IN_PYTHON, RANDOM, GREEDY, HEURISTIC = range(4)
+# An agent in Python that reads the choices is not asked about routine decisions.
+IN_PYTHON, ON_CHOICES, RANDOM, GREEDY, HEURISTIC = range(5)
 CALLER = 0  # in a lineup, a seat that the caller plays
 
 
@@ -27,6 +30,9 @@ BOT = dtype_of(CompiledAgent)
 
 @inlined
 def bot_move(s: State, r: Rules, bot: CompiledAgent) -> int:
+    """Return NO_MOVE where Python must be asked."""
+    if bot.kind <= ON_CHOICES:
+        return routine_move(s, r) if bot.kind == ON_CHOICES else NO_MOVE
     if bot.kind == RANDOM:
         return random_move(s)
     return greedy_move(s, r) if bot.kind == GREEDY else heuristic_move(s, r, bot.weights)
@@ -44,7 +50,7 @@ def advance_rows(
     lineups: Array,
     movers: Array,
 ) -> bool:
-    """In each game play the given move, if any, and then the bots' until somebody else must decide.
+    """In each game play the given choice, if any, and then the bots' until somebody else must decide.
 
     `movers` gets who that is, as the lineups name them. This is a stepper: see `RawBatch.run`.
     """
@@ -55,14 +61,11 @@ def advance_rows(
         prefetch(states[rows[min(i + 1, len(rows) - 1)]])
         while not s.ending:
             if move == NO_MOVE:
-                bot = bots[lineups[row, s.seat]]
-                if bot.kind == IN_PYTHON:
-                    break
-                move = bot_move(s, r, bot)
-            if not play_and_log(s, r, move, log, row):
-                done = False
+                move = bot_move(s, r, bots[lineups[row, s.seat], int(r.is_outpost)])
+            if move == NO_MOVE or is_full(log, s):
+                done &= move == NO_MOVE
                 break
-            move = NO_MOVE
+            move = play_and_log(s, r, move, log, row)
         moves[i], movers[row] = move, CALLER if s.ending else lineups[row, s.seat]
     return done
 
@@ -70,7 +73,8 @@ def advance_rows(
 @entry
 def bot_moves(states: Array, rules: Array, setup_ids: Array, bots: Array, rows: Array, out: Array) -> None:
     for i in range(len(rows)):
-        out[i] = bot_move(states[rows[i]], rules[setup_ids[rows[i]]], bots[0])
+        r = rules[setup_ids[rows[i]]]
+        out[i] = bot_move(states[rows[i]], r, bots[int(r.is_outpost)])
 
 
 @entry

@@ -21,7 +21,8 @@ from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.outpost.structures import close_sites_outside_zone
 from pg_env.engine.state import has
 from pg_env.games.batch import RawBatch
-from pg_env.support.jit import by_family, entry, kernel
+from pg_env.engine.families import by_family
+from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array
 
 

@@ -8,8 +8,8 @@ from gymnasium import spaces
 
 from pg_env.components.board import FUELS
 from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
-from pg_env.encoding.action_table import NO_MOVE, OUTPOST_CARD
-from pg_env.encoding.encoder import BaseLayout, Encoder
+from pg_env.encoding.action_table import OUTPOST_CARD
+from pg_env.encoding.encoder import BaseLayout, Encoder, Form
 from pg_env.encoding.entities.classic import write_classic
 from pg_env.encoding.entities.constants import (
     CLASSIC_CONSTANTS,
@@ -22,15 +22,14 @@ from pg_env.encoding.entities.constants import (
 from pg_env.encoding.entities.outpost import write_outpost
 from pg_env.encoding.entities.state import CLASSIC_TABLES, OUTPOST_TABLES, EntityLookups
 from pg_env.encoding.kernels import kernels_for
-from pg_env.encoding.outputs import Form
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import MAX_PLANTS
-from pg_env.engine.moves import argument_of
+from pg_env.engine.families import by_family
+from pg_env.engine.moves import NO_MOVE, argument_of
 from pg_env.engine.notation import CITY_KINDS, VERBS
 from pg_env.engine.outpost.state import MOON_BASE, OUTPOST
 from pg_env.engine.setup import Setup
 from pg_env.support.files import fold
-from pg_env.support.jit import by_family
 from pg_env.support.structs import Array
 
 

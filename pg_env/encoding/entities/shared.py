@@ -64,7 +64,7 @@ def write_player(
     is_trust = turn == r.players
     player.real = 1
     player.trust = is_trust
-    player.money = min(s.money[seat], LARGEST_AMOUNT) * ((seat == observer) | (not lookups.hidden_money))
+    player.money = min(s.money[seat], LARGEST_AMOUNT) * ((seat == observer) | (not r.hidden_money))
     player.cities = s.cities[seat]
     player.order = (turn + 1) * (not is_trust)
     player.to_move = seat == s.seat

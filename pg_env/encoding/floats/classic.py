@@ -58,7 +58,7 @@ def _write_fuel_market(s: State, r: Rules, lookups: FloatLookups, out: Array, to
     token_price[HYBRID] = token_price[ANY_FUEL] = FAR
     for fuel in range(r.fuel_count):
         row = row_at(Fuel, out, lookups.fuel_market, fuel)
-        row.price = scaled_price(fuel_price(s, r, fuel)) * 5  # That makes it the price / 10.
+        row.price = scaled_price(fuel_price(s, r, fuel, 0)) * 5  # That makes it the price / 10.
         row.on_market = s.fuel_market[fuel] * STOCK
         row.supply = s.supply[fuel] * STOCK
         price = r.prices[fuel, max(s.fuel_market[fuel], 1)]

@@ -7,17 +7,16 @@ import numpy as np
 from gymnasium import spaces
 
 from pg_env.components.board import TECHNOLOGIES
-from pg_env.encoding.encoder import BaseLayout, Encoder
+from pg_env.encoding.encoder import Encoder, FlatLayout, Form
 from pg_env.encoding.floats.classic import write_classic
 from pg_env.encoding.floats.outpost import write_outpost
 from pg_env.encoding.floats.state import ABSENT, BLOCKS, OUTPUT, PRICE, TOKENS, WORKERS, FloatLookups
 from pg_env.encoding.kernels import kernels_for
-from pg_env.encoding.outputs import Form
 from pg_env.engine.classic.state import MAX_PLANTS
+from pg_env.engine.families import by_family
 from pg_env.engine.outpost.state import COMPANY_SPACES
 from pg_env.engine.state import NO_CARD, PASS, PLANT_SITE, SHELTER_SITE
 from pg_env.support.files import fold
-from pg_env.support.jit import by_family
 from pg_env.support.structs import Array
 
 VERSION = 0  # It is that of PowerGrid/Germany-v0. A changed layout takes the next, and this one stays.
@@ -25,7 +24,7 @@ VERSION = 0  # It is that of PowerGrid/Germany-v0. A changed layout takes the ne
 _LARGEST_AMOUNT = 1000  # It bounds every scaled number but money.
 
 
-class Layout(BaseLayout):
+class Layout(FlatLayout):
     """Names for the parts of the float observation, and for the actions.
 
     Attributes:
@@ -40,10 +39,7 @@ class Layout(BaseLayout):
 
     def __init__(self, encoder: Encoder) -> None:
         setup, sizes = encoder.setup, _axis_sizes(encoder)
-        self.shapes: dict[str, tuple[int, ...]] = {}
-        self.slices: dict[str, slice] = {}
-        self.columns: dict[str, tuple[str, ...]] = {}
-        self.observation_size = 0
+        self.shapes, self.slices, self.columns, self.observation_size = {}, {}, {}, 0
         for name, block in BLOCKS.items():
             if not block.present(setup):
                 continue
@@ -57,17 +53,6 @@ class Layout(BaseLayout):
         actions = [fold(name) for name in encoder.actions.names]
         meaning = (VERSION, self.shapes, actions, list(setup.card_ids), setup.options.hidden_money)
         super().__init__(encoder, meaning)
-
-    def __repr__(self) -> str:
-        return f"<Layout {self.hash}: {self.observation_size} floats, {self.action_count} actions>"
-
-    def split(self, observation: Array) -> dict[str, Array]:
-        """Return views of an observation, or of a batch of them, by the name of each block."""
-        batch = observation.shape[:-1]
-        return {
-            name: observation[..., part].reshape(batch + self.shapes[name])
-            for name, part in self.slices.items()
-        }
 
 
 class FloatEncoder(Encoder):

@@ -78,7 +78,7 @@ def _write_players(s: State, r: Rules, lookups: FloatLookups, observer: int, out
     for turn in range(players):
         seat = s.order[turn]
         player = row_at(Player, out, lookups.players, row_of_seat(r, observer, seat))
-        player.money = s.money[seat] * MONEY * (seat == observer or not lookups.hidden_money)
+        player.money = s.money[seat] * MONEY * (seat == observer or not r.hidden_money)
         player.cities = s.cities[seat] * CITIES
         player.order = turn / (players - 1)
         player.to_move = seat == to_move

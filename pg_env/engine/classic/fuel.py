@@ -59,22 +59,23 @@ def mix_fits(s: State, r: Rules, seat: int, card: int, mix: int) -> bool:
 
 
 @inlined
-def fuel_price(s: State, r: Rules, fuel: int) -> int:
-    """Return the price of the next token, or FAR."""
-    on_market, in_storage = r.prices[fuel, s.fuel_market[fuel]], r.storage_price[fuel]
-    from_supply = in_storage if s.supply[fuel] else FAR
-    return on_market if s.fuel_market[fuel] else from_supply
+def fuel_price(s: State, r: Rules, fuel: int, taken: int) -> int:
+    """Return the price of a token once so many others have been taken, or FAR."""
+    left = s.fuel_market[fuel] - taken
+    on_market, in_storage = r.prices[fuel, max(left, 0)], r.storage_price[fuel]
+    from_supply = in_storage if s.supply[fuel] > -left else FAR
+    return on_market if left > 0 else from_supply
 
 
 @inlined
 def price_for(s: State, r: Rules, seat: int, fuel: int) -> int:
     """Return what the seat pays for the next token."""
-    price = fuel_price(s, r, fuel)
-    return _cheaper_price(s, seat, fuel, price) if r.has_cheaper_fuel else price
+    price = fuel_price(s, r, fuel, 0)
+    return cheaper_price(s, seat, fuel, price) if r.has_cheaper_fuel else price
 
 
 @kernel
-def _cheaper_price(s: State, seat: int, fuel: int, price: int) -> int:
+def cheaper_price(s: State, seat: int, fuel: int, price: int) -> int:
     """A house in the right city takes 1 off the price, down to 1."""
     return price - 1 if has(s.cheaper_fuels[seat], fuel) and 1 < price < FAR else price
 
@@ -160,7 +161,11 @@ def restock(s: State, r: Rules, fuel: int, count: int) -> None:
 
 
 @kernel
+def refill_of(s: State, r: Rules, fuel: int, step: int) -> int:
+    return 0 if s.phased_out and fuel == r.uranium else r.refill[step - 1, fuel]
+
+
+@kernel
 def refill_fuel_market(s: State, r: Rules) -> None:
     for fuel in range(r.fuel_count):
-        if not (s.phased_out and fuel == r.uranium):
-            restock(s, r, fuel, r.refill[s.step - 1, fuel])
+        restock(s, r, fuel, refill_of(s, r, fuel, s.step))

@@ -143,6 +143,15 @@ def wage(s: State, r: Rules, seat: int) -> int:
 
 
 @kernel
+def wages(s: State, r: Rules, seat: int, workers: int, sold_out: int) -> int:
+    """Return what the seat pays for so many seasonal workers. Each that the market lacks costs `sold_out`."""
+    saving, total = ECOPLANTS_SAVING * uses(s, r, seat, ECOPLANTS), 0
+    for hired in range(workers):
+        total += max(r.wages[s.labor_market - hired] - saving, 0) if hired < s.labor_market else sold_out
+    return total
+
+
+@kernel
 def may_hire(s: State, r: Rules) -> bool:
     wanted = seasonal_workers_missing(s, r, s.seat) > 0
     return wanted & (s.labor_market > 0) & (wage(s, r, s.seat) <= s.money[s.seat])
@@ -191,6 +200,12 @@ def output_with(s: State, r: Rules, seat: int, hands: int) -> int:
             output += (r.powers[s.placed[seat, space]] + bonus) * has(spaces, space)
         best = max(best, output * (needed <= hands))
     return best
+
+
+@kernel
+def output_with_hired(s: State, r: Rules, more: int) -> int:
+    """Return what the seat that is hiring could power, if it hired so many more."""
+    return output_with(s, r, s.seat, s.beds[s.seat] + s.robots[s.seat] + s.hired + more)
 
 
 @kernel

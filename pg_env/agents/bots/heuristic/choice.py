@@ -6,9 +6,10 @@ from pg_env.agents.bots.heuristic.planning import best_site, blend, game_progres
 from pg_env.agents.bots.heuristic.state import Weights
 from pg_env.engine.bidding import current_market_size
 from pg_env.engine.costs import move_cost
+from pg_env.engine.families import by_family
 from pg_env.engine.moves import pack
 from pg_env.engine.state import BID, FAR, MARK, NO_CARD, OFFER, PASS, PLACE_TRUST, STEP_3, Rules, State
-from pg_env.support.jit import by_family, kernel
+from pg_env.support.jit import kernel
 
 _card_worth = by_family(classic.card_worth, outpost.card_worth)
 _may_buy = by_family(classic.may_buy, outpost.may_buy)

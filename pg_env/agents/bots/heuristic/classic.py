@@ -1,17 +1,28 @@
 """The heuristic's choices about plants and fuel."""
 
-from pg_env.agents.bots.greedy import replaced_plant, weakest_slot
-from pg_env.agents.bots.heuristic.planning import affordable, blend, choose_house, game_progress
+from pg_env.agents.bots.heuristic.planning import (
+    affordable,
+    blend,
+    choose_house,
+    game_progress,
+    worth_of_card,
+    worth_of_output,
+)
 from pg_env.agents.bots.heuristic.state import Weights
-from pg_env.agents.bots.heuristic.valuing import worth_of_card, worth_of_output
-from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic import plants
+from pg_env.engine.classic.bills import (
+    best_run,
+    burned_by_slots,
+    fuel_bill,
+    replaced_plant,
+    token_price,
+    weakest_slot,
+)
 from pg_env.engine.classic.fuel import burns_fuel, price_for
 from pg_env.engine.classic.market import is_barred
-from pg_env.engine.classic.state import ANY_FUEL, ECOLOGICAL, HYBRID, MAX_PLANTS, Rules, State
-from pg_env.engine.moves import argument_of, pack, slot_and_mix
+from pg_env.engine.classic.state import ECOLOGICAL, HYBRID, MAX_PLANTS, Rules, State
+from pg_env.engine.moves import argument_of, count_of, pack
 from pg_env.engine.network import most_cities
-from pg_env.engine.rounds import income
 from pg_env.engine.state import (
     ATTACH,
     BUILD,
@@ -24,21 +35,10 @@ from pg_env.engine.state import (
     STEP_3,
     THEME_PARK,
     TRANSFORMER,
-    has,
 )
-from pg_env.support.intrinsics import scratch
 from pg_env.support.jit import kernel
-from pg_env.support.structs import Array
 
 SOLD_OUT = 12  # It reckons this price for a token that is not on the market.
-
-
-@kernel
-def _token_price(s: State, r: Rules, fuel: int, already_taken: int) -> int:
-    left = s.fuel_market[fuel] - already_taken
-    if left > 0:
-        return r.prices[fuel, left]
-    return r.storage_price[fuel] if s.supply[fuel] > -left else FAR
 
 
 @kernel
@@ -54,7 +54,7 @@ def _running_cost(s: State, r: Rules, card: int) -> int:
     for fuel in range(first, stop):
         if burns_fuel(r, card, fuel):
             scarce = SOLD_OUT * (1 + (s.phased_out and fuel == r.uranium))
-            cheapest = min(cheapest, _token_price(s, r, fuel, r.burns[card]), scarce)
+            cheapest = min(cheapest, token_price(s, r, s.seat, fuel, r.burns[card], FAR), scarce)
     return cheapest * r.burns[card]
 
 
@@ -87,39 +87,10 @@ def upkeep(s: State, r: Rules, card: int) -> int:
 
 
 @kernel
-def _shopping_list(s: State, r: Rules, slots: int, tokens: Array) -> int:
-    """Fill in the tokens that a set of plants lacks. Returns their cost; FAR or more if sold out."""
-    seat, cost = s.seat, 0
-    spare = scratch()
-    for fuel in range(MAX_FUELS):
-        tokens[fuel], spare[fuel] = 0, s.fuel[seat, fuel]
-    for flexible in (0, HYBRID, ANY_FUEL):  # Single fuels have the first claim on what it holds.
-        if flexible and not s.burned[seat, flexible]:
-            continue
-        for slot in range(s.plant_count[seat]):
-            card = s.plants[seat, slot]
-            if not has(slots, slot) or r.fuel_of[card] * (r.fuel_of[card] >= HYBRID) != flexible:
-                continue
-            first, stop = _fuels_to_try(r, card)
-            for _ in range(r.burns[card]):
-                best, lowest = 0, FAR + 1
-                for fuel in range(first, stop):
-                    if burns_fuel(r, card, fuel):
-                        price = 0 if spare[fuel] > 0 else _token_price(s, r, fuel, tokens[fuel])
-                        if price < lowest:
-                            best, lowest = fuel, price
-                cost += lowest
-                tokens[best] += spare[best] <= 0
-                spare[best] -= 1
-    return cost
-
-
-@kernel
 def _buy(s: State, r: Rules, w: Weights) -> int:
     seat, progress = s.seat, game_progress(s, r)
     money, cities, every_plant = s.money[seat], s.cities[seat], (1 << s.plant_count[seat]) - 1
-    tokens = scratch()
-    full_bill = _shopping_list(s, r, every_plant, tokens)
+    full_bill, for_all = fuel_bill(s, r, seat, burned_by_slots(s, r, seat, every_plant), FAR)
     bill = min(full_bill, money)
     more, left = affordable(s, r, seat, money - bill, plants.capacity(s, r, seat) - cities)
     if bill:
@@ -130,12 +101,13 @@ def _buy(s: State, r: Rules, w: Weights) -> int:
                 r.payments[min(powered, r.houses)] - r.payments[0] + blend(w.city_value, progress) * powered
             )
             if gain > best:
-                cost = full_bill if slots == every_plant else _shopping_list(s, r, slots, tokens)
+                cost, tokens = full_bill, for_all
+                if slots != every_plant:
+                    cost, tokens = fuel_bill(s, r, seat, burned_by_slots(s, r, seat, slots), FAR)
                 if cost <= money and gain - cost > best:
-                    planned, best = slots, gain - cost
-        _shopping_list(s, r, planned, tokens)
+                    planned, best = tokens, gain - cost
         for i in range(1, s.move_count):
-            if tokens[argument_of(s.moves[i])]:
+            if count_of(planned, argument_of(s.moves[i])):
                 return s.moves[i]
     if most_cities(s, r) + 3 >= r.end_cities and cities + more >= r.end_cities:
         return PASS
@@ -153,32 +125,6 @@ def _burns(s: State, r: Rules, fuel: int) -> bool:
         if burns_fuel(r, s.plants[s.seat, slot], fuel):
             return True
     return False
-
-
-@kernel
-def _run(s: State, r: Rules) -> int:
-    """Run the set of plants that earns the most after fuel, each on its cheapest tokens."""
-    seat, planned, best = s.seat, 0, income(s, r, s.seat, s.output)
-    for slots in range(1, 1 << s.plant_count[seat]):
-        if slots & s.ran:
-            continue
-        profit = income(s, r, seat, s.output + plants.output_of(s, r, seat, slots))
-        for slot in range(s.plant_count[seat]):
-            if has(slots, slot):
-                profit -= _running_cost(s, r, s.plants[seat, slot]) // 2
-        if profit > best and plants.can_run(s, r, seat, slots):
-            planned, best = slots, profit
-    best_move, lowest = PASS, FAR
-    for i in range(1, s.move_count):
-        slot, mix = slot_and_mix(argument_of(s.moves[i]))
-        if has(planned, slot):
-            card = s.plants[seat, slot]
-            cost = 100 * r.mix_count[card]  # Flexible plants go last, and take what is left.
-            for fuel in range(r.fuel_count):
-                cost += r.mixes[card, mix, fuel] * min(_token_price(s, r, fuel, 0), SOLD_OUT)
-            if cost < lowest:
-                best_move, lowest = s.moves[i], cost
-    return best_move
 
 
 @kernel
@@ -200,7 +146,7 @@ def other_phases(s: State, r: Rules, w: Weights) -> int:
     if s.decision == BUILD:
         return choose_house(s, r, w, plants.best_output(s, r, s.seat), 0)
     if s.decision == RUN:
-        return _run(s, r)
+        return best_run(s, r)
     if s.decision == SCRAP:
         return _scrap(s, r, w)
     return s.moves[s.move_count - 1 if s.decision == ATTACH else 0]

@@ -1,27 +1,21 @@
 """The heuristic's choices about Outpost's cards, sites and workers."""
 
 from pg_env.agents.bots.greedy import strongest_install, workable_plants
-from pg_env.agents.bots.heuristic.planning import best_site, blend, choose_house, game_progress
+from pg_env.agents.bots.heuristic.planning import (
+    best_site,
+    blend,
+    choose_house,
+    game_progress,
+    worth_of_card,
+    worth_of_output,
+)
 from pg_env.agents.bots.heuristic.state import Weights
-from pg_env.agents.bots.heuristic.valuing import worth_of_card, worth_of_output
 from pg_env.engine.network import most_cities
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import COMPANY_SPACES, LABORATORIES, MOON_BASE, PLANT, SHELTER, Rules, State
 from pg_env.engine.rounds import income
 from pg_env.engine.state import BUILD, FAR, HIRE, INSTALL, MOON, NO_CARD, PASS, PLANT_SITE, has
 from pg_env.support.jit import kernel
-
-
-@kernel
-def _wages(s: State, r: Rules, workers: int) -> int:
-    """Return the wages of this many seasonal workers, or FAR if the market has too few."""
-    if workers > s.labor_market:
-        return FAR
-    saving = r.wages[s.labor_market] - company.wage(s, r, s.seat)
-    total = 0
-    for hired in range(workers):
-        total += r.wages[s.labor_market - hired] - saving
-    return total
 
 
 @kernel
@@ -82,7 +76,7 @@ def _plan(s: State, r: Rules, wanted: int, money: int) -> tuple[int, int]:
         card = r.plants[i]
         for _ in range(s.cards[seat, card]):
             if spaces and output < wanted:
-                cost = _wages(s, r, max(workers + r.workers[card], 0))
+                cost = company.wages(s, r, seat, workers + r.workers[card], FAR)
                 if cost <= min(money, FAR - 1):
                     spaces, workers, wages = spaces - 1, workers + r.workers[card], cost
                     output += r.powers[card] + bonus
@@ -112,14 +106,14 @@ def _structure(s: State, r: Rules, w: Weights) -> int:
 def _hire(s: State, r: Rules, w: Weights) -> int:
     seat = s.seat
     hands = s.beds[seat] + s.robots[seat] + s.hired
-    now = min(company.output_with(s, r, seat, hands), s.cities[seat])
+    now = min(company.output_with_hired(s, r, 0), s.cities[seat])
     value = FAR if most_cities(s, r) >= r.end_cities else blend(w.city_value, game_progress(s, r))
     if hands == 0 and company.may_make_robot(s, r, seat):
         return HIRE
     for more in range(1, company.seasonal_workers_missing(s, r, seat) + 1):
-        powered = min(company.output_with(s, r, seat, hands + more), s.cities[seat])
+        powered = min(company.output_with_hired(s, r, more), s.cities[seat])
         gain = income(s, r, seat, powered) - income(s, r, seat, now) + value * (powered - now)
-        if _wages(s, r, more) < min(gain, s.money[seat] + 1, FAR):
+        if company.wages(s, r, seat, more, FAR) < min(gain, s.money[seat] + 1, FAR):
             return HIRE
     return PASS
 

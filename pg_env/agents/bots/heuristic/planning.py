@@ -1,4 +1,4 @@
-"""Planning houses, and timing the end of the game, in every variant."""
+"""Valuing cards, planning houses, and timing the end of the game, in every variant."""
 
 from pg_env.agents.bots.heuristic.state import Weights
 from pg_env.components.limits import MAX_CITIES
@@ -6,14 +6,15 @@ from pg_env.engine.classic import plants
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import move_cost
+from pg_env.engine.families import by_family
 from pg_env.engine.moves import argument_of, kind_of
-from pg_env.engine.network import connection_cost, house_price, most_cities
+from pg_env.engine.network import connection_cost, house_price, link_cost, most_cities
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.state import BUILD, BUILDING, FAR, PASS, Rules, State, has
 from pg_env.support.intrinsics import scratch
-from pg_env.support.jit import by_family, kernel
+from pg_env.support.jit import inlined, kernel
 from pg_env.support.structs import Array
 
 NEAR = 20  # A link dearer than this makes no neighbor.
@@ -28,19 +29,6 @@ def blend(pair: Array, progress: float) -> float:
 @kernel
 def game_progress(s: State, r: Rules) -> float:
     return min(most_cities(s, r) / r.end_cities, 1.0)
-
-
-@kernel
-def _classic_edge(s: ClassicState, r: ClassicRules, edge: int) -> int:
-    return r.edge_cost[edge] - r.transit_cost
-
-
-@kernel
-def _outpost_edge(s: OutpostState, r: OutpostRules, edge: int) -> int:
-    return s.link_cost[r.edge_slot[edge]] - r.transit_cost
-
-
-_edge_cost = by_family(_classic_edge, _outpost_edge)
 
 
 @kernel
@@ -88,7 +76,7 @@ def affordable(s: State, r: Rules, seat: int, money: int, wanted: int) -> tuple[
         for edge in range(r.first_edge[city], r.first_edge[city + 1]):
             there = r.edge_to[edge]
             if prices[there] < FAR:
-                prices[there] = min(prices[there], s.space_cost[there] + _edge_cost(s, r, edge))
+                prices[there] = min(prices[there], s.space_cost[there] + link_cost(s, r, edge))
     return built, money
 
 
@@ -100,7 +88,7 @@ def openings(s: State, r: Rules, seat: int, city: int) -> int:
         there = r.edge_to[edge]
         if house_price(s, seat, there) < FAR:
             now = connection_cost(s, seat, there) if has(s.connected, seat) else NEAR
-            total += max(min(now, NEAR) - _edge_cost(s, r, edge), 0)
+            total += max(min(now, NEAR) - link_cost(s, r, edge), 0)
     return total
 
 
@@ -160,3 +148,21 @@ def choose_house(s: State, r: Rules, w: Weights, output: int, reserve: int) -> i
         return move
     spare = money - price >= blend(w.unpowered_reserve, progress)
     return move if spare and charged <= blend(w.unpowered_limit, progress) else PASS
+
+
+@inlined
+def worth_of_output(s: State, r: Rules, w: Weights, before: int, after: int) -> float:
+    progress, cities = game_progress(s, r), s.cities[s.seat]
+    needed, final = cities + blend(w.growth, progress), r.end_cities + 1
+    worth = blend(w.needed_output, progress) * (min(after, needed) - min(before, needed))
+    worth += blend(w.final_output, progress) * (min(after, final) - min(before, final))
+    return worth + blend(w.last_plant, progress) * (before < r.end_cities <= after)
+
+
+@inlined
+def worth_of_card(s: State, r: Rules, w: Weights, card: int, extra_running_cost: float) -> float:
+    progress = game_progress(s, r)
+    worth = blend(w.card_bias, progress) + blend(w.card_number, progress) * r.number[card]
+    worth += blend(w.lasting_output, progress) * max(r.powers[card] - r.end_cities / 5, 0)
+    worth += blend(w.spare_cash, progress) * min(s.money[s.seat], 200)
+    return worth - blend(w.running_cost, progress) * extra_running_cost

@@ -1,0 +1,157 @@
+"""Where each block of the choices lies, and the encoder that writes them."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
+from pg_env.encoding.choices.columns import BLOCKS, CHOICES, LAYOUT_SLICES, LIMIT, SIZE, UNUSED, Switches
+from pg_env.encoding.choices.kernels import (
+    choice_of_action,
+    list_games,
+    mask_of_choices,
+    order_games,
+    write_choices,
+)
+from pg_env.encoding.choices.listing import routine_move
+from pg_env.encoding.choices.prospects import CLOSED, ChoiceLookups
+from pg_env.encoding.encoder import ONE_BOARD, Encoder, FlatLayout, Form
+from pg_env.encoding.kernels import kernels_for
+from pg_env.engine.constants import cheapest_paths
+from pg_env.engine.moves import NO_MOVE
+from pg_env.engine.setup import Setup
+from pg_env.support.files import fold
+from pg_env.support.structs import Array
+
+
+class ChoiceLayout(FlatLayout):
+    """A ChoiceLayout names the parts of the choices. It is the same for every game.
+
+    Attributes:
+        slices: Where each named block lies in the observation.
+        shapes: The shape of each block.
+        columns: The names along each block's last axis. A column whose meaning depends on the kind of
+            choice, or on whether the game is Outpost, has all its names, joined by "/".
+        cases: For each block and each such case, the plain names. An unused column has None.
+        observation_size: The number of floats.
+        action_names: "choice 0" and so on. `game.choices()` says what they play.
+        action_count: The size of the action space.
+        hash: A text that stands for this layout.
+    """
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.slices, self.observation_size = dict(LAYOUT_SLICES), SIZE
+        self.shapes = {name: block.shape for name, block in BLOCKS.items()}
+        self.cases = {
+            name: {case: _names(parts) for case, parts in block.cases.items()}
+            for name, block in BLOCKS.items()
+        }
+        self.columns = {
+            name: tuple(
+                "/".join(dict.fromkeys(filter(None, names))) for names in zip(*cases.values(), strict=True)
+            )
+            for name, cases in self.cases.items()
+        }
+        super().__init__(encoder, ("choices", self.shapes))
+
+
+def _names(parts: Any) -> tuple[str | None, ...]:
+    """A part that a row has more than once, such as a fuel, is numbered."""
+    names = []
+    for i, part in enumerate(parts):
+        prefix = f"{part.__name__.lower()}_{parts[:i].count(part)}_" * (parts.count(part) > 1)
+        names += [
+            None if column.meaning == UNUSED else prefix + name for name, column in part.declared.items()
+        ]
+    return tuple(names)
+
+
+class ChoiceEncoder(Encoder):
+    """The observation that is the same on every board. An action picks one of the choices that it shows."""
+
+    name, lookups_type, mixes, settles_routine = "choices", ChoiceLookups, True, True
+    kernels = kernels_for(write_choices, mask_of_choices, choice_of_action, routine_move)
+
+    def _lay_out_actions(self) -> tuple[tuple[str, ...], Array]:
+        return tuple(f"choice {i}" for i in range(CHOICES)), self.lookups
+
+    def _lay_out(self) -> tuple[Any, dict[str, Form]]:
+        return ChoiceLayout(self), {"choices": ((SIZE,), np.float32)}
+
+    def _fill(self, lookups: ChoiceLookups, board: int) -> None:
+        setup = self.setups[board]
+        cities = len(setup.city_names)
+        by_name = sorted(range(cities), key=lambda city: fold(setup.city_names[city]))
+        lookups.city_of_rank[:cities], lookups.rank[by_name] = by_name, range(cities)
+        lookups.distance[:] = CLOSED
+        lookups.distance[:cities, :cities] = _distances(setup)
+        lookups.fuel_row[: len(setup.fuel_names)] = _fuel_rows(setup)
+        lookups.switches[:] = _switches(setup)
+
+    def space(self) -> spaces.Box:
+        """Return a new Gymnasium space for one observation."""
+        return spaces.Box(-LIMIT, LIMIT, (SIZE,), np.float32)
+
+    def listed(self, states: Array, games: Array, boards: Array = ONE_BOARD) -> Array:
+        choices = np.empty((len(games), CHOICES), np.int64)
+        list_games(self.rules, self.lookups, states, boards, games, choices)
+        return choices
+
+    def seat_order(self, states: Array, games: Array, boards: Array) -> Array:
+        """Return the seats in the order of the observation's rows: the mover, and then in player order."""
+        seats = np.empty((len(games), MAX_PLAYERS), np.int64)
+        order_games(self.rules, states, boards, games, seats)
+        return seats
+
+    def masks(
+        self, states: Array, games: Array, boards: Array = ONE_BOARD, out: Array | None = None
+    ) -> Array:
+        return np.not_equal(self.listed(states, games, boards), NO_MOVE, out=out)
+
+    def _resolve(self, states: Array, games: Array, actions: Array, boards: Array) -> tuple[Array, Array]:
+        listed = self.listed(states, games, boards)
+        chosen = listed[np.arange(len(games)), actions]
+        lacking = chosen == NO_MOVE
+        return np.where(lacking, listed[:, 0], chosen), lacking & (states["ending"][games] == 0)
+
+    def resolve_one(self, states: Array, action: int) -> tuple[int, bool]:
+        listed = self.listed(states, np.zeros(1, np.int64))[0].tolist()
+        return (listed[0], False) if listed[action] == NO_MOVE else (listed[action], True)
+
+
+def _switches(setup: Setup) -> list[float]:
+    rules, r = setup.board.rule_set, setup.rules[0]
+    figures = {
+        "hidden_money": setup.options.hidden_money,
+        "starting_cities": setup.options.starting_cities,
+        "replace_two_if_unsold": rules.replace_lowest_if_unsold == 2,
+        "outpost": setup.is_outpost,
+        "market_size": (rules.market_size - 8) / 2,
+        "current_market": (rules.current_market - 4) / 2,
+        "houses": (rules.houses - 20) / 5,
+        "step2_cities": (min(r.step2_cities, 20) - 7) / 3,
+    }
+    return [figures[name] if name in figures else bool(getattr(rules, name)) for name in Switches.declared]
+
+
+def _fuel_rows(setup: Setup) -> list[int]:
+    hybrid = setup.board.rule_set.hybrid_fuels
+    ordered = sorted(setup.fuel_names, key=lambda name: name not in hybrid)
+    return [
+        MAX_FUELS - 1 if name == ordered[-1] == "uranium" else ordered.index(name)
+        for name in setup.fuel_names
+    ]
+
+
+@lru_cache(maxsize=256)
+def _distances(setup: Setup) -> Array:
+    """Return the cost of connecting any two cities over the whole map. Dealt links count at their mean."""
+    r, cities = setup.rules[0], len(setup.city_names)
+    starts = np.repeat(np.arange(cities), np.diff(r.first_edge[: cities + 1]))
+    edges = np.stack([starts, r.edge_to[: len(starts)]], axis=1)
+    costs = np.full(len(edges), round(np.mean(r.tiles[: r.tile_count]))) if setup.is_outpost else r.edge_cost
+    distances = cheapest_paths(cities, edges, costs[: len(edges)]) - r.transit_cost
+    np.fill_diagonal(distances, CLOSED)  # A city is no neighbor of its own.
+    return np.minimum(distances, CLOSED)

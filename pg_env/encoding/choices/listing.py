@@ -1,0 +1,175 @@
+"""Which choices a decision has. A routine one has a single choice, which the environments play themselves."""
+
+from pg_env.components.limits import MAX_FUELS
+from pg_env.encoding.choices.columns import CHOICES
+from pg_env.encoding.choices.prospects import RANK_BITS, ChoiceLookups, Listing
+from pg_env.engine.classic import plants
+from pg_env.engine.classic.bills import SOLD_OUT, best_run, burned_by_slots, cheapest_drop, fuel_bill
+from pg_env.engine.classic.fuel import fuel_price
+from pg_env.engine.classic.state import Rules as ClassicRules
+from pg_env.engine.classic.state import State as ClassicState
+from pg_env.engine.costs import move_cost
+from pg_env.engine.families import by_family
+from pg_env.engine.moves import NO_MOVE, argument_of, count_of, kind_of, pack, purchases, so_many
+from pg_env.engine.network import connection_cost, house_price, link_cost
+from pg_env.engine.outpost import company
+from pg_env.engine.outpost.state import Rules as OutpostRules
+from pg_env.engine.outpost.state import State as OutpostState
+from pg_env.engine.play import is_listed
+from pg_env.engine.state import (
+    BID,
+    BUILD,
+    BUY,
+    DROP,
+    FAR,
+    HIRE,
+    MARK,
+    PASS,
+    PLACE_TRUST,
+    PLANT_SITE,
+    RUN,
+    SHELTER_SITE,
+    Rules,
+    State,
+    has,
+)
+from pg_env.support.jit import kernel
+
+NEAR = 20  # A dearer link makes no neighbor.
+_SITES = 3  # Of each kind, so that houses keep five of the choices.
+_MOVE_BITS = 12
+
+
+@kernel
+def _classic_routine(s: ClassicState, r: ClassicRules) -> int:
+    if s.decision == RUN:
+        return best_run(s, r)
+    return cheapest_drop(s, r) if s.decision == DROP and s.moves[0] != PASS else NO_MOVE
+
+
+@kernel
+def _outpost_routine(s: State, r: Rules) -> int:
+    return NO_MOVE
+
+
+_other_routine = by_family(_classic_routine, _outpost_routine)
+
+
+@kernel
+def routine_move(s: State, r: Rules) -> int:
+    """Return an opening bid, a run or a forced drop; or NO_MOVE for a decision that takes thought."""
+    return BID if s.decision == BID and s.moves[0] != PASS else _other_routine(s, r)
+
+
+@kernel
+def _add(c: Listing, choice: int, cost: int, output: int) -> None:
+    c.choices[c.count], c.costs[c.count], c.outputs[c.count] = choice, cost, output
+    c.count += 1
+
+
+@kernel
+def _list_fuel(s: ClassicState, r: ClassicRules, c: Listing) -> None:
+    """List the tokens that complete each set of plants, and a spare token of each other fuel."""
+    seat, covered, ready = s.seat, 0, plants.best_output(s, r, s.seat)
+    for slots in range((1 << s.plant_count[seat]) - 1, 0, -1):
+        output = plants.output_of(s, r, seat, slots)
+        if output < ready:
+            continue
+        cost, tokens = fuel_bill(s, r, seat, burned_by_slots(s, r, seat, slots), SOLD_OUT)
+        first, fuels, possible = PASS, 0, tokens != 0 and cost <= s.money[seat]
+        for fuel in range(MAX_FUELS):
+            if count_of(tokens, fuel):
+                first, fuels = pack(BUY, fuel), fuels | 1 << fuel
+                possible &= fuel_price(s, r, fuel, count_of(tokens, fuel) - 1) < FAR and is_listed(s, first)
+        for i in range(c.count):
+            possible &= c.choices[i] != purchases(first, tokens)
+        if possible:
+            covered |= fuels
+            _add(c, purchases(first, tokens), cost, output)
+    for i in range(1, s.move_count):
+        move = s.moves[i]
+        if not has(covered, argument_of(move)):
+            _add(c, purchases(move, so_many(argument_of(move), 1)), move_cost(s, r, move), NO_MOVE)
+
+
+@kernel
+def _list_workers(s: OutpostState, r: OutpostRules, c: Listing) -> None:
+    """List each number of workers that powers more, and a single worker."""
+    seat, cities = s.seat, s.cities[s.seat]
+    best = min(company.output_with_hired(s, r, 0), cities)
+    for more in range(1, min(company.seasonal_workers_missing(s, r, seat), s.labor_market) + 1):
+        powered = min(company.output_with_hired(s, r, more), cities)
+        cost = company.wages(s, r, seat, more, FAR)
+        if cost <= s.money[seat] and (powered > best or more == 1) and c.count < CHOICES:
+            best = powered
+            _add(c, purchases(HIRE, so_many(0, more)), cost, powered)
+
+
+_list_supplies = by_family(_list_fuel, _list_workers)
+
+
+@kernel
+def _credit(s: State, r: Rules, c: Listing, city: int) -> int:
+    """Return how much cheaper a piece here would make its open neighbors."""
+    total = 0
+    for edge in range(r.first_edge[city], r.first_edge[city + 1]):
+        there = r.edge_to[edge]
+        total += c.open[there] * max(c.reach[there] - link_cost(s, r, edge), 0)
+    return total
+
+
+@kernel
+def _list_cities(s: State, r: Rules, lookups: ChoiceLookups, c: Listing, kind: int, most: int) -> None:
+    """List the moves of one kind that cost least, after some credit for their open neighbors."""
+    first, count, lowest, keys = c.count, 0, FAR, c.choices[c.count :]
+    for i in range(s.move_count):
+        move, city, score = s.moves[i], argument_of(s.moves[i]), 0
+        if kind_of(move) != kind:
+            continue
+        cost = move_cost(s, r, move)
+        lowest = min(lowest, cost)
+        if city < r.city_count:
+            credit = _credit(s, r, c, city) if s.move_count > most else 0
+            score = min(max(8 * cost - credit + 256, 1), 2047) << RANK_BITS | lookups.rank[city]
+        key, place = score << _MOVE_BITS | move, min(count, most - 1)
+        if count < most or key < keys[place]:
+            while place > 0 and keys[place - 1] > key:
+                keys[place] = keys[place - 1]
+                place -= 1
+            keys[place] = key
+        count += 1
+    for i in range(first, first + min(count, most)):
+        move = c.choices[i] & (1 << _MOVE_BITS) - 1
+        _add(c, move, move_cost(s, r, move), lowest)
+
+
+@kernel
+def is_about_cities(s: State) -> bool:
+    return s.decision == BUILD or s.decision == PLACE_TRUST or s.decision == MARK
+
+
+@kernel
+def list_choices(s: State, r: Rules, lookups: ChoiceLookups, c: Listing) -> None:
+    """Fill an empty listing for the seat to move. Passing comes first where it is legal."""
+    routine = PASS if s.ending else routine_move(s, r)
+    if routine != NO_MOVE:
+        _add(c, routine, move_cost(s, r, routine), 0)
+        return
+    if s.moves[0] == PASS:
+        _add(c, PASS, 0, 0)
+    if s.decision == BID:  # A higher bid only gives away what might have been saved.
+        _add(c, BID, s.lowest_bid, 0)
+    elif s.decision == BUY or s.decision == HIRE:
+        _list_supplies(s, r, c)
+    elif is_about_cities(s):
+        seat, connected = s.seat, has(s.connected, s.seat)
+        for city in range(r.city_count):
+            c.open[city] = house_price(s, seat, city) < FAR
+            c.reach[city] = min(connection_cost(s, seat, city), NEAR) if connected else NEAR
+        if r.is_outpost and s.decision == BUILD:
+            _list_cities(s, r, lookups, c, PLANT_SITE, _SITES)
+            _list_cities(s, r, lookups, c, SHELTER_SITE, _SITES)
+        _list_cities(s, r, lookups, c, s.decision, CHOICES - c.count)
+    else:
+        for i in range(c.count, min(s.move_count, CHOICES)):
+            _add(c, s.moves[i], move_cost(s, r, s.moves[i]), 0)

@@ -1,0 +1,52 @@
+"""The two families of rules, the classic game and Outpost, behind one kernel or in one batch."""
+
+from collections.abc import Callable, Collection
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+
+from pg_env.engine import state as shared
+from pg_env.engine.classic.state import RULES as CLASSIC_RULES
+from pg_env.engine.classic.state import STATE as CLASSIC_STATE
+from pg_env.engine.outpost.state import RULES as OUTPOST_RULES
+from pg_env.engine.outpost.state import STATE as OUTPOST_STATE
+from pg_env.support.intrinsics import viewed_as
+from pg_env.support.jit import by_dtype, kernel
+from pg_env.support.structs import Struct, dtype_of
+
+Rest = ParamSpec("Rest")
+Result = TypeVar("Result")
+
+
+def _with_room_for(declaration: type[Struct], *families: np.dtype[Any]) -> np.dtype[Any]:
+    fields = dtype_of(declaration).fields or {}
+    layout = {
+        "names": list(fields),
+        "formats": [field[0] for field in fields.values()],
+        "offsets": [field[1] for field in fields.values()],
+        "itemsize": max(family.itemsize for family in families),
+    }
+    return np.dtype((np.record, np.dtype(layout, align=True)))  # type: ignore[call-overload]
+
+
+# A batch that mixes the families names only the fields that they share, and has room for the others.
+MIXED_STATE = _with_room_for(shared.State, CLASSIC_STATE, OUTPOST_STATE)
+MIXED_RULES = _with_room_for(shared.Rules, CLASSIC_RULES, OUTPOST_RULES)
+
+
+def by_family(
+    classic: Callable[Concatenate[Any, Any, Rest], Result],
+    outpost: Callable[Concatenate[Any, Any, Rest], Result],
+) -> Callable[Concatenate[Any, Any, Rest], Result]:
+    """Make one kernel from two that take a state and its rules. Only a mixed batch chooses at run time."""
+
+    @kernel
+    def either(s: Any, r: Any, *args: Any) -> Any:
+        if r.is_outpost:
+            return outpost(viewed_as(s, OUTPOST_STATE), viewed_as(r, OUTPOST_RULES), *args)  # type: ignore[call-arg]
+        return classic(viewed_as(s, CLASSIC_STATE), viewed_as(r, CLASSIC_RULES), *args)  # type: ignore[call-arg]
+
+    def choose(fields: Collection[str]) -> Any:
+        return outpost if "workers" in fields else classic if "fuel" in fields else either
+
+    return by_dtype(choose)
