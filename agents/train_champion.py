@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import pg_env
+from pg_env.agents.policies.files import join
 
 HELD_OUT = ("france", "quebec", "spain_portugal")
 GENERATOR_SEEDS = range(60)  # All others are held out.
@@ -68,10 +69,8 @@ def train(family: str) -> None:
 
 def ship() -> None:
     classic, outpost = (pg_env.load_policy(f"runs/champion-{family}/policy.npz") for family in MINUTES)
-    classic.networks |= outpost.networks
-    classic.trained_on = "the classic boards and Outpost, with 2 to 6 players"
-    classic.about = {"classic": classic.about, "outpost": outpost.about}
-    classic.save("pg_env/agents/champion.npz")
+    both = join(classic, outpost, "the classic boards and Outpost, with 2 to 6 players")
+    both.save("runs/champion.npz")
 
 
 if __name__ == "__main__":

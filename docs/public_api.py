@@ -10,8 +10,6 @@ from typing import Any
 import gymnasium
 
 import pg_env
-from pg_env.agents.policies.format1 import Policy
-from pg_env.agents.policies.general import GeneralPolicy
 from pg_env.encoding.entities.constants import BoardGraph
 from pg_env.encoding.entities.layout import EntityLayout
 from pg_env.support.extras import MissingExtraError
@@ -19,8 +17,8 @@ from pg_env.tournament.local_ray import local_ray
 
 # The packages share these through the public classes, but users may not rely on them.
 INTERNAL = {"raw", "check", "bot", "moves", "move", "judge", "routine", "evaluate_rows", "check_chances"}
-# No annotation names these, because the arguments decide which class `load_policy` or a `layout` gives.
-UNANNOTATED = [GeneralPolicy, Policy, EntityLayout, BoardGraph]
+# No annotation names these, because the arguments decide which class a `layout` gives.
+UNANNOTATED = [EntityLayout, BoardGraph]
 
 
 def exported() -> dict[str, Any]:

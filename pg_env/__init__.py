@@ -37,7 +37,7 @@ __all__ = [
 _LATE: dict[str, tuple[str, str | None]] = {
     "PolicySearch": ("pg_env.agents.search", "PolicySearch"),
     "demonstrations": ("pg_env.training.demonstrations", "demonstrations"),
-    "load_policy": ("pg_env.agents.policy", "load_policy"),
+    "load_policy": ("pg_env.agents.policies.files", "load_policy"),
     "open_spiel": ("pg_env.open_spiel", None),
     "run_tournament": ("pg_env.tournament.run", "run_tournament"),
     "sb3": ("pg_env.sb3", None),

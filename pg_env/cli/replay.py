@@ -23,7 +23,7 @@ def replay(
     plain: Annotated[bool, typer.Option("--no-analyse", help="Leave out the estimates.")] = False,
 ) -> None:
     """Write one HTML page that steps through a recorded game, and shows where it was won."""
-    from pg_env.agents.policy import load_policy
+    from pg_env.agents.policies.files import load_policy
     from pg_env.render.analysis import analyse
     from pg_env.web import replay_page
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from pg_env.agents.adapters import Actor, Chooser
 from pg_env.agents.base import Agent, AgentError, Bot
-from pg_env.agents.policies.base import PolicyAgent
+from pg_env.agents.predictors import PolicyAgent
 from pg_env.agents.search import Search
 from pg_env.agents.seating import CALLER, Seating
 from pg_env.agents.simulation import CHUNK

@@ -1,13 +1,20 @@
+import hashlib
 import pickle
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from cases import Case
 from children import python
 
 import pg_env
-from pg_env.agents.policy import SHIPPED
+from pg_env.agents.policies.choice_network import FrozenChoiceNetwork
+from pg_env.agents.policies.files import SHIPPED, join
+from pg_env.agents.policies.network import Session
+from pg_env.agents.policies.policy import Policy
+from pg_env.encoding.choices.columns import WINS_COLUMN
+from pg_env.render.position import games_so_far
 
 EVERY_OPTION = {"promos": "all", "starting_cities": True, "hidden_money": True, "bids": "all"}
 GAMES = [
@@ -44,10 +51,6 @@ def test_it_judges_every_position_of_a_game(champion, variant, players, options)
     assert not priors[~masks].any() and priors.min() >= 0 and chances.min() >= 0
     np.testing.assert_allclose([priors.sum(axis=1), chances.sum(axis=1)], 1, atol=1e-4)
     np.testing.assert_allclose(chances[-1], positions.outcomes().win_shares[-1])
-    # The floats hold all that its inputs read.
-    logits = champion.logits(positions.observe(), masks, positions.layout)
-    np.testing.assert_array_equal(np.isfinite(logits), masks)
-    np.testing.assert_allclose(np.exp(logits), priors, atol=1e-3)
 
 
 def test_it_plays_the_move_with_the_highest_prior(champion):
@@ -115,8 +118,83 @@ def test_it_is_small_and_needs_no_torch():
 def test_it_saves_and_pickles_whole(champion, tmp_path):
     champion.save(tmp_path / "copy.npz")
     for copy in (pg_env.load_policy(tmp_path / "copy.npz"), pickle.loads(pickle.dumps(champion))):
+        assert (copy.digest, copy.plays_whole_choices) == (champion.digest, champion.plays_whole_choices)
         for game in (pg_env.Game("germany", seed=0), pg_env.Game("outpost", seed=0)):
             np.testing.assert_array_equal(copy.evaluate(game)[1], champion.evaluate(game)[1])
+
+
+def test_champion_1_never_changes():
+    assert hashlib.sha256(SHIPPED["champion-1"].read_bytes()).hexdigest().startswith("8b74a2d74faec2e9")
+
+
+@pytest.mark.parametrize(
+    "record", sorted((Path(__file__).parent / "files").glob("*.json")), ids=lambda p: p.stem
+)
+def test_shipped_policies_repeat_the_games_that_they_played_in_version_0_2(record):
+    game, agent = pg_env.Game.load(record), pg_env.make_agent(record.stem.rpartition("-")[0])
+    chosen = [agent.choose(position) for position in games_so_far(game)[:-1]]
+    assert chosen == [move for _, move in game.history()]
+
+
+def decisions(observation, *variants):
+    """Return the observations and masks of random games, with those of the variants shuffled together."""
+    random, seen = np.random.default_rng(0), []
+    for variant in variants:
+        envs = pg_env.SelfPlayEnv(variant, 4, 8, observation=observation)
+        batch = envs.reset(seed=0)
+        for _ in range(40):
+            seen.append((batch.observation.copy(), batch.action_mask.astype(bool)))
+            batch = envs.step((random.random(batch.action_mask.shape) * batch.action_mask).argmax(axis=1))
+    order = random.permutation(8 * len(seen))
+    return [np.concatenate(arrays)[order] for arrays in zip(*seen, strict=True)]
+
+
+@pytest.mark.parametrize(("name", "variants"), [("champion", ["germany", "outpost"]), ("ppo", ["germany"])])
+def test_a_row_scores_the_same_alone_in_any_batch_and_in_the_exported_file(name, variants, tmp_path):
+    policy = pg_env.load_policy(name)
+    observations, masks = decisions(policy.observation, *variants)
+    logits = policy.logits(observations, masks)
+    np.testing.assert_array_equal(np.isfinite(logits), masks)
+    np.testing.assert_array_equal(
+        [policy.logits(*row) for row in zip(observations, masks, strict=True)], logits
+    )
+    for size in (2, 3, 7, 50):
+        np.testing.assert_array_equal(policy.logits(observations[-size:], masks[-size:]), logits[-size:])
+    policy.export(path := tmp_path / "policy.onnx")
+    onnx.checker.check_model(path, full_check=True)
+    for rows in (slice(None), slice(1)):
+        exported = Session(path.read_bytes()).run(observations=observations[rows], masks=masks[rows])
+        np.testing.assert_array_equal(exported[0], logits[rows])
+
+
+@pytest.mark.parametrize(("name", "variants"), [("champion", ["germany", "outpost"]), ("ppo", ["germany"])])
+def test_its_module_computes_what_it_does(name, variants):
+    torch, policy = pytest.importorskip("torch"), pg_env.load_policy(name)
+    observations, masks = decisions(policy.observation, *variants)
+    logits = policy.module()(torch.from_numpy(observations), torch.from_numpy(masks))[0]
+    np.testing.assert_allclose(logits.detach(), policy.logits(observations, masks), atol=1e-3)
+
+
+def test_a_new_network_takes_any_choice_that_wins_for_certain(champion):
+    observations, masks = decisions("choices", "germany")
+    worst = np.where(masks, champion.logits(observations, masks), np.inf).argmin(axis=1)
+    layout = pg_env.Game().layout_of("choices")
+    layout.split(observations)["choices"][np.arange(len(worst)), worst, WINS_COLUMN] = 1
+    new = Policy(FrozenChoiceNetwork(champion.network.weights), "", {})
+    np.testing.assert_array_equal(new.act(observations, masks), worst)
+
+
+def test_two_families_join_and_one_alone_refuses_the_other(champion):
+    own = champion.network
+    classic, outpost = (
+        Policy(FrozenChoiceNetwork({family: arrays}, own.win_bonus, own.plays_whole_choices), family, {})
+        for family, arrays in own.weights.items()
+    )
+    assert join(classic, outpost, "both").digest == champion.digest != classic.digest
+    with pytest.raises(ValueError, match="plays the classic boards, but not Outpost"):
+        classic.act(*decisions("choices", "outpost"))
+    with pytest.raises(ValueError, match="plays Outpost, but not Germany"):
+        outpost.evaluate(pg_env.Game())
 
 
 def test_a_policy_of_format_2_still_judges_as_it_did():
@@ -137,7 +215,7 @@ def test_a_policy_of_format_2_still_judges_as_it_did():
     [
         (lambda champion: champion.evaluate([1]), "takes a pg_env.Positions"),
         (lambda champion: champion.agent(temperature=-1), "temperature must be"),
-        (lambda champion: champion.act(np.zeros(612), np.ones(77)), "pass layout="),
+        (lambda champion: champion.act(np.zeros(612), np.ones(77)), "observation='choices'"),
         (lambda _: pg_env.make_agent("champion:temperature=warm"), "temperature must be"),
         (lambda _: pg_env.make_agent("greedy:temperature=1"), "take a temperature"),
         (lambda _: pg_env.load_policy("ppo").evaluate(pg_env.Game()), "no chances of winning"),

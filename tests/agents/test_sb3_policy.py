@@ -1,47 +1,113 @@
 """A MaskablePPO model plays as it was trained to, or is refused."""
 
+import pickle
+import zipfile
+
 import numpy as np
 import pytest
+from gymnasium.spaces import Dict
 
 import pg_env
+from pg_env.agents.policies.network import Session
 
 sb3_contrib = pytest.importorskip("sb3_contrib")
 vec_env = pytest.importorskip("stable_baselines3.common.vec_env")
 
 
 def trained(path, env):
-    model = sb3_contrib.MaskablePPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0).learn(64)
+    kind = "MultiInputPolicy" if isinstance(env.observation_space, Dict) else "MlpPolicy"
+    settings = {"n_steps": 16, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}}
+    model = sb3_contrib.MaskablePPO(kind, env, seed=0, **settings).learn(64)
     model.save(path)
     return model
 
 
-def games():
-    return pg_env.sb3.make_vec_env(num_envs=4, seed=0)
+def games(variant="germany", **settings):
+    return pg_env.sb3.make_vec_env(variant, num_envs=4, seed=0, **settings)
 
 
-def test_a_model_trained_under_vec_normalize_needs_and_uses_its_statistics(tmp_path):
-    env = vec_env.VecNormalize(games())
-    model = trained(path := tmp_path / "model_64_steps.zip", env)
-    with pytest.raises(ValueError, match=r"trained under VecNormalize.*model_64_steps_vecnormalize\.pkl"):
+def assert_plays_as(policy, model, env):
+    """Check that a policy, on the raw observations, chooses what the model does on those of its env."""
+    seen, raw = env.reset(), getattr(env, "get_original_obs", None)
+    for _ in range(20):
+        masks = np.array(env.env_method("action_masks"))
+        expected = model.predict(seen, action_masks=masks, deterministic=True)[0]
+        np.testing.assert_array_equal(policy.act(raw() if raw else seen, masks), expected)
+        seen = env.step(expected)[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "refused"),
+    [
+        ({}, "usa"),
+        ({"observation": "choices"}, None),
+        ({"observation": "choices", "mask_in_observation": ("seen", "legal")}, None),
+        ({"mask_in_observation": True}, "usa"),
+        ({"observation": "entities"}, "bremen"),
+        ({"observation": "entities", "variant": ["bremen", "germany"]}, "usa"),
+    ],
+)
+def test_a_zip_plays_whichever_observation_it_was_trained_on(tmp_path, settings, refused):
+    model = trained(path := tmp_path / "model.zip", env := games(**settings))
+    policy = pickle.loads(pickle.dumps(pg_env.load_policy(path)))
+    assert policy.observation == settings.get("observation", "floats")
+    assert_plays_as(policy, model, env)
+    assert len(pg_env.simulate("germany", [path, model, "greedy", "greedy"], 2, max_rounds=3)) == 2
+    if refused:
+        with pytest.raises(ValueError, match="cannot play"):
+            pg_env.simulate(refused, [path, "greedy", "greedy"], 1)
+    else:
+        assert len(pg_env.simulate("france", [path, "greedy", "greedy"], 1, max_rounds=3)) == 1
+
+
+def test_a_live_model_is_followed_as_it_trains(tmp_path):
+    model = trained(tmp_path / "model.zip", env := games(observation="choices"))
+    policy = pg_env.load_policy(model)
+    before = policy.digest
+    env.set_opponents(model)
+    model.learn(64)
+    assert policy.digest != before
+    assert_plays_as(policy, model, env)
+
+
+@pytest.mark.parametrize("settings", [{}, {"observation": "choices"}, {"observation": "entities"}])
+def test_a_model_trained_under_vec_normalize_needs_and_uses_its_statistics(tmp_path, settings):
+    model = trained(path := tmp_path / "model.zip", env := vec_env.VecNormalize(games(**settings)))
+    with pytest.raises(ValueError, match=r"trained under VecNormalize.*model_vecnormalize\.pkl"):
         pg_env.load_policy(path)
-    for name in ("model_64_steps_vecnormalize.pkl", "model_vecnormalize_64_steps.pkl", "vec_normalize.pkl"):
-        env.save(tmp_path / name)
-        shown = pg_env.demonstrations("germany", path, games=1, seed=0, max_rounds=2)
-        expected, raw = (
-            model.predict(observations, action_masks=shown.action_masks, deterministic=True)[0]
-            for observations in (env.normalize_obs(shown.observations), shown.observations)
-        )
-        np.testing.assert_array_equal(shown.actions, expected)
-        assert (raw != expected).any()
-        (tmp_path / name).write_bytes(b"cut off")
-        with pytest.raises(ValueError, match="is not a saved VecNormalize"):
-            pg_env.load_policy(path)
-        (tmp_path / name).unlink()
+    with pytest.raises(ValueError, match="trained under VecNormalize"):
+        pg_env.load_policy(sb3_contrib.MaskablePPO.load(path))
+    env.training = False
+    env.save(tmp_path / "model_vecnormalize.pkl")
+    for source in (path, model):
+        assert_plays_as(pg_env.load_policy(source), model, env)
+    (tmp_path / "model_vecnormalize.pkl").write_bytes(b"cut off")
+    with pytest.raises(ValueError, match="is not a saved VecNormalize"):
+        pg_env.load_policy(path)
 
 
-def test_a_model_with_only_its_rewards_normalized_needs_nothing(tmp_path):
-    trained(tmp_path / "model.zip", vec_env.VecNormalize(games(), norm_obs=False))
-    assert pg_env.load_policy(tmp_path / "model.zip").normalizer is None
+def test_a_model_is_exported_with_its_statistics(tmp_path):
+    model = trained(tmp_path / "model.zip", env := vec_env.VecNormalize(games(observation="choices")))
+    policy, observations, masks = pg_env.load_policy(model), env.get_original_obs(), env.venv.action_masks()
+    policy.export(tmp_path / "model.onnx")
+    exported = Session((tmp_path / "model.onnx").read_bytes())(observations, masks)[0]
+    np.testing.assert_allclose(exported, policy.logits(observations, masks), atol=1e-4)
+    assert_plays_as(policy, model, env)
+    assert policy.module().state_dict().keys() == {f"policy.{name}" for name in model.policy.state_dict()}
+
+
+@pytest.mark.parametrize("observation", ["floats", "choices"])
+def test_a_model_with_only_its_rewards_normalized_needs_nothing(tmp_path, observation):
+    env = vec_env.VecNormalize(games(observation=observation), norm_obs=False)
+    model = trained(tmp_path / "model.zip", env)
+    assert_plays_as(pg_env.load_policy(tmp_path / "model.zip"), model, env)
+
+
+def test_another_zip_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.zip", "w") as file:
+        file.writestr("notes.txt", "")
+    with pytest.raises(ValueError, match="not a MaskablePPO model"):
+        pg_env.make_agent(tmp_path / "model.zip")
 
 
 def test_a_model_whose_observations_another_wrapper_shifted_is_refused(tmp_path):

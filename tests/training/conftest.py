@@ -2,24 +2,26 @@ import numpy as np
 import pytest
 
 import pg_env
-from pg_env.agents.policies.format1 import Policy
-from pg_env.agents.policies.format1_inputs import PolicyInputs
+from pg_env.agents.policies.float_network import FrozenFloatNetwork, features_of
+from pg_env.agents.policies.policy import Policy
 
 TINY = {"hidden": [8], "envs": 8, "rollout_steps": 16, "batch_size": 64, "checkpoint_steps": 256}
 
 
 @pytest.fixture
 def untrained():
-    """Makes a policy of format 1 with random weights, without torch."""
+    """Makes a policy on the floats with random weights, without torch."""
 
     def make(variant="germany", players=4, **options):
-        layout = pg_env.SelfPlayEnv(variant, players, 1, **options).layout
-        inputs, random = PolicyInputs(layout), np.random.default_rng(0)
-        shapes = [(inputs.network_size, 8), (8, inputs.output_size)]
-        layers = [
-            tuple(random.normal(0, 0.1, s).astype(np.float32) for s in (shape, shape[1])) for shape in shapes
-        ]
-        return Policy(layout, layers, {"seed": 0})
+        setup = pg_env.Game(variant, players, **options).raw.setup
+        inputs, outputs, random = (
+            features_of(setup).size,
+            features_of(setup).output_size,
+            np.random.default_rng(0),
+        )
+        shapes = {"weight_0": (inputs, 8), "bias_0": 8, "weight_1": (8, outputs), "bias_1": outputs}
+        arrays = {name: random.normal(0, 0.1, shape) for name, shape in shapes.items()}
+        return Policy(FrozenFloatNetwork(setup, arrays), str(setup), {"seed": 0})
 
     return make
 

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import pg_env
-from pg_env.agents.policy import SHIPPED
+from pg_env.agents.policies.files import SHIPPED
 from pg_env.cli import main
 
 FILES = Path(__file__).parent / "files"
+GERMANY = {"board": ["germany", 1], "players": 4, "options": {}}
 
 
 @pytest.fixture
@@ -46,6 +47,13 @@ def test_the_first_format_still_scores_as_it_did():
         np.testing.assert_allclose(logits, then["logits"], atol=1e-4)
 
 
+def test_the_third_format_still_scores_as_it_did():
+    with np.load(FILES / "logits-3.npz") as then:
+        for name in ("policy-3", "module-3"):
+            logits = pg_env.load_policy(FILES / f"{name}.npz").logits(then["observations"], then["masks"])
+            np.testing.assert_allclose(logits, then[name], atol=1e-4)
+
+
 def test_a_policy_plays_without_torch(saved):
     program = (
         "import sys, pg_env; sys.modules['torch'] = None\n"
@@ -73,11 +81,11 @@ def test_another_layout_is_refused_with_what_it_was_trained_on(saved, game):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"header": {"format": 3}}, "newer than this pg_env"),
+        ({"header": {"format": 4}}, "newer than this pg_env"),
         ({"header": {"layout_hash": "0" * 16}}, "trained on Germany, 4 players with layout 0000"),
-        ({"header": {"players": 9}}, "players must be"),
-        ({"header": {"board": ["atlantis", 1]}}, "atlantis"),
-        ({"header": {"board": {"format": 1}}}, "rules: choose from"),
+        ({"header": {"games": [GERMANY | {"players": 9}]}}, "players must be"),
+        ({"header": {"games": [GERMANY | {"board": ["atlantis", 1]}]}}, "atlantis"),
+        ({"header": {"games": [GERMANY | {"board": {"format": 1}}]}}, "rules: choose from"),
         ({"bias_0": np.full(8, np.nan)}, "not all finite"),
         ({"bias_0": np.zeros(9)}, "layers do not lead"),
         ({"bias_0": np.array([print], object)}, "allow_pickle"),
@@ -116,21 +124,6 @@ def test_a_pool_of_policies_plays_in_the_gymnasium_environments(saved):
         np.testing.assert_array_equal(observations[0], observation)
         observation, *_, info = single.step(info["action_mask"].argmax())
         observations, *_, infos = batch.step(infos["action_mask"].argmax(axis=1))
-
-
-def test_a_maskable_ppo_zip_is_an_agent(tmp_path, one_thread):
-    sb3_contrib = pytest.importorskip("sb3_contrib")
-    env = pg_env.sb3.make_vec_env(num_envs=4)
-    model = sb3_contrib.MaskablePPO("MlpPolicy", env, n_steps=16, seed=0).learn(64)
-    model.save(path := tmp_path / "model.zip")
-    shown = pg_env.demonstrations("germany", path, games=1, seed=0, max_rounds=2)
-    expected, _ = model.predict(shown.observations, action_masks=shown.action_masks, deterministic=True)
-    np.testing.assert_array_equal(shown.actions, expected)
-    with pytest.raises(ValueError, match="cannot play Germany, 3 players"):
-        pg_env.simulate("germany", [path, "greedy", "greedy"], 1)
-    path.write_bytes((FILES / "logits-1.npz").read_bytes())
-    with pytest.raises(ValueError, match="not a MaskablePPO model"):
-        pg_env.make_agent(path)
 
 
 def test_the_shipped_policy_is_small_and_beats_the_heuristic():

@@ -1,1 +1,1 @@
-"""Trained policies, and what they share: judging positions, and playing by the verdict."""
+"""Trained policies: their networks, their files, and the weights that the package ships."""

@@ -1,49 +1,196 @@
-"""The trainer's own network, in NumPy. `training/network.py` is its trainable twin."""
+"""What a policy needs of its network, and the means to build and run one as an ONNX graph."""
 
-from collections.abc import Mapping
-from itertools import count, pairwise, takewhile
+import os
+from collections.abc import Callable, Mapping
+from functools import partial, partialmethod
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pg_env.agents.inputs.state import OPTION_SIZE, OPTIONS, SITUATION_SIZE
-from pg_env.components.limits import MAX_PLAYERS
+from pg_env.encoding.encoder import Encoder, Form, Observation
+from pg_env.encoding.encoders import encoder_of
+from pg_env.engine.setup import Setup
 from pg_env.support.structs import Array
 
-SCORING = 32  # The width of the small layer that scores each option.
-HEADS = (SCORING, SCORING, MAX_PLAYERS, MAX_PLAYERS)  # The scorer's bias and weights, the values, the wins.
+if TYPE_CHECKING:
+    from torch import nn
+
+OPSET, IR_VERSION = 18, 8
 
 
-class Weights:
-    """Layers read the situation, and choose the bias and weights of a small one that scores each option."""
+class Network:
+    """A network that reads a public observation. This base plays the games that have one layout.
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
-        depth = len(list(takewhile(lambda i: f"weight_{i}" in arrays, count())))
-        names = ["options", *(f"{part}_{i}" for i in range(depth) for part in ("weight", "bias"))]
-        self.arrays = {name: np.ascontiguousarray(arrays[name], np.float32) for name in names}
-        self._layers = [(self.arrays[f"weight_{i}"], self.arrays[f"bias_{i}"]) for i in range(depth)]
-        self.hidden = tuple(bias.size for _, bias in self._layers[:-1])
-        sizes = [SITUATION_SIZE, *self.hidden, sum(HEADS)]
-        shapes: list[tuple[int, ...]] = [(OPTION_SIZE, SCORING)]
-        shapes += [shape for a, b in pairwise(sizes) for shape in ((a, b), (b,))]
-        if [array.shape for array in self.arrays.values()] != shapes:
-            raise ValueError(f"its layers do not lead from {sizes[0]} inputs to {sizes[-1]} outputs")
-        if not all(np.isfinite(array).all() for array in self.arrays.values()):
-            raise ValueError("its weights are not all finite")
+    Attributes:
+        setups: The games whose layout it was made for. There are none if it does not depend on one.
+        forms: The shape and the type of each array that it reads, for one game.
+        keys: The keys of the observation and of the mask, if it was trained on a dict of the two.
+    """
 
-    def __call__(self, inputs: Array) -> tuple[Array, Array]:
-        """Return the logits of the options, and those of each player's winning."""
-        hidden = inputs[:, :SITUATION_SIZE]
-        for i, (weight, bias) in enumerate(self._layers[:-1]):
-            output = hidden @ weight
-            output += bias
-            np.maximum(output, 0, out=output)
-            if i and output.shape == hidden.shape:
-                output += hidden
-            hidden = output
-        heads = hidden @ self._layers[-1][0] + self._layers[-1][1]
-        options = inputs[:, SITUATION_SIZE:].reshape(-1, OPTION_SIZE) @ self.arrays["options"]
-        options = options.reshape(len(inputs), OPTIONS, SCORING)
-        options += heads[:, None, :SCORING]
-        np.maximum(options, 0, out=options)
-        logits = (options @ heads[:, SCORING : 2 * SCORING, None])[:, :, 0]
-        return logits, heads[:, -MAX_PLAYERS:]
+    observation: str
+    forms: Mapping[str, Form]
+    action_count: int
+    setups: tuple[Setup, ...] = ()
+    keys: tuple[str, ...] = ()
+    gives_chances = False
+    plays_whole_choices = True
+
+    def made_for(self, setups: tuple[Setup, ...]) -> None:
+        """Take the sizes of the inputs from the layout of these games."""
+        self.setups, encoder = setups, encoder_of(setups, self.observation)
+        self.forms, self.action_count = encoder.forms, encoder.layout.action_count
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """Give the encoder of its own games."""
+        return encoder_of(self.setups, self.observation) if self.setups else None
+
+    def shares_layout(self, encoder: Encoder) -> bool:
+        """Tell whether an encoder's arrays mean the same as those of its own games."""
+        own = self.encoder
+        return own is not None and encoder.layout.hash == own.layout.hash
+
+    def check(self, setup: Setup) -> None:
+        """Raise a ValueError, whose message goes on from "it ...", if it cannot play such games."""
+        own = self.setups and setup.digest in {known.digest for known in self.setups}
+        if not own and not self.shares_layout(encoder_of(setup, self.observation)):
+            raise ValueError(f"cannot play {setup}, whose {self.observation} have another layout")
+
+    def __call__(
+        self, encoder: Encoder | None, observations: Observation, masks: Array
+    ) -> tuple[Array, Array | None]:
+        """Return the logits of the actions, and those of each seat's winning if it has them."""
+        raise NotImplementedError
+
+    def graph(self) -> bytes:
+        """Return it as an ONNX model, with its weights."""
+        raise NotImplementedError
+
+    def module(self) -> "nn.Module":
+        """Return it as a torch module."""
+        raise NotImplementedError
+
+    def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Return its fields of a file's header, and its arrays."""
+        raise NotImplementedError
+
+    def frozen(self) -> "Network":
+        """Return it in a form that can be saved."""
+        return self
+
+
+def map_arrays(function: Callable[[Array], Any], observation: Observation) -> Observation:
+    """Apply a function to an observation's array, or to each of its arrays."""
+    if isinstance(observation, dict):
+        return {name: function(array) for name, array in observation.items()}
+    return function(observation)
+
+
+def shapes_text(forms: Mapping[str, Form]) -> str:
+    return ", ".join(f"{name} of shape {shape}" for name, (shape, _) in forms.items())
+
+
+def check_weights(arrays: Mapping[str, Array]) -> None:
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise ValueError("its weights are not all finite")
+
+
+def read_layers(arrays: Mapping[str, Array], inputs: int, outputs: int) -> list[tuple[Array, Array]]:
+    """Return the weights and the bias of each layer of a perceptron, from `weight_0` and `bias_0` on."""
+    depth = max(1, sum(name.startswith("bias_") for name in arrays))
+    layers = [(arrays[f"weight_{i}"], arrays[f"bias_{i}"]) for i in range(depth)]
+    sizes = [inputs, *(bias.size for _, bias in layers[:-1]), outputs]
+    for (weight, bias), before, after in zip(layers, sizes, sizes[1:], strict=False):
+        if (weight.shape, bias.shape) != ((before, after), (after,)):
+            raise ValueError(f"its layers do not lead from {inputs} inputs to {outputs} outputs")
+    return layers
+
+
+class Session:
+    """ONNX Runtime on the calling thread. It has no pool of its own, so it survives a fork."""
+
+    def __init__(self, model: bytes) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # The runtime reads this as it starts.
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4  # Its errors are raised anyway.
+        self._runtime = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self.outputs = len(self._runtime.get_outputs())
+
+    def __call__(self, observations: Observation, masks: Array) -> tuple[Array, Array | None]:
+        """Run a policy's graph, and return its logits and its wins."""
+        named = observations if isinstance(observations, dict) else {"observations": observations}
+        logits, *wins = self.run(**named, masks=masks)
+        return logits, wins[0] if wins else None
+
+    def run(self, **inputs: Array) -> list[Array]:
+        """Return every output of the graph."""
+        return self._runtime.run(None, inputs)
+
+
+class Value:
+    """A tensor in a graph that is being built."""
+
+    def __init__(self, graph: "Graph", name: str) -> None:
+        self.graph, self.name = graph, name
+
+    def _with(self, operator: str, other: Any) -> "Value":
+        return self.graph.node(operator, self, other if isinstance(other, Value) else np.float32(other))
+
+    __add__, __sub__ = partialmethod(_with, "Add"), partialmethod(_with, "Sub")
+    __mul__, __truediv__ = partialmethod(_with, "Mul"), partialmethod(_with, "Div")
+    __matmul__, __gt__ = partialmethod(_with, "MatMul"), partialmethod(_with, "Greater")
+
+    def columns(self, start: int, stop: int) -> "Value":
+        """Return a slice of the second axis."""
+        return self.graph.Slice(self, [start], [stop], [1])
+
+
+class Graph:
+    """An ONNX graph that is being built: `graph.Relu(value)` adds a node of that operator.
+
+    Arguments that are not values become constants, and keywords become the node's attributes.
+    """
+
+    def __init__(self) -> None:
+        import onnx
+
+        self._onnx, self._graph = onnx, onnx.GraphProto(name="policy")
+
+    def __getattr__(self, operator: str) -> Callable[..., Value]:
+        return partial(self.node, operator)
+
+    def input(self, name: str, width: int, scalar: type = np.float32) -> Value:
+        """Add an input with a row for each game."""
+        self._graph.input.append(self._rows(name, width, scalar))
+        return Value(self, name)
+
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> Value:
+        """Add a node, and return its first output."""
+        names = [value.name if isinstance(value, Value) else self._constant(value) for value in inputs]
+        output = f"{operator}_{len(self._graph.node)}"
+        outputs = [output, f"{output}_indexes"] if operator == "TopK" else [output]
+        self._graph.node.append(self._onnx.helper.make_node(operator, names, outputs, **attributes))
+        return Value(self, output)
+
+    def model(self, **outputs: Value) -> bytes:
+        """Return the model that has these outputs, each with a row for each game."""
+        helper = self._onnx.helper
+        for name, value in outputs.items():
+            self._graph.node.append(helper.make_node("Identity", [value.name], [name]))
+            self._graph.output.append(self._rows(name, None, np.float32))
+        opsets = [helper.make_opsetid("", OPSET)]
+        return helper.make_model(self._graph, opset_imports=opsets, ir_version=IR_VERSION).SerializeToString()
+
+    def _rows(self, name: str, width: int | None, scalar: type) -> Any:
+        kind = self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(scalar))
+        return self._onnx.helper.make_tensor_value_info(name, kind, ["games", width])
+
+    def _constant(self, value: Any) -> str:
+        array, name = np.asarray(value), f"constant_{len(self._graph.initializer)}"
+        scalar = {"f": np.float32, "i": np.int64}.get(array.dtype.kind, array.dtype)
+        self._graph.initializer.append(self._onnx.numpy_helper.from_array(array.astype(scalar), name))
+        return name

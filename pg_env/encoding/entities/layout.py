@@ -1,5 +1,6 @@
 """The shapes of the entity tables, for one setup or for a padded mix of them."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -148,7 +149,14 @@ class EntityEncoder(Encoder):
             highs = [column.high or np.iinfo(table.scalar).max for column in table.declared.values()]
             high: Array = np.broadcast_to(highs, self.layout.shapes[name]).astype(table.scalar)
             boxes.append((name, spaces.Box(0, high, dtype=table.scalar)))
-        return spaces.Dict(boxes)
+        space: Any = spaces.Dict(boxes)
+        if (
+            len(self.setups) > 1
+        ):  # A library saves the space with a model, which then plays with this padding.
+            space.games = json.dumps(
+                [(one.source, one.players, one.changed_options()) for one in self.setups]
+            )
+        return space
 
 
 # A target is a row, or -1, or one of these: it says which column names the card.

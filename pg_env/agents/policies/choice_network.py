@@ -1,0 +1,142 @@
+"""The trainer's own network, which reads the choices. `modules.ChoiceNetwork` is its trainable form."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pg_env.agents.policies.network import Graph, Network, Session, Value, check_weights, read_layers
+from pg_env.components.limits import MAX_PLAYERS
+from pg_env.encoding.choices.columns import (
+    CHOICE_SIZE,
+    CHOICES,
+    OUTPOST_COLUMN,
+    SITUATION_SIZE,
+    SIZE,
+    WINS_COLUMN,
+)
+from pg_env.encoding.encoder import Encoder
+from pg_env.engine.setup import Setup
+from pg_env.support.extras import require
+from pg_env.support.structs import Array
+
+if TYPE_CHECKING:
+    from torch import nn
+
+SCORING = 32  # The width of the small layer that scores each choice.
+HEADS = (SCORING, SCORING, MAX_PLAYERS, MAX_PLAYERS)  # The scorer's bias and weights, the values, the wins.
+WIN_BONUS = 1000.0  # On the logit of a choice that wins for certain, it outweighs anything that is learned.
+FAMILIES = {"classic": "the classic boards", "outpost": "Outpost"}
+
+
+def family_of(setup: Setup) -> str:
+    return "outpost" if setup.is_outpost else "classic"
+
+
+def is_residual(layer: int, weight: Any) -> bool:
+    """Tell whether a hidden layer's input is added to its output."""
+    return layer > 0 and weight.shape[0] == weight.shape[1]
+
+
+class FrozenChoiceNetwork(Network):
+    """Layers read the situation, and choose the bias and weights of a small one that scores each choice.
+
+    Attributes:
+        weights: The arrays for the classic boards, for Outpost, or for both, by the name of the family.
+    """
+
+    observation, action_count, gives_chances = "choices", CHOICES, True
+
+    def __init__(
+        self,
+        weights: Mapping[str, Mapping[str, Array]],
+        win_bonus: float = WIN_BONUS,
+        plays_whole_choices: bool = True,
+    ) -> None:
+        self.weights = {
+            family: {name: np.asarray(array, np.float32) for name, array in weights[family].items()}
+            for family in FAMILIES
+            if weights.get(family)
+        }
+        if not self.weights:
+            raise ValueError("is not a saved policy: it has no network")
+        for family, arrays in self.weights.items():
+            check_weights(arrays)
+            self.layers(family)
+            if arrays["options"].shape != (CHOICE_SIZE, SCORING):
+                raise ValueError(f"its layers do not lead from a choice's {CHOICE_SIZE} inputs to a score")
+        self.win_bonus, self.plays_whole_choices = win_bonus, plays_whole_choices
+        self.forms = {"choices": ((SIZE,), np.float32)}
+        self._sessions: dict[tuple[str, ...], Session] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenChoiceNetwork, (self.weights, self.win_bonus, self.plays_whole_choices)
+
+    def layers(self, family: str) -> list[tuple[Array, Array]]:
+        """Return the weights and the bias of each layer that reads the situation."""
+        return read_layers(self.weights[family], SITUATION_SIZE, sum(HEADS))
+
+    def check(self, setup: Setup) -> None:
+        self._check_family(family_of(setup), str(setup))
+
+    def __call__(
+        self, encoder: Encoder | None, observations: Array, masks: Array
+    ) -> tuple[Array, Array | None]:
+        # A batch of one family, as nearly all are, gets a graph that need not sort its rows.
+        outposts = np.count_nonzero(observations[:, OUTPOST_COLUMN])
+        families = ("classic",) * int(outposts < len(masks)) + ("outpost",) * int(outposts > 0)
+        if families not in self._sessions:
+            for family in families:
+                self._check_family(family, FAMILIES[family])
+            self._sessions[families] = Session(self.graph(*families))
+        return self._sessions[families](observations, masks)
+
+    def graph(self, *families: str) -> bytes:
+        """Return the graph for these families, or for all of its own. A row passes through only its own."""
+        g, families = Graph(), families or tuple(self.weights)
+        observations, masks = g.input("observations", SIZE), g.input("masks", CHOICES, np.bool_)
+        if len(families) == 1:
+            logits, wins = self._scores(g, observations, families[0])
+        else:
+            is_outpost = g.Gather(observations, OUTPOST_COLUMN, axis=1) > 0
+            rows = [g.Transpose(g.NonZero(flags)) for flags in (g.Not(is_outpost), is_outpost)]
+            parts = [self._scores(g, g.GatherND(observations, rows[i]), f) for i, f in enumerate(FAMILIES)]
+            by_family = [g.Concat(*outputs, axis=0) for outputs in zip(*parts, strict=True)]
+            logits, wins = (g.ScatterND(output, g.Concat(*rows, axis=0), output) for output in by_family)
+        if self.win_bonus:
+            flags = np.arange(SITUATION_SIZE + WINS_COLUMN, SIZE, CHOICE_SIZE)
+            logits += g.Gather(observations, flags, axis=1) * self.win_bonus
+        return g.model(logits=g.Where(masks, logits, -np.inf), wins=wins)
+
+    def module(self) -> "nn.Module":
+        require("train", "torch")
+        from pg_env.agents.policies.modules import ChoiceNetwork, FamilyNetworks
+
+        modules = [ChoiceNetwork.of(self, family, win_bonus=self.win_bonus) for family in self.weights]
+        return FamilyNetworks(*modules) if len(modules) > 1 else modules[0]
+
+    def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        fields = {"kind": "choices", "win_bonus": self.win_bonus, "whole_choices": self.plays_whole_choices}
+        return fields, {
+            f"{family}.{name}": array
+            for family, arrays in self.weights.items()
+            for name, array in arrays.items()
+        }
+
+    def _check_family(self, family: str, game: str) -> None:
+        if family not in self.weights:
+            raise ValueError(f"plays {' and '.join(FAMILIES[own] for own in self.weights)}, but not {game}")
+
+    def _scores(self, g: Graph, observations: Value, family: str) -> tuple[Value, Value]:
+        *layers, last = self.layers(family)
+        hidden = observations.columns(0, SITUATION_SIZE)
+        for i, (weight, bias) in enumerate(layers):
+            output = g.Relu(g.Gemm(hidden, weight, bias))
+            hidden = hidden + output if is_residual(i, weight) else output
+        heads = g.Gemm(hidden, *last)
+        choices = g.Reshape(observations.columns(SITUATION_SIZE, SIZE), [0, CHOICES, CHOICE_SIZE])
+        scorer = g.Relu(
+            choices @ self.weights[family]["options"] + g.Unsqueeze(heads.columns(0, SCORING), [1])
+        )
+        logits = g.Flatten(scorer @ g.Unsqueeze(heads.columns(SCORING, 2 * SCORING), [2]))
+        return logits, heads.columns(sum(HEADS) - MAX_PLAYERS, sum(HEADS))

@@ -1,0 +1,183 @@
+"""A policy: a frozen network, the observation that it reads, and the file that holds it."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from pg_env.agents.policies.network import Network, map_arrays, shapes_text
+from pg_env.agents.predictors import Prediction, Predictor, in_parts, predict_with
+from pg_env.components.fields import Part
+from pg_env.encoding.encoder import BaseLayout, Encoder, Observation
+from pg_env.engine.setup import Setup, setup_from_source
+from pg_env.games.batch import RawBatch
+from pg_env.support.files import replacing
+from pg_env.support.structs import Array
+
+if TYPE_CHECKING:
+    from torch import nn
+
+POLICY_FORMAT = 3
+
+
+class SavedGame(Part):
+    """A game that a policy was trained on."""
+
+    board: tuple[str, int] | dict[str, Any]  # It is a built-in one with its revision, or a whole board.
+    players: int
+    options: dict[str, Any]
+
+    @classmethod
+    def of(cls, setup: Setup) -> "SavedGame":
+        board = json.loads(setup.source) if isinstance(setup.source, str) else setup.source
+        return SavedGame(board=board, players=setup.players, options=setup.changed_options())
+
+    def setup(self) -> Setup:
+        source = json.dumps(self.board) if isinstance(self.board, dict) else self.board
+        return setup_from_source(source, self.players, self.options)
+
+
+class Header(Part):
+    """What a file holds beside its arrays."""
+
+    format: int
+    trained_on: str
+    about: dict[str, Any]
+    kind: Literal["choices", "floats", "module"]
+    games: tuple[SavedGame, ...] = ()
+    layout_hash: str | None = None
+    # These are for the kind "choices".
+    win_bonus: float = 0
+    whole_choices: bool = True
+    # These are for the kind "module", which is a user's class.
+    network: str = ""
+    source_digest: str | None = None
+    observation: str | None = None
+
+
+class Policy(Predictor):
+    """A Policy is a trained network that reads a public observation. `load_policy` makes one.
+
+    Attributes:
+        observation: What `act` and `logits` read: "choices", "floats" or "entities".
+        trained_on: The games that it was trained on, in words.
+        about: The settings, seed and versions of the run that made it.
+    """
+
+    def __init__(self, network: Network, trained_on: str, about: dict[str, Any]) -> None:
+        self.network, self.trained_on, self.about = network, trained_on, about
+        self.observation, self.gives_chances = network.observation, network.gives_chances
+        self.settles_routine = network.observation == "choices"
+        self.plays_whole_choices = network.plays_whole_choices
+
+    def __repr__(self) -> str:
+        return f"<Policy trained on {self.trained_on}>"
+
+    @property
+    def layout_hash(self) -> str | None:
+        """Give the hash of the layout that it was made for, or None if it does not depend on one."""
+        encoder = self.network.encoder
+        return encoder.layout.hash if encoder else None
+
+    @property
+    def digest(self) -> str:
+        """Give a hash of its network and weights, which saving and loading it do not change."""
+        fields, arrays = self.network.contents()
+        digest = hashlib.sha256(json.dumps([fields, self.layout_hash], sort_keys=True).encode())
+        for name, array in sorted(arrays.items()):
+            digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+        return digest.hexdigest()[:32]
+
+    def logits(self, observations: Any, masks: Any, layout: BaseLayout | None = None) -> Array:
+        """Return each action's score, or minus infinity if it is illegal, in one position or a batch.
+
+        `layout` is needed only for the entities of other games than those that it was trained on.
+        """
+        encoder, masks = self._encoder_of(layout), np.asarray(masks, np.bool_)
+        observations, rows = self._rows(encoder, observations, masks), masks.reshape(-1, masks.shape[-1])
+        logits = np.empty(rows.shape, np.float32)
+        for part in in_parts(len(rows)):
+            logits[part] = self.network(encoder, map_arrays(itemgetter(part), observations), rows[part])[0]
+        return logits.reshape(masks.shape)
+
+    def act(self, observations: Any, masks: Any, layout: BaseLayout | None = None) -> Array:
+        """Return the legal action that scores best, in one position or in each of a batch."""
+        return self.logits(observations, masks, layout).argmax(axis=-1)
+
+    def module(self) -> "nn.Module":
+        """Return a torch module with its weights. `module(observations, masks)` gives the logits first.
+
+        For a user's own network, this imports its class and returns an instance of that.
+        """
+        return self.network.module().eval()
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write it as an ONNX file, with the inputs "observations" and "masks", and the logits first."""
+        graph = self.network.graph()
+        with replacing(path) as file:
+            file.write(graph)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as an `.npz` file, which `load_policy` reads."""
+        fields, arrays = self.network.frozen().contents()
+        header = Header(
+            format=POLICY_FORMAT,
+            trained_on=self.trained_on,
+            about=self.about,
+            games=tuple(map(SavedGame.of, self.network.setups)),
+            layout_hash=self.layout_hash,
+            **fields,
+        )
+        named: dict[str, Any] = {"header": np.array(header.model_dump_json()), **arrays}
+        with replacing(path) as file:
+            np.savez(file, **named)
+
+    def check(self, setup: Setup) -> None:
+        try:
+            self.network.check(setup)
+        except ValueError as error:
+            raise ValueError(f"it was trained on {self.trained_on}, and {error}") from error.__cause__
+
+    def predict(self, batch: RawBatch, rows: Array) -> Prediction:
+        return predict_with(self.network, batch, rows, self.observation, self.network.encoder)
+
+    def _encoder_of(self, layout: BaseLayout | None) -> Encoder | None:
+        if layout is None:
+            return None
+        if not isinstance(layout, BaseLayout) or layout.encoder.name != self.observation:
+            raise ValueError(f"this policy cannot read {layout!r:.80}: {self._advice()}")
+        for setup in layout.encoder.setups:
+            self.check(setup)
+        return layout.encoder
+
+    def _rows(self, encoder: Encoder | None, observations: Any, masks: Array) -> Observation:
+        """Return the observations with one axis for the games, or raise if they are not what it reads."""
+        forms = (encoder or self.network).forms
+        actions = encoder.layout.action_count if encoder else self.network.action_count
+        if not isinstance(observations, Mapping):
+            observations = {self.observation: observations}
+        elif self.network.keys and self.network.keys[0] in observations:
+            observations = {self.observation: observations[self.network.keys[0]]}
+        given = {name: np.shape(array) for name, array in observations.items()}
+        wanted = {name: (*masks.shape[:-1], *shape) for name, (shape, _) in forms.items()}
+        if given != wanted or masks.shape[-1:] != (actions,):
+            raise ValueError(
+                f"this policy takes {shapes_text(forms)} and a mask of {actions} for each position, not arrays "
+                f"of shape {', '.join(map(str, given.values()))} and {masks.shape}: {self._advice()}"
+            )
+        arrays = {
+            name: np.asarray(observations[name], scalar).reshape(-1, *shape)
+            for name, (shape, scalar) in forms.items()
+        }
+        return arrays.get(self.observation, arrays)
+
+    def _advice(self) -> str:
+        games = "" if self.observation == "choices" else f" for {self.trained_on}"
+        return (
+            f"pass the observations and masks of an environment made with observation={self.observation!r}"
+            f"{games}, or let pg_env.make_agent(policy).choose(game) give a move"
+        )
