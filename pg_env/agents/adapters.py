@@ -93,7 +93,7 @@ def encoder_for(setups: tuple[Setup, ...], observation: str, own: Encoder | None
 def encoded(
     batch: RawBatch, rows: Array, observation: str, own: Encoder | None
 ) -> Iterator[tuple[Encoder, tuple[Array, Array, Array], Array | slice]]:
-    """Yield each encoder that a policy needs for these rows, its (states, games, boards), and their places."""
+    """Yield each encoder that a policy needs here, with its (states, games, boards) and their places."""
     if observation == "choices":
         yield encoder_of(batch.setups, observation), (batch.states, rows, batch.setup_ids), slice(None)
     elif own and (places := _places(own, batch.setups)) is not None:

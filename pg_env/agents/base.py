@@ -50,7 +50,7 @@ class Agent:
         raise NotImplementedError
 
     def move(self, game: RawGame) -> int:
-        """Return the agent's next move in one game. Amid a choice of several, it goes on as it would in a batch."""
+        """Return the next move in one game. Amid a choice of several, it goes on as it would in a batch."""
         if self.plays_whole_choices and game.states[0].decision in (BUY, HIRE) and game.has_history:
             earlier, bought = _start_of_purchases(game)
             while bought:

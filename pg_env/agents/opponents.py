@@ -104,7 +104,7 @@ class LearnerSeating(Seating):
         self._seat_opponents(self.batch.all_rows)
 
     def draw(self, rows: Array, given: Array | None = None) -> None:
-        """Fill the seats of these games. In those that are `given`, a learner with no fixed seat is to move."""
+        """Fill the seats of these games. In the `given` ones, a learner with no fixed seat is to move."""
         batch = self.batch
         _choose_seats(batch.states, batch.rules, batch.setup_ids, rows, self._seat, self.seats)
         if given is not None and self._seat == _RANDOM_SEAT:

@@ -27,7 +27,7 @@ Network = Callable[[Encoder, Any, Array], tuple[Array, Array | None]]
 
 
 class Prediction(NamedTuple):
-    """A row for each decision. `priors` go with `moves`, which may be choices, and `chances` with the seats."""
+    """A row for each decision. `priors` go with `moves`, which may be choices, and `chances` with seats."""
 
     moves: Array
     priors: Array
@@ -58,7 +58,7 @@ class Predictor:
         """
         if not self.gives_chances:
             raise ValueError(f"{self!r} gives no chances of winning: use `logits`")
-        return evaluated("evaluate", positions, self.check, lambda part, _: self.predict_fairly(part))
+        return evaluated("evaluate", positions, self.check, self.predict_fairly)
 
     def agent(self, temperature: float = 0) -> Agent:
         """Return an agent that plays the best move, or above a temperature of 0 draws one by the priors."""
@@ -98,7 +98,7 @@ class Predictor:
         """Return what it plays: the likeliest choice, or the move that the likeliest ones start with."""
         moves, priors, _ = prediction
         if not self.plays_whole_choices:
-            moves = np.where(moves == NO_MOVE, NO_MOVE, first_move(moves))  # type: ignore[arg-type]
+            moves = np.where(moves == NO_MOVE, NO_MOVE, first_move(moves))
             priors = np.einsum("gab,gb->ga", moves[:, :, None] == moves[:, None], priors.astype(np.float64))
         return moves[np.arange(len(moves)), priors.argmax(axis=1)]
 
@@ -126,7 +126,7 @@ class PolicyAgent(Agent):
         moves = np.empty(len(rows), np.int64)
         for part in in_parts(len(rows)):
             moves[part] = self._moves(batch, rows[part])
-        return moves if self.plays_whole_choices else first_move(moves)  # type: ignore[arg-type,return-value]
+        return moves if self.plays_whole_choices else first_move(moves)
 
     def _moves(self, batch: RawBatch, rows: Array) -> Array:
         prediction = self.policy.predict(batch, rows)
@@ -165,7 +165,7 @@ class Evaluator(Predictor):
 def predict_with(
     network: Network, batch: RawBatch, rows: Array, observation: str, own: Encoder | None
 ) -> Prediction:
-    """Show these games to a network. `own` is the encoder of the games that it was trained on, if it has one."""
+    """Show these games to a network. `own` is the encoder of the games that it was trained on, if any."""
     parts = []
     for encoder, games, places in encoded(batch, rows, observation, own):
         observations, masks, moves, seats = encoder.read(*games)
@@ -195,9 +195,9 @@ def evaluated(
     method: str,
     positions: object,
     check: Callable[[Setup], None],
-    predict: Callable[[RawBatch, Array], Prediction],
+    predict: Callable[[RawBatch], Prediction],
 ) -> tuple[Array, Array]:
-    """Return priors by action and chances by seat. `predict` gets copies of unfinished games, and their rows."""
+    """Return priors by action and chances by seat. `predict` gets copies of the unfinished games."""
     if not isinstance(positions, Positions | Game):
         raise ValueError(f"{method} takes a pg_env.Positions or a pg_env.Game, not {positions!r:.60}")
     batch = positions.raw
@@ -209,9 +209,9 @@ def evaluated(
     priors[over, PASS] = 1
     for part in in_parts(len(playing)):
         rows = playing[part]
-        moves, weights, theirs = predict(batch.take(rows), rows)
+        moves, weights, theirs = predict(batch.take(rows))
         listed = np.nonzero(moves != NO_MOVE)
-        actions = encoder.actions_of(first_move(moves[listed]), batch.setup_ids[rows[listed[0]]])  # type: ignore[arg-type]
+        actions = encoder.actions_of(first_move(moves[listed]), batch.setup_ids[rows[listed[0]]])
         np.add.at(priors, (rows[listed[0]], actions), weights[listed])
         chances[rows] = theirs[:, : batch.players]
     return (priors[0], chances[0]) if isinstance(positions, Game) else (priors, chances)

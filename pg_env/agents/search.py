@@ -65,9 +65,9 @@ class PolicySearch(PolicyAgent):
         """
         random = None if seed is None else np.random.default_rng(check_seed(seed))
 
-        def search(roots: RawBatch, rows: Array) -> Prediction:
+        def search(roots: RawBatch) -> Prediction:
             seeds = (
-                random.integers(1 << 31, size=len(rows)) if random else draws(roots.states, roots.all_rows)
+                random.integers(1 << 31, size=len(roots)) if random else draws(roots.states, roots.all_rows)
             )
             return self._search(roots, seeds)
 
@@ -86,7 +86,7 @@ class PolicySearch(PolicyAgent):
         moves, priors = (np.take_along_axis(array, columns, axis=1) for array in prediction[:2])
         tally = _Tally(priors)
         # Nothing is to be gained where every candidate leads to the same move.
-        played: Any = moves if self.plays_whole_choices else first_move(moves)  # type: ignore[arg-type]
+        played = moves if self.plays_whole_choices else first_move(moves)
         tally.running &= (tally.running & (played != played[:, :1])).any(axis=1, keepdims=True)
         if not tally.running.any():
             return prediction

@@ -57,7 +57,8 @@ class Spec:
         if self.kind != "policy":
             return []
         file = policy_file(self.source)
-        return [file, *filter(None, [file.suffix.lower() == ".zip" and statistics_file(file)])]
+        statistics = statistics_file(file) if file.suffix.lower() == ".zip" else None
+        return [file, statistics] if statistics else [file]
 
 
 def parse(name: str) -> Spec:
@@ -165,7 +166,7 @@ def make_predictor(given: Any) -> tuple[str, Predictor]:
 
 def _no_chances(name: str) -> str:
     return (
-        f"{name} gives no chances of winning: search needs a champion, a policy of the trainer's own network, "
+        f"{name} gives no chances of winning: search needs a champion, a policy of the trainer's network, "
         "a network that returns `wins`, or an object with evaluate(positions)"
     )
 

@@ -4,12 +4,12 @@ from pg_env.encoding.lookups import prefetch
 from pg_env.engine.chance import game_seed
 from pg_env.engine.classic.building import extend_network
 from pg_env.engine.classic.fuel import refill_fuel_market
+from pg_env.engine.families import by_family
 from pg_env.engine.network import connect
 from pg_env.engine.outpost import market
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.play import deal, list_moves, play
 from pg_env.engine.state import PASS
-from pg_env.engine.families import by_family
 from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array
 

@@ -55,7 +55,7 @@ class ColumnsType(type):
         }
         made.scalar = scalar or made.scalar
         shapes = [
-            (key, made.scalar, np.shape(one.parts) if one.parts else ()) for key, one in made.fields.items()
+            (key, made.scalar, (len(one.parts),) if one.parts else ()) for key, one in made.fields.items()
         ]
         made.dtype = np.dtype((np.record, shapes))
         return made

@@ -115,7 +115,7 @@ class Encoder:
         return encoder_of, (self.setups, self.name)
 
     def _lay_out_actions(self) -> tuple[tuple[str, ...], Array]:
-        """Return the names of the actions, and for each setup the record from which kernels find their moves."""
+        """Return the names of the actions, and for each setup the record in which kernels look them up."""
         self.actions = ActionTable(self.setups)
         self.moves = self.actions.moves[0]
         return self.actions.names, self.actions.records
@@ -271,7 +271,7 @@ def agreeing(listed: Any, played: Any) -> Array:
     """Mark the listed actions that play each game's move. A bid counts as the highest listed one below it."""
     firsts: Any = first_move(listed)
     same, played = listed == played[:, None], first_move(played[:, None])
-    fuel = np.where(kind_of(played) == BUY, argument_of(played), 0)
+    fuel: Any = np.where(kind_of(played) == BUY, argument_of(played), 0)
     buys_it = (kind_of(played) == BUY) & (count_of(tokens_of(listed), fuel) > 0)
     bids = np.where((kind_of(firsts) == BID) & (kind_of(played) == BID) & (firsts <= played), firsts, NO_MOVE)
     similar = (firsts == played) | buys_it | (firsts == bids.max(axis=1, keepdims=True))

@@ -17,7 +17,7 @@ from pg_env.support.structs import Array
 # A writer takes a state, its rules, its lookups, the observing seat and that game's part of each table.
 Writer = Callable[[Any, Any, Any, int, Tables], None]
 
-# In place of an action, these deal the slot's next game, only observe, or judge a step that was played already.
+# In place of an action, these deal the slot's next game, only observe, or judge a step that has been played.
 RESTART, LOOK, PLAYED = -1, -2, -3
 ENDED, ILLEGAL = 1, 2  # A step returns these bits if any game ended, or any action was illegal.
 
@@ -41,7 +41,7 @@ def kernels_for(
     move_of: Callable[..., tuple[int, bool]] = move_of_action,
     routine: Callable[[State, Rules], int] = _no_routine,
 ) -> Kernels:
-    """Make the loops for a writer, whose actions are by default the moves. Each compiles when first called."""
+    """Make the loops for a writer. By default its actions are the single moves."""
 
     @unaliased
     def write(s: State, r: Rules, lookups: Lookups, seat: int, tables: Tables) -> None:

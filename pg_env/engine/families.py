@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 
 def _with_room_for(declaration: type[Struct], *families: np.dtype[Any]) -> np.dtype[Any]:
-    fields = dtype_of(declaration).fields or {}
+    fields: Any = dtype_of(declaration).fields
     layout = {
         "names": list(fields),
         "formats": [field[0] for field in fields.values()],

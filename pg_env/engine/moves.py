@@ -3,7 +3,12 @@
 A choice is a move, or several purchases: the first of them, and above it how many tokens or workers to take.
 """
 
+from typing import TypeVar
+
 from pg_env.support.jit import anywhere
+from pg_env.support.structs import Array
+
+Packed = TypeVar("Packed", int, Array)
 
 NO_MOVE = -1
 
@@ -41,7 +46,7 @@ def slot_and_mix(argument: int) -> tuple[int, int]:
 
 
 @anywhere
-def first_move(choice: int) -> int:
+def first_move(choice: Packed) -> Packed:
     return choice & (1 << _MOVE_BITS) - 1
 
 

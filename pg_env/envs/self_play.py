@@ -174,14 +174,14 @@ class SelfPlayEnv(OwnGames):
         return self._ended.outcomes()
 
     def seat_order(self) -> Array:
-        """Return for each slot the seats in the order of the observation's rows, and -1 beyond its players."""
+        """Return each slot's seats in the order of the observation's rows, and -1 beyond its players."""
         with self._guard.reading:
             games = self._started()
             return self._settings.encoder.seat_order(games.states, games.all_rows, games.setup_ids)
 
     @property
     def learner_seats(self) -> Array:
-        """Give each slot's seat that is the caller's whatever opponents are drawn. It is 0 with no opponents."""
+        """Give each slot's seat that is the caller's whoever else is drawn. It is 0 with no opponents."""
         return self._seating.seats.copy() if self._seating else np.zeros(self.num_envs, np.int64)
 
     def set_opponents(self, opponents: Any) -> None:
@@ -254,7 +254,7 @@ class SelfPlayEnv(OwnGames):
         return self._run(np.full(self.num_envs, LOOK))
 
     def _restart(self, rows: Array) -> Array:
-        """Begin to deal the next game in these slots, and return what is left for the kernel to do in each."""
+        """Begin to deal the next game in these slots, and return what the kernel has yet to do in each."""
         games, indexes = self._games, self._indexes[rows]
         if self._draws_boards:
             games.setup_ids[rows] = [seed_of_game(~self._run_seed, i) % len(games.setups) for i in indexes]

@@ -28,7 +28,7 @@ UNKNOWN = -1  # in the log, a move that was played before the batch had the game
 
 
 class RawBatch:
-    """Games in one array. Rows and moves are arrays of int64, and a move or a choice is as the engine packs it.
+    """Games in one array. Rows and moves are arrays of int64, and moves are as the engine packs them.
 
     Attributes:
         states: A struct for each game.
@@ -93,7 +93,7 @@ class RawBatch:
         return np.full(len(rows), PASS)
 
     def play(self, rows: Array, moves: Array, threads: int = 1, settle: bool = False) -> None:
-        """Play a legal move or choice in each of these games, and with `settle` the routine decisions after it.
+        """Play a legal move or choice in each game, and with `settle` the routine decisions after it.
 
         Games that are over stay as they are.
         """
@@ -183,7 +183,7 @@ class RawBatch:
         )
 
     def by_setup(self, rows: Array) -> Iterator[tuple["RawBatch", Array]]:
-        """Yield for each setup among these rows a batch of copies of its games, and where in `rows` they are."""
+        """Yield for each setup among these rows a copy of its games, and where in `rows` they are."""
         ids = self.setup_ids[rows]
         for i in np.unique(ids):
             setup, places = self.setups[i], np.flatnonzero(ids == i)

@@ -115,7 +115,7 @@ def _demonstrate(settings: EnvSettings, agent: Agent, count: int, run_seed: int)
 
 
 def _nearest_actions(agent: Agent, batch: RawBatch, rows: Array, listed: Array, moves: Array) -> Array:
-    """Return the action that plays each move. Among several choices, it is the largest that the agent would buy."""
+    """Return the action that plays each move. Of several, it is the most that the agent goes on to buy."""
     agrees = agreeing(listed, moves)
     # A city that is no choice gives way to the best one, which follows passing.
     actions = np.where(

@@ -6,7 +6,7 @@ and "the observer" is the seat whose view this is.
 
 import math
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pg_env.components.board import TECHNOLOGIES
 from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
@@ -21,7 +21,7 @@ UNUSED = "unused"
 _FUELS = range(MAX_FUELS)  # The hybrids' fuels come first, and uranium last.
 
 
-def _unused(count: int) -> None:
+def _unused(count: int) -> Any:
     return each(range(count), UNUSED)
 
 
@@ -98,7 +98,7 @@ class Switches(Columns):
 
 
 class Margins(Columns):
-    """Leads of a city or two, which a network is slow to find by itself. Each is 1 from the lead in its name."""
+    """Leads of a city or two, which a network is slow to find. Each is 1 from the lead in its name up."""
 
     _LEADS = range(-1, 4)
 
@@ -193,7 +193,7 @@ class Gap(Columns):
 
 
 class Player(Columns):
-    """A player, with what it can do this round. Hidden money is taken to be the observer's, or its own bid."""
+    """A player and its prospects this round. Hidden money is taken to be the observer's, or its own bid."""
 
     order = column("1 for the first in the order, up to 2 for the last")
     money = column("Its Elektro / 100")

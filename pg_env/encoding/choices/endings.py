@@ -67,7 +67,7 @@ def ends_game(s: State, r: Rules, choice: int) -> bool:
 
 @kernel
 def to_beat(s: State, r: Rules, p: Prospects) -> tuple[int, int]:
-    """Return the cities and the money of the best that a rival can do, or NEVER if the mover cannot win now."""
+    """Return the most cities and money that a rival can end with, or NEVER if the mover cannot win now."""
     builds = s.decision != PLACE_TRUST or r.trust_builds_by_cost
     if s.phase != BUILDING or s.seat != s.order[s.turn] or not builds:
         return NEVER, 0

@@ -1,4 +1,4 @@
-"""The kernels that write a whole observation, with a row for each choice, and that turn actions into moves."""
+"""The kernels that write a whole observation, with a row for each choice, and turn actions into moves."""
 
 import numpy as np
 

@@ -52,8 +52,8 @@ class Listing(Struct):
     choices: Annotated[Int64s, CHOICES]
     costs: Annotated[Int32s, CHOICES]
     outputs: Annotated[Int32s, CHOICES]
-    # `outputs` has what tokens or workers let the mover power, or NO_MOVE for a spare token. For a city it has
-    # the cost of the cheapest move of its kind.
+    # `outputs` has what tokens or workers let the mover power, or NO_MOVE for a spare token. For a city it
+    # has the cost of the cheapest move of its kind.
     open: ByCity  # The mover can build there now, money aside.
     reach: ByCity
 

@@ -15,7 +15,7 @@ SOLD_OUT = 18  # Where a token that is not for sale needs a price, it has this o
 
 @inlined
 def token_price(s: State, r: Rules, seat: int, fuel: int, taken: int, sold_out: int) -> int:
-    """Return what the seat pays for a token after so many others. Off the market that is `sold_out` at most."""
+    """Return what the seat pays for a token after so many others. Off the market, `sold_out` is the most."""
     price = fuel_price(s, r, fuel, taken)
     price = price if taken < s.fuel_market[fuel] else min(price, sold_out)
     return cheaper_price(s, seat, fuel, price) if r.has_cheaper_fuel else price
