@@ -183,22 +183,18 @@ def test_a_mixed_batch_plays_what_its_single_games_would_and_keeps_every_move(tm
     assert same(pickle.loads(pickle.dumps(envs)).step(actions * 0), envs.step(actions * 0))
 
 
-class Last:
-    """It takes the last choice, which is often several tokens."""
+class Second:
+    """It takes the second choice, which is often several tokens."""
 
     observation = "choices"
 
     def act(self, observations, masks):
         assert (masks.sum(axis=1) > 1).all(), "a routine decision"
-        return masks.sum(axis=1) - 1
+        return np.ones(len(masks), int)
 
 
 @pytest.mark.parametrize("variant", ["germany", "outpost"])
 def test_an_agent_on_the_choices_plays_as_a_learner_does_also_move_by_move(variant):
-    class Second(Last):
-        def act(self, observations, masks):
-            return np.minimum(masks.sum(axis=1) - 1, 1)
-
     env = gymnasium.make("PowerGrid/Custom-v0", board=variant, observation="choices", seat=0, max_rounds=5)
     env.reset(seed=3)
     while not any(env.step(1)[2:4]):
@@ -212,7 +208,7 @@ def test_an_agent_on_the_choices_plays_as_a_learner_does_also_move_by_move(varia
 
 
 def test_self_play_with_opponents_gives_the_caller_its_seats_alone():
-    opponents = {"self": 1, "heuristic": 1, Last: 1}
+    opponents = {"self": 1, "heuristic": 1, Second: 1}
     envs = SelfPlayEnv(
         num_envs=4, opponents=opponents, draw_boards=True, reward="shaped", gamma=1, max_rounds=3, **MIXED
     )

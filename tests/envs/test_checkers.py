@@ -2,15 +2,17 @@
 
 import gymnasium
 import pytest
-from cases import CASES
+from cases import CASES, Case
 from driving import gym_arguments
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test, state_test
 
 import pg_env
 
+ON_CHOICES = [Case(c.variant, c.players, c.options | {"observation": "choices"}) for c in CASES[::7]]
+
 pytestmark = [
-    pytest.mark.parametrize("case", CASES, ids=str),
+    pytest.mark.parametrize("case", CASES + ON_CHOICES, ids=str),
     pytest.mark.filterwarnings("ignore:An action outside the mask"),
     pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo"),
 ]
