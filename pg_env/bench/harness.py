@@ -138,7 +138,7 @@ def _timings(variant: str, players: int, measures: Sequence[str]) -> Iterator[Ti
 
 
 def _training(variant: str, players: int, seconds: float, repeats: int) -> Iterator[Result]:
-    from pg_env.training.speed import training_speed
+    from pg_env.bench.training import training_speed
 
     rate, share = training_speed(variant, players, seconds * repeats)
     for name, unit, value in (("training", "steps/s", rate), ("training_network_share", "%", 100 * share)):

@@ -12,10 +12,30 @@ from pg_env.cli import options as flags
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(help="The --out of a tournament, finished or not.")],
+    folders: Annotated[
+        list[Path], typer.Argument(help="The --out of a tournament, or of one or more training runs.")
+    ],
+    plot: Annotated[
+        Path | None, typer.Option(help="The picture of the runs' curves; by default curves.png beside them.")
+    ] = None,
     as_json: flags.JsonFlag = False,
 ) -> None:
-    """Print and redraw a stored tournament, without its agents."""
+    """Print and redraw a stored tournament without its agents, or compare training runs."""
+    if len(folders) == 1 and plot is None and not (folders[0] / "run.json").exists():
+        _report_tournament(folders[0], as_json)
+        return
+    from pg_env.training.reports import compare_folders, plot_curves, print_comparison
+
+    groups, plot = compare_folders(folders), plot or folders[0].resolve().parent / "curves.png"
+    plot_curves(groups, plot)
+    if as_json:
+        print(json.dumps({"groups": groups, "plot": str(plot)}, indent=2))
+    else:
+        print_comparison(groups)
+        print(f"The curves are in {plot}.")
+
+
+def _report_tournament(folder: Path, as_json: bool) -> None:
     from pg_env.tournament.exports import save_matrix, save_pictures
     from pg_env.tournament.stored import read_summary
 

@@ -1,3 +1,5 @@
+"""`pg-env train`."""
+
 import os
 from collections import Counter
 from pathlib import Path
@@ -7,9 +9,7 @@ import typer
 
 from pg_env.agents.specs import split_names
 from pg_env.cli import options
-from pg_env.envs.opponents import OpponentPool
-from pg_env.support.files import fold
-from pg_env.training.cast import LEAGUE, SELF
+from pg_env.support.files import format_json
 
 _VARIANT_HELP = f"{options.VARIANT_HELP} Several are comma-separated; generated:0-99 is those seeds' boards."
 _OPPONENTS_HELP = (
@@ -42,15 +42,14 @@ def train(
     promos: options.PromosFlag = None,
     starting_cities: options.StartingCitiesFlag = False,
     max_rounds: options.MaxRoundsFlag = 100,
+    bids: Annotated[str, typer.Option(help="The bids that actions offer: ladder or all.")] = "ladder",
+    hidden_money: Annotated[bool, typer.Option("--hidden-money", help="Hide the others' money.")] = False,
     overrides: options.OverrideFlag = None,
     as_json: options.JsonFlag = False,
 ) -> None:
     """Train a policy with PPO. Repeat the command to resume an interrupted run."""
     from pg_env.training import run
 
-    for change in changes or []:
-        if "=" not in change:
-            raise ValueError(f"--set takes NAME=VALUE, such as learning_rate=0.001, not {change!r}")
     done = run.train(
         variant if Path(variant).is_file() or "," not in variant else options.split(variant),
         _players(players),
@@ -66,15 +65,28 @@ def train(
         seed=seed,
         threads=threads,
         device=device,
-        hyperparameters=dict(change.split("=", 1) for change in changes or []),
+        hyperparameters=_hyperparameters(changes or []),
+        bids=bids,
+        hidden_money=hidden_money,
         **options.game_options(areas, promos, starting_cities, max_rounds, overrides),
     )
     if os.environ.get("RANK", "0") != "0" and "WORLD_SIZE" in os.environ:
         return  # Under torchrun the first process speaks for all.
     if as_json:
-        print((done.folder / "run.json").read_text(encoding="utf-8"), end="")
+        print(format_json(done.record.model_dump(mode="json")), end="")
     else:
         print(f"{done}\nThe policy is {done.folder / 'policy.npz'}, and its learning curve is beside it.")
+
+
+def _hyperparameters(changes: list[str]) -> dict[str, str]:
+    chosen: dict[str, str] = {}
+    for change in changes:
+        name, equals, value = (part.strip() for part in change.partition("="))
+        if not equals:
+            raise ValueError(f"--set takes NAME=VALUE, such as learning_rate=0.001, not {change!r:.60}")
+        if chosen.setdefault(name, value) != value:
+            raise ValueError(f"--set gives {name!r:.60} two values")
+    return chosen
 
 
 def _players(counts: str) -> list[int]:
@@ -88,6 +100,4 @@ def _players(counts: str) -> list[int]:
 
 def _pool(names: str) -> Any:
     members = split_names(names)
-    if members == [names.strip()]:
-        return names
-    return Counter(members) if {SELF, LEAGUE} & set(map(fold, members)) else OpponentPool(members)
+    return names if members == [names.strip()] else Counter(members)

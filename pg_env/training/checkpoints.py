@@ -1,75 +1,168 @@
-"""A run's folder. `checkpoint.pt` alone is enough to resume, and the other files are made from it."""
+"""A run's folder. `checkpoint.pt` holds the run, and its policy, record and curve are made from that."""
 
+import hashlib
 import io
 import json
+import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from filelock import FileLock, Timeout
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
 
-from pg_env.support.files import check_format, format_json, replacing, validate, write_text
-from pg_env.training.settings import RUN_FORMAT, RunRecord
+from pg_env.agents.policies.files import load_policy, widen
+from pg_env.agents.specs import parse
+from pg_env.support.files import format_json, replacing, write_text
+from pg_env.training.games import earlier_digest_of
+from pg_env.training.reports import compare, plot_curves
+from pg_env.training.settings import RECORD, RUN_FORMAT, RunRecord, read_record
 
-CHECKPOINT, POLICY, RECORD, CURVE, LEAGUE = "checkpoint.pt", "policy.npz", "run.json", "curve.png", "league"
+CHECKPOINT, POLICY, CURVE, LEAGUE, INPUTS = "checkpoint.pt", "policy.npz", "curve.png", "league", "inputs"
 
 
 class Checkpoint(NamedTuple):
+    """`averaged` has the saved policy's weights, and `sample` some inputs of the network with its outputs."""
+
     record: RunRecord
     network: dict[str, Any]
     optimizer: dict[str, Any]
+    averaged: dict[str, Any] | None
+    sample: tuple[Any, ...] | None
 
 
-@contextmanager
-def claim(folder: Path) -> Iterator[None]:
-    """Keep other runs out of the folder."""
-    if folder.exists() and not folder.is_dir():
-        raise ValueError(f"out must be a folder, and {folder} is a file")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise ValueError(
-            f"another run is training in {folder}: wait for it, or choose another folder"
-        ) from None
-    try:
-        for partial in (*folder.glob(".*.partial"), *folder.glob(f"{LEAGUE}/.*.partial")):
-            partial.unlink()  # left by a run that was killed as it wrote
-        yield
-    finally:
-        lock.release()
+class RunFolder:
+    """The files of one run. `chance` is the win rate that its curve is drawn against."""
+
+    def __init__(self, path: Path, chance: float) -> None:
+        self.path, self._chance, self._inputs = path, chance, dict[Path, Path]()
+        self._log = path / "tensorboard" / f"events.out.tfevents.{time.time_ns()}.{os.getpid()}"
+
+    @contextmanager
+    def claimed(self) -> Iterator[Checkpoint | None]:
+        """Keep other runs out, and give the checkpoint. A new folder that stays empty is removed."""
+        folder = self.path
+        if folder.exists() and not folder.is_dir():
+            raise ValueError(f"out must be a folder, and {folder} is a file")
+        new = [path for path in (folder, *folder.parents) if not path.exists()]
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise ValueError(
+                f"another run is training in {folder}: wait for it, or choose another folder"
+            ) from None
+        try:
+            for place in (folder, folder / LEAGUE, folder / INPUTS):
+                for partial in place.glob(".*.partial"):
+                    partial.unlink()  # left by a run that was killed as it wrote
+            yield self.read()
+        finally:
+            lock.release()
+            with suppress(OSError):
+                if new and set(os.listdir(folder)) <= {".lock"}:
+                    (folder / ".lock").unlink(missing_ok=True)
+                    for path in new:
+                        path.rmdir()
+
+    def read(self) -> Checkpoint | None:
+        """Return None for a new run, and refuse a folder in which it would overwrite another's work."""
+        path = self.path / CHECKPOINT
+        if not path.exists():
+            for name in (POLICY, RECORD, CURVE, LEAGUE):
+                if (self.path / name).exists():
+                    raise ValueError(
+                        f"{self.path} has a {name} but no {CHECKPOINT} to resume: choose another folder"
+                    )
+            return None
+        try:
+            saved = torch.load(path, map_location="cpu", weights_only=True)
+            data, network, optimizer = dict(json.loads(saved["record"])), saved["network"], saved["optimizer"]
+            if data.get("format") in range(1, RUN_FORMAT):
+                network = _upgrade(network, optimizer)
+        except Exception as error:
+            raise ValueError(
+                f"{path} is damaged, or is no run's checkpoint: choose another folder"
+            ) from error
+        try:
+            record = read_record(data)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+        if data["format"] == 1 and (self.path / POLICY).exists():  # Only its policy has the whole board.
+            record.recipe.digests["game"] = earlier_digest_of(load_policy(self.path / POLICY).network.setups)
+        return Checkpoint(record, network, optimizer, saved.get("averaged"), saved.get("sample"))
+
+    def save(self, checkpoint: Checkpoint, policy: Any) -> None:
+        """Write the checkpoint first, but last once it has a result, since then nothing is written again."""
+        # Torch would turn the error of a full disk into one of its own, which does not name the cause.
+        record, whole = checkpoint.record, io.BytesIO()
+        torch.save(checkpoint._asdict() | {"record": record.model_dump_json()}, whole)
+        if record.result:
+            self.publish(record, policy)
+        with replacing(self.path / CHECKPOINT) as file:
+            file.write(whole.getbuffer())
+        if not record.result:
+            self.publish(record, policy)
+
+    def publish(self, record: RunRecord, policy: Any, overwrite: bool = True) -> None:
+        """Write the files that are made from the checkpoint."""
+        if overwrite or not (self.path / POLICY).exists():
+            policy.save(self.path / POLICY)
+        if overwrite or not (self.path / RECORD).exists():
+            write_text(self.path / RECORD, format_json(record.model_dump(mode="json")))
+        if record.result and (overwrite or not (self.path / CURVE).exists()):
+            title = f"{record.recipe.game}, against {record.recipe.evaluate_against}: {record.result}"
+            plot_curves(compare({"": record}), self.path / CURVE, title, self._chance)
+
+    def log(self, figures: dict[str, float], steps: int) -> None:
+        """Append to TensorBoard's log. Its own writer would meet a full disk in a thread, and hang or die."""
+        values = [Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
+        event = Event(wall_time=time.time(), step=steps, summary=Summary(value=values))
+        self._log.parent.mkdir(exist_ok=True)
+        try:
+            with open(self._log, "ab") as file:
+                RecordWriter(file).write(event.SerializeToString())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._log)) from None
+
+    def find(self, name: Any) -> Any:
+        """Note the file in an agent's or a network's name. If it is gone, return the name of its copy."""
+        try:
+            spec = parse(os.fspath(name))
+        except (TypeError, ValueError):  # It is an object, or a name that its reader will refuse.
+            return name
+        file = Path(source := spec.source.rpartition(":")[0] if spec.kind == "class" else spec.source)
+        if file.suffix.lower() not in (".npz", ".py"):
+            return name
+        copy = self.path / INPUTS / f"{hashlib.sha256(bytes(file)).hexdigest()[:8]}_{file.name}"
+        if file.is_file() and not copy.exists():
+            self._inputs[copy] = file
+        return os.fspath(name).replace(source, str(copy), 1) if copy.exists() and not file.exists() else name
+
+    def keep_inputs(self) -> None:
+        """Copy the files that `find` has noted, so that the run resumes without them."""
+        for copy, file in self._inputs.items():
+            copy.parent.mkdir(exist_ok=True)
+            with replacing(copy) as kept:
+                kept.write(file.read_bytes())
 
 
-def write_checkpoint(folder: Path, checkpoint: Checkpoint, policy: Any) -> None:
-    # Torch would turn the error of a full disk into one of its own, which does not name the cause.
-    torch.save(checkpoint._asdict() | {"record": checkpoint.record.model_dump_json()}, whole := io.BytesIO())
-    with replacing(folder / CHECKPOINT) as file:
-        file.write(whole.getbuffer())
-    policy.save(folder / POLICY)
-    write_text(folder / RECORD, format_json(checkpoint.record.model_dump(mode="json")))
+def _upgrade(network: dict[str, Any], optimizer: dict[str, Any]) -> dict[str, Any]:
+    """Return the weights of format 1 or 2 as they are now, and widen their optimizer's state in place."""
+    if "options" in network:
+        network["weights.0"], network["options"] = _widen(network["weights.0"], network["options"])
+        options, first = (optimizer["state"].get(group["params"][0]) for group in optimizer["param_groups"])
+        momentum = first and first["momentum"]
+        for name in ("exp_avg", "exp_avg_sq") if first else ():
+            first["momentum"], options[name] = _widen(momentum, options[name])
+    return {name.removeprefix("module."): tensor for name, tensor in network.items()}
 
 
-def read_checkpoint(folder: Path) -> Checkpoint | None:
-    """None for a new run. Refuses a folder in which the run would overwrite another's work."""
-    path = folder / CHECKPOINT
-    if not path.exists():
-        for name in (POLICY, RECORD, CURVE, LEAGUE):
-            if (folder / name).exists():
-                raise ValueError(
-                    f"{folder} has a {name} but no {CHECKPOINT} to resume: choose another folder"
-                )
-        return None
-    try:
-        saved = torch.load(path, map_location="cpu", weights_only=True)
-        data, network, optimizer = dict(json.loads(saved["record"])), saved["network"], saved["optimizer"]
-    except Exception as error:
-        raise ValueError(f"{path} is damaged, or is not a run's checkpoint: choose another folder") from error
-    try:
-        check_format(data, RUN_FORMAT)
-        record = validate(RunRecord, data)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    return Checkpoint(record, network, optimizer)
+def _widen(*matrices: torch.Tensor) -> Iterator[torch.Tensor]:
+    return map(torch.from_numpy, widen(*(matrix.numpy() for matrix in matrices)))

@@ -8,7 +8,7 @@ from typing import Any
 
 from pg_env.components.generator import generate_board
 from pg_env.components.loader import is_one_variant, load_board
-from pg_env.engine.setup import Setup, make_setup
+from pg_env.engine.setup import Setup, make_setup, setup_from_source
 from pg_env.games.game import Game
 from pg_env.support.checks import check_int, check_list
 
@@ -44,8 +44,6 @@ def setups_of(variant: Any, players: Any, options: dict[str, Any]) -> tuple[Setu
             raise ValueError(f"players: none of these boards is for {count} players")
     if len(setups) > MAX_SETUPS:
         raise ValueError(_too_many(len(setups)))
-    if len({setup.is_outpost for setup in setups}) > 1:
-        raise ValueError("Outpost takes a network of its own: train it apart from the other boards")
     return tuple(setups)
 
 
@@ -83,6 +81,18 @@ def describe(setups: tuple[Setup, ...]) -> str:
 
 def digest_of(setups: tuple[Setup, ...]) -> str:
     return hashlib.sha256(" ".join(setup.digest for setup in setups).encode()).hexdigest()[:32]
+
+
+def earlier_digest_of(setups: tuple[Setup, ...]) -> str:
+    """Return the digest that these games had in 0.2.0, under the rules and the boards of that time."""
+    sources = (setup.source if isinstance(setup.source, str) else (setup.source[0], 1) for setup in setups)
+    earlier = (
+        setup_from_source(s, t.players, t.changed_options(), 2) for s, t in zip(sources, setups, strict=True)
+    )
+    try:
+        return digest_of(tuple(earlier))
+    except ValueError:  # Such games could not be played then.
+        return ""
 
 
 def default_folder(variant: Any, setups: tuple[Setup, ...]) -> Path:

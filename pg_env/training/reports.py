@@ -1,21 +1,28 @@
-"""What a run shows: its progress, and its learning curve."""
+"""What runs show: the progress of one, and the learning curves of one or several. None of it needs torch."""
 
+import json
+import math
+import textwrap
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-from torch.utils.tensorboard import SummaryWriter
 
-from pg_env.support.files import replacing
-from pg_env.training.settings import RunRecord
+from pg_env.support.extras import require
+from pg_env.support.files import read_json, replacing
+from pg_env.training.settings import RECORD, RunRecord, read_record
+
+_MAX_RECORD_BYTES = 100_000_000
 
 
-class Report(Progress):
-    """A progress bar on standard error, or where that is no terminal a line for each evaluation; and logs."""
+class ProgressBar(Progress):
+    """A bar on standard error, or where that is no terminal a line for each evaluation."""
 
-    def __init__(self, shown: bool, logs: SummaryWriter | None) -> None:
+    def __init__(self, shown: bool) -> None:
         console = Console(stderr=True, force_jupyter=False, quiet=not shown)
         columns = (
             BarColumn(20),
@@ -24,45 +31,130 @@ class Report(Progress):
             TextColumn("{task.description}"),
         )
         super().__init__(*columns, console=console, transient=True, disable=not console.is_terminal)
-        self._logs = logs
         self._task, self._evaluations = self.add_task("", total=1), 0
 
     def show(self, record: RunRecord) -> None:
-        status = f"{record.steps:,} steps{' of cloning' * record.cloning}"
-        if record.curve:
-            status += f", {record.curve[-1].win_rate:.0%} wins"
+        status = (
+            f"{record.steps:,} steps{' of cloning' * record.cloning}, {record.curve[-1].win_rate:.0%} wins"
+        )
         self.update(self._task, completed=record.progress(), description=status)
         if self.disable and len(record.curve) > self._evaluations:
             self.say(f"{min(record.progress(), 1):4.0%}  {status}")
         self._evaluations = len(record.curve)
 
-    def chart(self, figures: dict[str, float], steps: int) -> None:
-        if self._logs:
-            for name, value in figures.items():
-                self._logs.add_scalar(name, value, steps)
-
     def say(self, text: str) -> None:
         self.console.out(text, highlight=False)
 
 
-def plot_curve(record: RunRecord, chance: float, path: Path) -> None:
-    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
-    axes = figure.subplots()
-    steps, rates, lows, highs = (
-        [getattr(point, name) for point in record.curve] for name in ("steps", "win_rate", "low", "high")
-    )
-    axes.fill_between(steps, lows, highs, alpha=0.2, linewidth=0)
-    axes.plot(steps, rates, label="held-out games, with 95% intervals")
-    if result := record.result:
-        errors = [[max(result.win_rate - result.low, 0)], [max(result.high - result.win_rate, 0)]]
-        axes.errorbar(result.steps, result.win_rate, errors, fmt="o", label=f"final: {result}")
-    axes.axhline(chance, color="gray", linestyle=":", label="chance")
-    axes.set(xlabel="steps", ylabel="win rate", ylim=(0, 1.02))
-    axes.set_title(
-        f"{record.recipe.game}, against {record.recipe.evaluate_against}", parse_math=False, wrap=True
-    )
+def compare_folders(folders: Sequence[Path]) -> list[dict[str, Any]]:
+    """Compare the runs in these folders. One that is named twice counts once."""
+    records = {}
+    for folder in {folder.resolve(): folder for folder in folders}.values():
+        data = read_json(folder / RECORD, _MAX_RECORD_BYTES)
+        try:
+            records[str(folder)] = read_record(data)
+        except ValueError as error:
+            raise ValueError(f"{folder / RECORD}: {error}") from None
+    return compare(records)
+
+
+def compare(records: dict[str, RunRecord]) -> list[dict[str, Any]]:
+    """Group the runs that differ only in their seeds.
+
+    Each group has its runs, the settings in which the groups differ, its curve and its final result.
+    """
+    groups: dict[str, dict[str, RunRecord]] = defaultdict(dict)
+    for name, record in records.items():
+        groups[json.dumps(_settings(record), sort_keys=True)][name] = record
+    settings = [json.loads(key) for key in groups]
+    varied = [name for name in settings[0] if any(other[name] != settings[0][name] for other in settings)]
+    return [
+        {
+            "runs": list(runs),
+            "seeds": [record.recipe.seed for record in runs.values()],
+            "settings": {
+                name: own[name]
+                for name in varied
+                if name.removesuffix(" digest") not in set(varied) - {name}  # The names tell these apart.
+            },
+            "curve": _mean_curve([record.curve for record in runs.values()]),
+            "result": _mean([r.result for r in runs.values()])
+            if all(r.result for r in runs.values())
+            else None,
+        }
+        for own, runs in zip(settings, groups.values(), strict=True)
+    ]
+
+
+def _settings(record: RunRecord) -> dict[str, Any]:
+    settings = record.recipe.settings() | {"budget": record.budget}
+    for name in ("game", "init", "opponents", "evaluate_against", "clone"):
+        settings[f"{name} digest"] = record.recipe.digests.get(name, "")[:8]
+    del settings["seed"]
+    return settings
+
+
+def _mean_curve(curves: list[list[Any]]) -> list[dict[str, Any]]:
+    """Average the curves' first points, their second ones and so on, as far as all of them reach."""
+    return [_mean(points) for points in zip(*curves, strict=False)]
+
+
+def _mean(points: Sequence[Any]) -> dict[str, Any]:
+    """Return the mean of evaluations. Its 95% interval is over the games of one, or over several seeds."""
+    rates = [point.win_rate for point in points]
+    mean, low, high = float(np.mean(rates)), points[0].low, points[0].high
+    if len(points) > 1:
+        from scipy.special import stdtrit
+
+        # All seeds are judged on the same deals, so their spread may miss the luck of those.
+        luck = max(point.high - point.low for point in points) / 2 / math.sqrt(len(rates))
+        half = max(
+            float(stdtrit(len(rates) - 1, 0.975) * np.std(rates, ddof=1)) / math.sqrt(len(rates)), luck
+        )
+        low, high = max(mean - half, 0), min(mean + half, 1)
+    steps, truncated = round(np.mean([point.steps for point in points])), sum(p.truncated for p in points)
+    return {"steps": steps, "win_rate": mean, "low": low, "high": high, "truncated": truncated}
+
+
+def print_comparison(groups: list[dict[str, Any]]) -> None:
+    for group in groups:
+        print(f"{', '.join(group['runs'])}\n  seeds: {', '.join(map(str, group['seeds']))}")
+        for name, value in group["settings"].items():
+            print(f"  {name}: {value}")
+        for point in [group["result"]] if group["result"] else group["curve"][-1:]:
+            wins = "{win_rate:.1%} wins ({low:.1%} to {high:.1%}) after {steps:,} steps".format(**point)
+            truncated = f", with {point['truncated']:,} games truncated" * bool(point["truncated"])
+            print(f"  {'result' if group['result'] else 'so far'}: {wins}{truncated}")
+
+
+def plot_curves(groups: list[dict[str, Any]], path: Path, title: str = "", chance: float = 0) -> None:
+    """Draw each group's curve in a band of its intervals, and its final result as a dot."""
+    require("plot", "matplotlib")
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter, PercentFormatter
+
+    figure = Figure(figsize=(7, 4 + 0.2 * len(groups)), dpi=120, layout="constrained")
+    axes, lines, labels = figure.subplots(), [], []
+    for group in groups:
+        steps, rates, lows, highs = (
+            [point[name] for point in group["curve"]] for name in ("steps", "win_rate", "low", "high")
+        )
+        lines += axes.plot(steps, rates)
+        axes.fill_between(steps, lows, highs, alpha=0.2, linewidth=0, color=lines[-1].get_color())
+        label = ", ".join(f"{name} {value}" for name, value in group["settings"].items()) or "held-out games"
+        if result := group["result"]:
+            errors = np.abs([[result["low"]], [result["high"]]] - np.array(result["win_rate"]))
+            axes.errorbar(result["steps"], result["win_rate"], errors, fmt="o", color=lines[-1].get_color())
+        seeds = f" ({len(group['runs'])} runs)" * (len(group["runs"]) > 1)
+        labels.append(textwrap.fill(label + seeds, 90))
+    if chance:
+        lines.append(axes.axhline(chance, color="gray", linestyle=":"))
+        labels.append("chance")
+    axes.set(xlabel="steps", ylabel="win rate, with 95% intervals", ylim=(0, 1.02))
+    axes.set_title(title, parse_math=False, wrap=True)
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    for text in figure.legend(lines, labels, loc="outside lower center", frameon=False).get_texts():
+        text.set_parse_math(False)
     with replacing(path) as file:
-        figure.savefig(file, format="png")
+        figure.savefig(file, format=path.suffix[1:] or "png")

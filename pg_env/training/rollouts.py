@@ -1,173 +1,185 @@
-"""A rollout: the learner's decisions in many games, and what each of them turned out to be worth."""
+"""A rollout: the learner's decisions in a batch of games, and what each of them turned out to be worth."""
 
 from collections import deque
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from pg_env.agents.inputs.state import NO_PLAN
-from pg_env.agents.policies.base import by_seat
-from pg_env.agents.policies.observed import Reading
+from pg_env.agents.specs import make_agent
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.engine.state import NOBODY
+from pg_env.envs.self_play import Batch, SelfPlayEnv
+from pg_env.games.outcomes import Outcomes
 from pg_env.support.jit import entry
 from pg_env.support.structs import Array
-from pg_env.training.arena import Arena, Endings
-from pg_env.training.learner import Learner
-from pg_env.training.readers import Reader
 from pg_env.training.settings import Hyperparameters
 
 ILLEGAL = -1e4  # It is finite, so that 0 * log(0) stays 0 in the entropy.
 WIN_LAMBDA = 0.97  # The chances of winning look ahead by this factor for each decision of any seat.
 RECENT_GAMES = 1000
+USUAL_DECISIONS = 450  # A game has about so many.
+MONEY_PER_CITY = 100  # In the margin of a win, this much money counts as one powered city.
+CLEAR_LEAD = 2  # A lead of so many cities earns most of the margin's reward.
 
 
-def as_tensors(inputs: dict[str, Array], network: Learner, device: torch.device) -> dict[str, Tensor]:
-    """Return copies on the device, with floats in the network's type and integers as they are."""
-    return {
-        name: torch.from_numpy(array).to(
-            device, network.dtype if array.dtype.kind == "f" else None, copy=True
-        )
-        for name, array in inputs.items()
-    }
+class Samples(NamedTuple):
+    """Decisions to learn from. `seated`, `values` and `chances` have six columns, with the mover's first.
+
+    In cloning, `actions` marks those that the teacher would take, and there are no last two fields.
+    """
+
+    observations: Any
+    masks: Tensor
+    seated: Tensor
+    values: Tensor
+    chances: Tensor
+    actions: Tensor
+    log_probs: Any = None
+    advantages: Any = None
+
+    def minibatches(self, count: int) -> Any:
+        for rows in torch.randperm(len(self.masks)).to(self.masks.device).tensor_split(count):
+            yield Samples(*each(lambda tensor, rows=rows: tensor.index_select(0, rows), self))
 
 
-def log_softmax(logits: Tensor, allowed: Tensor) -> Tensor:
-    return logits.masked_fill(~allowed, ILLEGAL).log_softmax(dim=1)
+def each(function: Callable[..., Any], tree: Any, *others: Any) -> Any:
+    """Apply a function to an array, or to each in a tuple or in a dict such as the entities' tables."""
+    if isinstance(tree, dict):
+        return {name: each(function, part, *(other[name] for other in others)) for name, part in tree.items()}
+    if isinstance(tree, tuple):
+        return tuple(each(function, *parts) for parts in zip(tree, *others, strict=True))
+    return None if tree is None else function(tree, *others)
+
+
+def as_tensors(arrays: Any, device: torch.device, dtype: torch.dtype | None = None) -> Any:
+    """Return arrays on the device, with floats in the given type. They may share their memory."""
+    return each(lambda a: torch.from_numpy(a).to(device, dtype if a.dtype.kind == "f" else None), arrays)
+
+
+def log_softmax(logits: Tensor, masks: Tensor) -> Tensor:
+    return logits.masked_fill(~masks, ILLEGAL).log_softmax(dim=1)
 
 
 def probabilities(log_probs: Tensor) -> Tensor:
-    """exp() is many times slower where its result underflows."""
+    """Return exp(), which is many times slower where its result underflows."""
     return log_probs.clamp(min=-30).exp()
 
 
-class Rollout:
-    """It keeps its arrays from one rollout to the next. A row is a decision, in the order of play.
+def by_seat(columns: Array) -> Array:
+    """Widen an array with a column for each player to six columns."""
+    return np.pad(columns, ((0, 0), (0, MAX_PLAYERS - columns.shape[1]))).astype(np.float32)
+
+
+def final_rewards(games: Outcomes, margin: float) -> Array:
+    """Return by seat what training adds to the environment's reward when these games end."""
+    seated = games.ranks > 0
+    standings = np.where(seated, games.powered + np.tanh(games.money / MONEY_PER_CITY), -1)
+    second, first = np.sort(standings, axis=1)[:, -2:].T[:, :, None]
+    leads = standings - np.where(standings == first, second, first)
+    # A game that nobody ends is lost by all, or players who are behind would learn to drag it out.
+    penalties = games.truncated / (seated.sum(axis=1) - 1)
+    return by_seat(margin * np.tanh(leads / CLEAR_LEAD) - penalties[:, None])
+
+
+def staggered_start(envs: SelfPlayEnv, seed: int) -> Batch:
+    """Start the games at different stages, so that no rollout holds only openings or only endings."""
+    envs.reset(seed)
+    state, greedy = envs.get_state(), make_agent("greedy")
+    games, heads = state.games, np.random.default_rng(seed).integers(USUAL_DECISIONS, size=envs.num_envs)
+    for decision in range(heads.max()):
+        rows = np.flatnonzero((heads > decision) & (games.states["ending"] == 0))
+        games.play(rows, greedy.moves(games, rows))
+    ended = np.flatnonzero(games.states["ending"])
+    games.deal(ended, np.full(len(ended), seed), ended)
+    return envs.set_state(state)
+
+
+class Rollouts:
+    """Rollouts of one batch of games, whose rewards are not discounted. Arrays are steps x games.
 
     Attributes:
-        inputs: What the network read.
-        columns: The other tensors that an update needs.
         recent: The learner's reward, share of the win and number of decisions in its latest games.
     """
 
     def __init__(
-        self,
-        arena: Arena,
-        network: Learner,
-        reader: Reader,
-        tuning: Hyperparameters,
-        device: torch.device,
-        seed: int,
+        self, envs: SelfPlayEnv, network: Any, tuning: Hyperparameters, device: torch.device, seed: int
     ) -> None:
-        self._arena, self._network, self._reader, self._tuning = arena, network, reader, tuning
-        self._device, self._random = device, np.random.default_rng(seed)
-        self.size = size = tuning.envs * tuning.rollout_steps
-        self.inputs: dict[str, Tensor] = {}
-        self.columns: dict[str, Tensor] = {}
+        self._envs, self._network, self._tuning, self._device = envs, network, tuning, device
+        self._batch, self._random = staggered_start(envs, seed), np.random.default_rng(seed)
         self.recent: deque[tuple[float, float, int]] = deque(maxlen=RECENT_GAMES)
-        self._rows, self._choices = np.empty(size, np.int64), np.empty(size, np.int64)
-        self._seats, self._log_probs = np.empty((size, MAX_PLAYERS), np.int64), np.empty(size, np.float32)
-        self._potentials, self._values, self._chances, self._rewards, self._shares = np.empty(
-            (5, size, MAX_PLAYERS), np.float32
+        # The sum of a seat's shaped rewards so far is its potential.
+        self._earned = np.zeros((tuning.envs, MAX_PLAYERS), np.float32)
+        self._lengths = np.zeros(tuning.envs, np.int64)
+        self._observations = each(
+            lambda rows: rows.new_empty((tuning.rollout_steps + 1, *rows.shape)),
+            as_tensors(self._batch.observation, device, network.dtype),
         )
-        self._ended, self._lengths = np.empty(size, np.bool_), np.zeros(tuning.envs, np.int64)
 
     @torch.no_grad()
-    def collect(self) -> None:
-        arena, filled = self._arena, 0
-        self._latest, self._ended[:] = np.full(len(arena.batch), -1), False
+    def collect(self) -> Samples:
+        """Play on. The observations that are returned hold until the next call."""
+        envs, tuning, batch = self._envs, self._tuning, self._batch
+        steps, count = tuning.rollout_steps, tuning.envs
+        # The decision after the last step is judged but not played, since the returns end in its value.
+        masks = np.empty((steps + 1, *batch.action_mask.shape), np.bool_)
+        seats = np.empty((steps + 1, count, MAX_PLAYERS), np.int64)
+        potentials, values, chances, rewards, shares = np.zeros((5, *seats.shape), np.float32)
+        actions, ended = np.empty((steps, count), np.int64), np.empty((steps, count), np.bool_)
+        log_probs, advantages = np.empty((2, steps, count), np.float32)
         self._network.eval()
-        arena.begin_rollout()
-        while filled < self.size:
-            rows = plans = arena.learners_rows()[: self.size - filled]
-            if len(rows):
-                plans = self._decide(rows, slice(filled, filled := filled + len(rows)))
-            self._note(arena.step(rows, plans))
-        # The network can put a value only on a position where the learner is to move.
-        while len(rows := arena.learners_rows()) < len(arena.batch):
-            self._note(arena.step(rows[:0], rows[:0]))
-        reading = self._reader.read(arena.batch, rows)
-        _, values, chances = self._think(as_tensors(reading.inputs, self._network, self._device), reading)
-        self._look_back(by_seat(values, reading.seats) + arena.worth(rows), by_seat(chances, reading.seats))
+        for t in range(steps + 1):
+            masks[t], seats[t], potentials[t] = batch.action_mask, envs.seat_order(), self._earned
+            policy, values[t], chances[t] = self._judge(t, batch.observation, masks[t], seats[t])
+            if t == steps:
+                break
+            _draw(policy, masks[t], self._random.random(count), actions[t], log_probs[t])
+            learners = envs.learner_seats.copy()
+            self._batch = batch = envs.step(actions[t])
+            self._earned[:, : batch.rewards.shape[1]] += batch.rewards
+            self._lengths += 1
+            ended[t] = batch.terminated | batch.truncated
+            if len(rows := np.flatnonzero(ended[t])):
+                rewards[t, rows], shares[t, rows] = self._finish(rows, learners[rows])
+        played, ahead = (seats, potentials, ended, rewards, shares), np.zeros((3, MAX_PLAYERS), np.float32)
+        _estimate(*played, tuning.gamma, tuning.gae_lambda, ahead, values, chances, advantages)
+        columns = as_tensors((masks, seats != NOBODY, values, chances, actions, log_probs), self._device)
+        tensors = (self._observations, *columns, as_tensors(advantages, self._device))
+        return Samples(*each(lambda tensor: tensor[:steps].flatten(0, 1), tensors))
 
-    def _think(self, inputs: dict[str, Tensor], reading: Reading) -> tuple[Array, Array, Array]:
-        allowed, seated = (
-            torch.from_numpy(flags).to(self._device)
-            for flags in (reading.plans != NO_PLAN, reading.seats != NOBODY)
+    def _judge(self, t: int, observation: Any, masks: Array, seats: Array) -> tuple[Array, Array, Array]:
+        """Store an observation. Return the actions' log-probabilities, and the seats' values and chances."""
+        stored = each(
+            lambda room, rows: room[t].copy_(torch.from_numpy(rows)), self._observations, observation
         )
-        logits, values, wins = self._network(inputs, allowed)
+        allowed, seated = as_tensors((masks, seats != NOBODY), self._device)
+        logits, values, wins = self._network(stored, allowed)
         outputs = (log_softmax(logits, allowed), values, probabilities(log_softmax(wins, seated)))
-        log_probs, values, chances = (output.numpy(force=True) for output in outputs)
-        return log_probs, values, chances
+        return each(lambda output: output.numpy(force=True), outputs)
 
-    def _decide(self, rows: Array, part: slice) -> Array:
-        reading = self._reader.read(self._arena.batch, rows)
-        if not self.inputs:
-            self._allowed = np.empty((self.size, reading.plans.shape[1]), np.bool_)
-            samples = as_tensors(reading.inputs, self._network, self._device)
-            self.inputs = {
-                name: rows.new_empty((self.size, *rows.shape[1:])) for name, rows in samples.items()
-            }
-        inputs = {
-            name: self.inputs[name][part].copy_(torch.from_numpy(rows))
-            for name, rows in reading.inputs.items()
-        }
-        log_probs, self._values[part], self._chances[part] = self._think(inputs, reading)
-        self._allowed[part], self._seats[part], self._rows[part] = (
-            reading.plans != NO_PLAN,
-            reading.seats,
-            rows,
-        )
-        self._potentials[part], self._latest[rows] = self._arena.worth(rows), np.arange(part.start, part.stop)
-        self._lengths[rows] += 1
-        plans = np.empty(len(rows), np.int64)
-        draws = self._random.random(len(rows))
-        _draw(log_probs, reading.plans, draws, self._choices[part], self._log_probs[part], plans)
-        return plans
-
-    def _note(self, endings: Endings) -> None:
-        rows, rewards, shares, seats, truncated = endings
-        if not len(rows):
-            return
-        seen = self._latest[rows] >= 0
-        last = self._latest[rows[seen]]
-        self._ended[last], self._rewards[last], self._shares[last] = True, rewards[seen], shares[seen]
-        own = np.arange(len(rows)), seats
-        self.recent += zip(rewards[own], shares[own] * ~truncated, self._lengths[rows], strict=True)
-        self._latest[rows], self._lengths[rows] = -1, 0
-
-    def _look_back(self, last_values: Array, last_chances: Array) -> None:
-        tuning, advantages = self._tuning, np.empty(self.size, np.float32)
-        ahead = (last_values, last_values.copy(), np.ascontiguousarray(last_chances))
-        seen = (self._rows, self._seats, self._potentials, self._ended, self._rewards, self._shares)
-        _estimate(*seen, tuning.gamma, tuning.gae_lambda, *ahead, self._values, self._chances, advantages)
-        columns: dict[str, Any] = {
-            "allowed": self._allowed,
-            "seated": self._seats != NOBODY,
-            "choices": self._choices,
-            "log_probs": self._log_probs,
-            "advantages": advantages,
-            "values": self._values,
-            "chances": self._chances,
-        }
-        self.columns = {name: torch.from_numpy(array).to(self._device) for name, array in columns.items()}
+    def _finish(self, rows: Array, learners: Array) -> tuple[Array, Array]:
+        """Return each seat's whole reward and its share of the win, in the games that have just ended."""
+        games, own = self._envs.outcomes(), (np.arange(len(rows)), learners)
+        rewards = self._earned[rows] + final_rewards(games, self._tuning.margin)
+        self.recent += zip(rewards[own], games.win_shares[own], self._lengths[rows], strict=True)
+        self._earned[rows], self._lengths[rows] = 0, 0
+        return rewards, by_seat(games.win_shares)
 
 
 @entry
-def _draw(log_probs: Array, plans: Array, draws: Array, choices: Array, chosen: Array, out: Array) -> None:
+def _draw(log_probs: Array, masks: Array, draws: Array, actions: Array, chosen: Array) -> None:
     for i in range(len(draws)):
         left = draws[i]
-        for option in range(plans.shape[1]):
-            if plans[i, option] != NO_PLAN and not left < 0:  # A draw is made even from diverged weights.
-                choices[i], chosen[i], out[i] = option, log_probs[i, option], plans[i, option]
-                left -= np.exp(log_probs[i, option])
+        for action in range(masks.shape[1]):
+            if masks[i, action] and not left < 0:  # A draw is made even from diverged weights.
+                actions[i], chosen[i] = action, log_probs[i, action]
+                left -= np.exp(log_probs[i, action])
 
 
 @entry
 def _estimate(
-    rows: Array,
     seats: Array,
     potentials: Array,
     ended: Array,
@@ -175,9 +187,7 @@ def _estimate(
     shares: Array,
     gamma: float,
     gae_lambda: float,
-    next_values: Array,
-    next_returns: Array,
-    next_chances: Array,
+    ahead: Array,
     values: Array,
     chances: Array,
     advantages: Array,
@@ -187,27 +197,28 @@ def _estimate(
     Lambda runs along each seat's own decisions: over those of the others it would fade within a turn. A
     network's value leaves out the shaping's potential, which comes to the same as shaping the rewards.
     """
-    for i in range(len(rows) - 1, -1, -1):
-        later_values, returns, later_chances = (
-            next_values[rows[i]],
-            next_returns[rows[i]],
-            next_chances[rows[i]],
-        )
-        if ended[i]:
-            for seat in range(MAX_PLAYERS):
-                later_values[seat] = returns[seat] = rewards[i, seat]
-                later_chances[seat] = shares[i, seat]
-        mover = seats[i, 0]
-        returns[mover] = gamma * (gae_lambda * returns[mover] + (1 - gae_lambda) * later_values[mover])
-        later_values[mover] = values[i, 0] + potentials[i, mover]
-        advantages[i] = returns[mover] - later_values[mover]
+    steps, count = ended.shape
+    later_values, returns, later_chances = ahead[0], ahead[1], ahead[2]  # These are by absolute seat.
+    for i in range(count):
         for column in range(MAX_PLAYERS):
-            seat, guess = seats[i, column], chances[i, column]
-            if seat == NOBODY:
-                values[i, column] = chances[i, column] = 0
-            else:
-                values[i, column], chances[i, column] = (
-                    returns[seat] - potentials[i, seat],
-                    later_chances[seat],
-                )
-                later_chances[seat] += (1 - WIN_LAMBDA) * (guess - later_chances[seat])
+            seat = seats[steps, i, column]
+            if seat != NOBODY:
+                later_values[seat] = returns[seat] = values[steps, i, column] + potentials[steps, i, seat]
+                later_chances[seat] = chances[steps, i, column]
+        for t in range(steps - 1, -1, -1):
+            if ended[t, i]:
+                for seat in range(MAX_PLAYERS):
+                    later_values[seat] = returns[seat] = rewards[t, i, seat]
+                    later_chances[seat] = shares[t, i, seat]
+            mover = seats[t, i, 0]
+            returns[mover] = gamma * (gae_lambda * returns[mover] + (1 - gae_lambda) * later_values[mover])
+            later_values[mover] = values[t, i, 0] + potentials[t, i, mover]
+            advantages[t, i] = returns[mover] - later_values[mover]
+            for column in range(MAX_PLAYERS):
+                seat, guess = seats[t, i, column], chances[t, i, column]
+                if seat == NOBODY:
+                    values[t, i, column] = chances[t, i, column] = 0
+                else:
+                    values[t, i, column] = returns[seat] - potentials[t, i, seat]
+                    chances[t, i, column] = later_chances[seat]
+                    later_chances[seat] += (1 - WIN_LAMBDA) * (guess - later_chances[seat])

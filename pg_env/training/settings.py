@@ -1,14 +1,16 @@
 """What a run is asked to do, and what it has done. Stored as `run.json`."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from pg_env.components.fields import Part
-from pg_env.support.files import fold, validate
+from pg_env.encoding.rewards import check_reward
+from pg_env.support.files import check_format, fold, validate
 
-RUN_FORMAT = 2
-FORMAT_1_NETWORK = "format 1"
+RECORD, RUN_FORMAT = "run.json", 3
+FLOAT_NETWORK = "floats"  # This names the network of `ppo`, and of the oldest runs.
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -42,35 +44,44 @@ class Hyperparameters(Part):
     league_share: Share = 0.5
     league_size: Count = 20
     checkpoint_steps: Count = 500_000
+    averaging: Annotated[float, Field(ge=0, lt=1)] = 0
 
 
 # A trained network would be wrecked by the steps that suit a new one, and a user's trains with plain Adam.
 _GOING_ON = {"learning_rate": 4e-4, "entropy": 0.01, "clone_learning_rate": 1e-3}
 _USERS_NETWORK = {"learning_rate": 1e-3, "entropy": 0.02, "clone_learning_rate": 1e-3, "batch_size": 1024}
-FORMAT_1_DEFAULTS = {"entropy": 0.02, "margin": 0}
+_FLOAT_NETWORK = {"entropy": 0.02, "margin": 0}
 
 
 def check_hyperparameters(
-    given: object, from_weights: bool = False, users_network: bool = False
+    given: object, from_weights: bool = False, network: str | None = None
 ) -> Hyperparameters:
+    """Return the given ones, with the defaults that suit the network and its start."""
     if not isinstance(given, dict):
         raise ValueError(f"hyperparameters must be a dict, not {given!r:.60}")
     for name in given.keys() - Hyperparameters.model_fields.keys():
         raise ValueError(
             f"unknown hyperparameter {name!r}: choose from {', '.join(Hyperparameters.model_fields)}"
         )
-    defaults: dict[str, Any] = (_USERS_NETWORK if users_network else {}) | (_GOING_ON if from_weights else {})
+    defaults: dict[str, Any] = _GOING_ON if from_weights else {}
+    if network == FLOAT_NETWORK:
+        defaults = defaults or _FLOAT_NETWORK
+    elif network is not None:
+        defaults = _USERS_NETWORK | defaults
     if fold(str(given.get("reward", "shaped"))) != "shaped":
-        defaults["margin"] = 0
-    return validate(Hyperparameters, defaults | given)
+        defaults = defaults | {"margin": 0}
+    tuning = validate(Hyperparameters, defaults | given)
+    check_reward(tuning.reward, tuning.gamma)
+    return tuning
 
 
 class Recipe(Part):
-    """All that a resumed run must share with its start. Agents are given by name."""
+    """All that a resumed run must share with its start.
+
+    `digests` has the contents behind the names, for each setting where they are known.
+    """
 
     game: str
-    digest: str | None = None  # A run of format 1 has none.
-    layout_hash: str | None
     network: str | None = None
     init: str | None = None
     opponents: str
@@ -78,18 +89,24 @@ class Recipe(Part):
     clone: str | None
     seed: int
     hyperparameters: Hyperparameters
+    digests: dict[str, str] = Field(default_factory=dict)
+
+    def settings(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"hyperparameters", "digests"}) | self.hyperparameters.model_dump()
 
     def differences(self, other: "Recipe") -> list[str]:
-        ours, theirs = (
-            recipe.model_dump(exclude={"hyperparameters"}) | recipe.hyperparameters.model_dump()
-            for recipe in (self, other)
-        )
-        named = [
-            name for name in ours if ours[name] != theirs[name] and name not in ("digest", "layout_hash")
-        ]
-        differences = [f"{name} {ours[name]!r}, not {theirs[name]!r}" for name in named]
-        if "game" not in named and (self.digest, self.layout_hash) != (other.digest, other.layout_hash):
-            differences.insert(0, f"other boards, values or options than {other.game} has now")
+        """Say what this has that the other has not. Names count only where the contents are unknown."""
+        differences, theirs = [], other.settings()
+        for setting, ours in self.settings().items():
+            known = setting in self.digests and setting in other.digests
+            if self.digests[setting] == other.digests[setting] if known else ours == theirs[setting]:
+                continue
+            if ours != theirs[setting]:
+                differences.append(f"{setting} {ours!r}, not {theirs[setting]!r}")
+            elif setting == "game":
+                differences.append(f"other boards, values or options than {ours} has now")
+            else:
+                differences.append(f"other weights or code than {setting} {ours!r} has now")
         return differences
 
 
@@ -105,7 +122,8 @@ class Evaluation(Part):
     truncated: int
 
     def __str__(self) -> str:
-        return f"{self.win_rate:.1%} wins ({self.low:.1%} to {self.high:.1%}) in {self.games:,} games"
+        games = f"{self.games:,} games" + f", {self.truncated:,} of them truncated" * bool(self.truncated)
+        return f"{self.win_rate:.1%} wins ({self.low:.1%} to {self.high:.1%}) in {games}"
 
 
 class RunRecord(BaseModel):
@@ -123,7 +141,25 @@ class RunRecord(BaseModel):
     curve: list[Evaluation] = []
 
     def progress(self) -> float:
-        """The share of the budget that is spent."""
+        """Return the share of the budget that is spent."""
         if "steps" in self.budget:
             return self.steps / self.budget["steps"]
         return self.seconds / 60 / self.budget["minutes"]
+
+
+def read_record(data: dict[str, Any]) -> RunRecord:
+    """Return a stored record of any format as one of the current format."""
+    check_format(data, RUN_FORMAT)
+    if data["format"] < RUN_FORMAT and isinstance(recipe := data.get("recipe"), dict):
+        recipe.pop("layout_hash", None)
+        if digest := recipe.pop("digest", None):
+            recipe["digests"] = {"game": digest}
+        for setting in ("opponents", "evaluate_against", "clone"):
+            if isinstance(recipe.get(setting), str):  # There was only one champion then.
+                recipe[setting] = re.sub(r"(?<![^ =])champion(?![^ ,:])", "champion-1", recipe[setting])
+        if data["format"] == 1:
+            recipe["network"] = FLOAT_NETWORK
+            recipe["hyperparameters"] = {"margin": 0} | recipe.get("hyperparameters", {})
+        elif recipe.get("network") == "format 1":
+            recipe["network"] = FLOAT_NETWORK
+    return validate(RunRecord, data | {"format": RUN_FORMAT})

@@ -11,6 +11,7 @@ import children
 import pytest
 
 import pg_env
+from pg_env.cli import main
 
 ROOT = Path(__file__).parents[2]
 SMALL = """
@@ -65,6 +66,18 @@ def test_plain_maskable_ppo_learns(one_thread, tmp_path):
 def test_the_alpha_zero_loop_learns(one_thread):
     example = runpy.run_path(str(ROOT / "agents" / "alpha_zero.py"))
     assert example["win_rate"](example["train"](iterations=25, games=128)) > 0.5
+
+
+def test_the_sweep_leaves_runs_that_a_report_compares(tmp_path, capsys):
+    pytest.importorskip("optuna")
+    tuning = {"hidden": [8], "envs": 8, "rollout_steps": 16}
+    sweep = runpy.run_path(str(ROOT / "agents" / "sweep.py"))["sweep"]
+    sweep(
+        tmp_path, 128, trials=2, seeds=2, hyperparameters=tuning, eval_games=2, max_rounds=3, progress=False
+    )
+    assert main(["report", *map(str, sorted(tmp_path.glob("[bd]*")))]) == 0
+    report = capsys.readouterr().out
+    assert report.count("seeds: 1, 2") == 2 and "learning_rate: 0.004" in report
 
 
 def test_the_champions_recipe_leaves_out_the_boards_that_it_is_judged_on():

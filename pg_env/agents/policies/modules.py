@@ -102,11 +102,13 @@ class ChoiceNetwork(Trainable):
             hidden = hidden + output if is_residual(i, weight) else output
         heads = torch.addmm(last[1].to(self.dtype), hidden, last[0].to(self.dtype))
         bias, weights, values, wins = heads.split(list(HEADS), dim=1)
-        choices = observations[:, SITUATION_SIZE:].to(self.dtype).unflatten(1, (CHOICES, CHOICE_SIZE))
-        scorer = (choices.contiguous() @ self.options.to(self.dtype)).add_(bias[:, None]).relu_()
-        logits = (scorer * weights[:, None]).sum(dim=2).float()
-        logits = logits + self.win_bonus * choices[:, :, WINS_COLUMN].float()
-        return Outputs(masked(logits, masks), values.float(), wins.float())
+        rows, columns = masks.nonzero(as_tuple=True)  # Most decisions have few of the twelve choices.
+        choices = observations[:, SITUATION_SIZE:].unflatten(1, (CHOICES, CHOICE_SIZE))[rows, columns]
+        scorer = torch.addmm(bias.index_select(0, rows), choices.to(self.dtype), self.options.to(self.dtype))
+        scores = (scorer.relu_() * weights.index_select(0, rows)).sum(dim=1).float()
+        scores = scores + self.win_bonus * choices[:, WINS_COLUMN].float()
+        logits = scores.new_full(masks.shape, -torch.inf).index_put_((rows, columns), scores)
+        return Outputs(logits, values.float(), wins.float())
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         return list(self.weights)[:-1]
@@ -265,7 +267,9 @@ class UsersModule(Exportable):
                 self.inner = found(self.encoder.layout)
         except Exception as error:
             raise ValueError(f"network {self.spec}: calling it with a layout raised {error!r}") from error
-        self.judge(*_trial(self.encoder, 3))  # This meets its faults early, and tells if it gives wins.
+        self.judge(
+            *trial_positions(self.encoder, 3)
+        )  # This meets its faults early, and tells if it gives wins.
 
     @classmethod
     def of(cls, network: str | type, setups: tuple[Setup, ...], state: Mapping[str, Array]) -> "UsersModule":
@@ -309,7 +313,7 @@ class UsersModule(Exportable):
         try:
             state = _arrays(self.inner.state_dict())
             if self._skeleton is None:
-                model = self.export(*_trial(self.encoder, 5))
+                model = self.export(*trial_positions(self.encoder, 5))
                 for weight in model.graph.initializer:
                     if state_of(weight.name, state) is not None:
                         weight.ClearField("raw_data")
@@ -328,7 +332,7 @@ class UsersModule(Exportable):
 
     def agrees_with(self, network: Network) -> bool:
         """Tell whether a network gives its outputs, for a batch of trial positions and for one alone."""
-        observations, masks = _trial(self.encoder, _TRIAL_GAMES)
+        observations, masks = trial_positions(self.encoder, _TRIAL_GAMES)
         expected = self.judge(observations, masks)
         for rows in (slice(None), slice(-1, None)):
             outputs = network(None, map_arrays(itemgetter(rows), observations), masks[rows])
@@ -462,7 +466,7 @@ def _tensors(observations: Observation, masks: Array, device: torch.device) -> t
 
 
 @lru_cache(maxsize=8)
-def _trial(encoder: Encoder, count: int) -> tuple[Observation, Array]:
+def trial_positions(encoder: Encoder, count: int) -> tuple[Observation, Array]:
     """Return the observations and masks of some games, from their first move to their middle."""
     batch, greedy = RawBatch.empty(encoder.setups, count), Bot("greedy", GREEDY)
     batch.deal(batch.all_rows, batch.all_rows, batch.all_rows)

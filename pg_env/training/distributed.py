@@ -1,0 +1,91 @@
+"""The processes of a run: one, or the several that `torchrun` has started."""
+
+import os
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as distributed
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel
+
+# The others wait while the first process evaluates, however long that takes. One that dies is noticed.
+PATIENCE = timedelta(days=7)
+
+Result = TypeVar("Result")
+
+
+class Processes:
+    """Every process plays games of its own, and all take the same steps. The first one writes the folder."""
+
+    def __init__(self, device: torch.device, group: Any = None) -> None:
+        self.device, self._group = device, group
+        self.rank, self.count = (0, 1) if group is None else (group.rank(), group.size())
+
+    def gather(self, value: Any) -> list[Any]:
+        """Return the value of every process, once all have got here."""
+        values = [value] * self.count
+        if self.count > 1:
+            distributed.all_gather_object(values, value, self._group)
+        return values
+
+    def on_first(self, work: Callable[[], Result]) -> Result:
+        """Let the first process do the work, and give its result or its error to all."""
+        try:
+            result = work() if self.rank == 0 else None
+        except (ValueError, OSError) as error:
+            self.gather((None, str(error)))
+            raise
+        result, fault = self.gather((result, None))[0]
+        if fault is not None:
+            raise ValueError(fault)
+        return result  # type: ignore[return-value]
+
+    def share(self, network: nn.Module, may_skip_parameters: bool) -> nn.Module:
+        """Give every process the first one's weights, and return a module whose gradients are averaged."""
+        if self.count == 1:
+            return network
+        group, places = self._group, self.gather((platform.node(), str(self.device)))
+        if all("cuda" in device for _, device in places) and len(set(places)) == self.count:
+            group = distributed.new_group(backend="nccl", timeout=PATIENCE)  # It refuses a shared GPU.
+        return DistributedDataParallel(
+            network, process_group=group, find_unused_parameters=may_skip_parameters
+        )
+
+    def share_buffers(self, network: nn.Module) -> None:
+        """Give every process the first one's buffers, which its last minibatch has changed."""
+        if self.count > 1:
+            for buffer in network.buffers():
+                distributed.broadcast(buffer, 0, self._group)
+
+
+@contextmanager
+def join_processes(device: object) -> Iterator[Processes]:
+    """Join the other processes, if `torchrun` has started any or the program has joined them itself."""
+    joined = distributed.is_available() and distributed.is_initialized()
+    if (distributed.get_world_size() if joined else int(os.environ.get("WORLD_SIZE", 1))) == 1:
+        yield Processes(_check_device(device))
+        return
+    checked = _check_device(device)
+    if checked.type == "cuda" and checked.index is None:
+        checked = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+    with ExitStack() as stack:
+        if checked.type == "cuda":
+            stack.enter_context(torch.cuda.device(checked))
+        if not joined:  # It stays open, since a process cannot safely join twice.
+            distributed.init_process_group("gloo", timeout=PATIENCE)
+        group = distributed.new_group(backend="gloo", timeout=PATIENCE)
+        stack.callback(distributed.destroy_process_group, group)
+        yield Processes(checked, group)
+
+
+def _check_device(name: object) -> torch.device:
+    try:
+        device = torch.device(name)  # type: ignore[call-overload]
+        torch.zeros(1, device=device).item()
+    except Exception as error:  # Torch has a different error for each kind of missing device.
+        raise ValueError(f"device {name!r:.60} cannot be used: {str(error).splitlines()[0]:.200}") from None
+    return device
