@@ -166,8 +166,8 @@ class Policy(Predictor):
         wanted = {name: (*masks.shape[:-1], *shape) for name, (shape, _) in forms.items()}
         if given != wanted or masks.shape[-1:] != (actions,):
             raise ValueError(
-                f"this policy takes {shapes_text(forms)} and a mask of {actions} for each position, not arrays "
-                f"of shape {', '.join(map(str, given.values()))} and {masks.shape}: {self._advice()}"
+                f"this policy takes {shapes_text(forms)} and a mask of {actions} for each position, not "
+                f"arrays of shape {', '.join(map(str, given.values()))} and {masks.shape}: {self._advice()}"
             )
         arrays = {
             name: np.asarray(observations[name], scalar).reshape(-1, *shape)

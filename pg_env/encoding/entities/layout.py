@@ -150,12 +150,9 @@ class EntityEncoder(Encoder):
             high: Array = np.broadcast_to(highs, self.layout.shapes[name]).astype(table.scalar)
             boxes.append((name, spaces.Box(0, high, dtype=table.scalar)))
         space: Any = spaces.Dict(boxes)
-        if (
-            len(self.setups) > 1
-        ):  # A library saves the space with a model, which then plays with this padding.
-            space.games = json.dumps(
-                [(one.source, one.players, one.changed_options()) for one in self.setups]
-            )
+        if len(self.setups) > 1:  # A model is saved with its space, and can then play with this padding.
+            games = [(setup.source, setup.players, setup.changed_options()) for setup in self.setups]
+            space.games = json.dumps(games)
         return space
 
 
