@@ -30,7 +30,7 @@ from pg_env.agents.policies.choice_network import (
     is_residual,
 )
 from pg_env.agents.policies.float_network import FrozenFloatNetwork, features_of
-from pg_env.agents.policies.network import Network, map_arrays
+from pg_env.agents.policies.network import Network, map_arrays, root_cause
 from pg_env.agents.policies.policy import Policy
 from pg_env.agents.policies.users_network import UsersNetwork, absolute, source_digest, state_of
 from pg_env.components.limits import MAX_PLAYERS
@@ -384,7 +384,8 @@ class _Graphed(nn.Module):
         def length(sized: Any, plain: Any = len) -> Any:
             return sized.shape[0] if isinstance(sized, Tensor) else plain(sized)
 
-        with mock.patch.object(builtins, "len", length):
+        unchecked = mock.patch.object(torch.distributions.Distribution, "_validate_args", False)
+        with mock.patch.object(builtins, "len", length), unchecked:  # The checks branch on tensors' values.
             logits, _, wins = self.module(observations, masks)
         return (logits, wins) if self.module.gives_wins else (logits,)
 
@@ -431,14 +432,6 @@ def spec_of(network: str | type) -> str:
 
 def masked(logits: Tensor, masks: Tensor) -> Tensor:
     return logits.masked_fill(~masks.bool(), -torch.inf)
-
-
-def root_cause(error: BaseException) -> str:
-    """Return the first line of the error that lies behind those of the exporter."""
-    while error.__cause__ is not None:
-        error = error.__cause__
-    first = str(error).strip().partition("\n")[0]
-    return f"{type(error).__name__}: {first:.300}"
 
 
 def _family(setups: tuple[Setup, ...]) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from functools import partial, partialmethod
+from functools import lru_cache, partial, partialmethod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,9 +50,14 @@ class Network:
         own = self.encoder
         return own is not None and encoder.layout.hash == own.layout.hash
 
+    def encoder_for(self, setups: tuple[Setup, ...]) -> Encoder | None:
+        """Return an encoder with its own layout, which has as many of these games as fit that layout."""
+        return _with_games(self.setups, setups, self.observation) if self.setups else None
+
     def check(self, setup: Setup) -> None:
         """Raise a ValueError, whose message goes on from "it ...", if it cannot play such games."""
-        own = self.setups and setup.digest in {known.digest for known in self.setups}
+        encoder = self.encoder_for((setup,))
+        own = encoder is not None and setup.digest in {known.digest for known in encoder.setups}
         if not own and not self.shares_layout(encoder_of(setup, self.observation)):
             raise ValueError(f"cannot play {setup}, whose {self.observation} have another layout")
 
@@ -79,6 +84,18 @@ class Network:
         return self
 
 
+@lru_cache(maxsize=256)
+def _with_games(own: tuple[Setup, ...], others: tuple[Setup, ...], observation: str) -> Encoder:
+    """Put other games in the places of those that differ only in options such as `max_rounds`."""
+    encoder, known = encoder_of(own, observation), {setup.digest for setup in own}
+    kept = {setup.digest for setup in others}
+    new = {(setup.source, setup.players): setup for setup in others if setup.digest not in known}
+    changed = encoder_of(
+        [one if one.digest in kept else new.pop((one.source, one.players), one) for one in own], observation
+    )
+    return changed if changed.layout.hash == encoder.layout.hash else encoder
+
+
 def map_arrays(function: Callable[[Array], Any], observation: Observation) -> Observation:
     """Apply a function to an observation's array, or to each of its arrays."""
     if isinstance(observation, dict):
@@ -88,6 +105,14 @@ def map_arrays(function: Callable[[Array], Any], observation: Observation) -> Ob
 
 def shapes_text(forms: Mapping[str, Form]) -> str:
     return ", ".join(f"{name} of shape {shape}" for name, (shape, _) in forms.items())
+
+
+def root_cause(error: BaseException) -> str:
+    """Return the first line of the error that lies behind those of the exporter."""
+    while error.__cause__ is not None:
+        error = error.__cause__
+    first = str(error).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {first:.300}"
 
 
 def check_weights(arrays: Mapping[str, Array]) -> None:

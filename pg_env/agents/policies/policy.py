@@ -143,7 +143,9 @@ class Policy(Predictor):
             raise ValueError(f"it was trained on {self.trained_on}, and {error}") from error.__cause__
 
     def predict(self, batch: RawBatch, rows: Array) -> Prediction:
-        return predict_with(self.network, batch, rows, self.observation, self.network.encoder)
+        return predict_with(
+            self.network, batch, rows, self.observation, self.network.encoder_for(batch.setups)
+        )
 
     def _encoder_of(self, layout: BaseLayout | None) -> Encoder | None:
         if layout is None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium import spaces
 
-from pg_env.agents.policies.network import Network, shapes_text
+from pg_env.agents.policies.network import Network, root_cause, shapes_text
 from pg_env.agents.policies.policy import Policy
 from pg_env.encoding.choices.columns import CHOICES, LAYOUT_SLICES, SIZE
 from pg_env.encoding.encoder import Encoder, Observation
@@ -20,7 +20,7 @@ from pg_env.support.extras import require
 from pg_env.support.structs import Array
 
 if TYPE_CHECKING:
-    from torch import nn
+    from pg_env.agents.policies.modules import SB3Module
 
 
 class SB3Network(Network):
@@ -62,9 +62,12 @@ class SB3Network(Network):
     def graph(self) -> bytes:
         example = {name: np.zeros((2, *shape), scalar) for name, (shape, scalar) in self.forms.items()}
         masks = np.ones((2, self.action_count), np.bool_)
-        return self._module.export(example.get(self.observation, example), masks).SerializeToString()
+        try:  # Tracing leaves its own tensors in a module, so it gets a copy.
+            return self.module().export(example.get(self.observation, example), masks).SerializeToString()
+        except RuntimeError as error:
+            raise ValueError(f"this model cannot be exported: {root_cause(error)}") from error
 
-    def module(self) -> "nn.Module":
+    def module(self) -> "SB3Module":
         return pickle.loads(pickle.dumps(self._module))  # `deepcopy` refuses the last distribution it made.
 
     def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
