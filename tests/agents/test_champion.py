@@ -217,7 +217,7 @@ def test_a_policy_of_format_2_still_judges_as_it_did():
         (lambda champion: champion.agent(temperature=-1), "temperature must be"),
         (lambda champion: champion.act(np.zeros(612), np.ones(77)), "observation='choices'"),
         (lambda _: pg_env.make_agent("champion:temperature=warm"), "temperature must be"),
-        (lambda _: pg_env.make_agent("greedy:temperature=1"), "take a temperature"),
+        (lambda _: pg_env.make_agent("greedy:temperature=1"), "takes a temperature"),
         (lambda _: pg_env.load_policy("ppo").evaluate(pg_env.Game()), "no chances of winning"),
     ],
 )

@@ -10,7 +10,6 @@ import pytest
 
 import pg_env
 from pg_env.agents.policies.files import SHIPPED
-from pg_env.cli import main
 
 FILES = Path(__file__).parent / "files"
 GERMANY = {"board": ["germany", 1], "players": 4, "options": {}}
@@ -62,9 +61,8 @@ def test_a_policy_plays_without_torch(saved):
     assert subprocess.check_output([sys.executable, "-c", program, saved], text=True, timeout=600) == "3\n"
 
 
-def test_a_policy_for_a_users_board_needs_no_board_file(tmp_path, untrained, capsysbinary):
-    main(["board", "bremen"])
-    (board := tmp_path / "board.json").write_bytes(capsysbinary.readouterr().out)
+def test_a_policy_for_a_users_board_needs_no_board_file(tmp_path, untrained):
+    (board := tmp_path / "board.json").write_text(json.dumps(pg_env.Game("bremen", 3).board()))
     untrained(board, 3).save(tmp_path / "policy.npz")
     board = board.rename(tmp_path / "moved.json")
     assert len(pg_env.simulate(board, [tmp_path / "policy.npz", "greedy", "greedy"], 2)) == 2
