@@ -11,6 +11,7 @@ from pg_env.agents.base import Agent, AgentError, draws
 from pg_env.encoding.encoder import BaseLayout, Encoder
 from pg_env.encoding.encoders import ENCODERS, encoder_of
 from pg_env.engine.loose_moves import meant_move
+from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.notation import VERBS, parse_move
 from pg_env.engine.setup import Setup
 from pg_env.games.batch import RawBatch, RawGame
@@ -72,6 +73,14 @@ class Actor(Agent):
             )
 
     def moves(self, batch: RawBatch, rows: Array) -> Array:
+        if not self.settles_routine:
+            return self._ask(batch, rows)
+        listed = encoder_of(batch.setups, self._observation).listed(batch.states, rows, batch.setup_ids)
+        if len(asked := np.flatnonzero(listed[:, 1] != NO_MOVE)):
+            listed[asked, 0] = self._ask(batch, rows[asked])
+        return listed[:, 0].copy()
+
+    def _ask(self, batch: RawBatch, rows: Array) -> Array:
         moves = np.empty(len(rows), np.int64)
         for encoder, (states, games, boards), places in encoded(batch, rows, self._observation, self._own):
             observations, masks = encoder.observe(states, games, None, boards)

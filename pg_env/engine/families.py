@@ -19,14 +19,10 @@ Result = TypeVar("Result")
 
 
 def _with_room_for(declaration: type[Struct], *families: np.dtype[Any]) -> np.dtype[Any]:
-    fields: Any = dtype_of(declaration).fields
-    layout = {
-        "names": list(fields),
-        "formats": [field[0] for field in fields.values()],
-        "offsets": [field[1] for field in fields.values()],
-        "itemsize": max(family.itemsize for family in families),
-    }
-    return np.dtype((np.record, np.dtype(layout, align=True)))  # type: ignore[call-overload]
+    common = dtype_of(declaration)
+    room = max(family.itemsize for family in families) - common.itemsize
+    fields = [(name, common[name]) for name in common.names or ()]
+    return np.dtype((np.record, np.dtype([*fields, ("own_fields", np.uint8, room)], align=True)))
 
 
 # A batch that mixes the families names only the fields that they share, and has room for the others.

@@ -94,7 +94,7 @@ def test_it_shows_neither_the_deck_nor_hidden_money(variant):
 def test_the_order_of_a_boards_cities_changes_nothing():
     game = Game("germany", 4, seed=2)
     board = game.board()
-    other = Game(board | {"cities": board["cities"][::-1]}, 4, deal=game.deal())
+    other = Game(board | {"cities": board["cities"][::-1]}, 4, seed=2, deal=game.deal())
     rng = np.random.default_rng(0)
     for _ in range(200):
         assert game.choices() == other.choices()
