@@ -1,4 +1,4 @@
-"""The recipe behind the shipped `champion`: pure self-play, from nothing. See champion.md.
+"""The recipe behind `champion-2`: self-play on the choices, from `champion-1`. See champion.md.
 
 python agents/train_champion.py classic
 python agents/train_champion.py outpost
@@ -7,6 +7,7 @@ python agents/train_champion.py ship
 
 import sys
 from collections.abc import Iterable
+from itertools import cycle
 from typing import Any
 
 import pg_env
@@ -14,9 +15,23 @@ from pg_env.agents.policies.files import join
 
 HELD_OUT = ("france", "quebec", "spain_portugal")
 GENERATOR_SEEDS = range(60)  # All others are held out.
-TABLES = (2, 3, 4, 4, 5, 6)
-OPTIONS = ({"promos": "all"}, {"starting_cities": True}, {"hidden_money": True})
-MINUTES = {"classic": 55, "outpost": 10}
+TABLES = (2, 3, 4, 4, 4, 5, 6)
+EVERY_OPTION = {"promos": "all", "starting_cities": True, "hidden_money": True}
+OPTIONS = [EVERY_OPTION, EVERY_OPTION, *({name: value} for name, value in EVERY_OPTION.items())]
+SWITCHES = [
+    *[{"discount": False}] * 4,
+    {"discount": False, "replace_lowest_if_unsold": 1},
+    {"second_purchase": True},
+    {"undercutting_plant_stays": True},
+    {"remove_too_small": True},
+    {"order_after_auctions": True},
+    {"first_pass_replaces_lowest": True},
+    {"ecological_plants_stay": True},
+    {"next_ecological_on_sale": True},
+    {"lowest_leaves_each_round": True},
+    {"cities_break_ties": True, "end_cities": 15},
+]
+MINUTES = {"classic": 80, "outpost": 12}
 
 
 def games_on(board: Any, tables: Iterable[int], **options: Any) -> list[pg_env.Game]:
@@ -31,20 +46,22 @@ def games_on(board: Any, tables: Iterable[int], **options: Any) -> list[pg_env.G
 
 def classic_games() -> list[pg_env.Game]:
     """A game that is listed more often is played more often."""
-    games = games_on("germany", [4] * 20)
-    for i, variant in enumerate(name for name in pg_env.VARIANTS if name != "outpost"):
-        games += games_on(variant, 2 * TABLES)
-        for j, options in enumerate(OPTIONS):
-            games += games_on(variant, (2 * TABLES)[i + j :: 3][:2], **options)
-    for expansion in sorted(set(pg_env.EXPANSIONS) - set(HELD_OUT)):
-        games += games_on(expansion, TABLES)
+    games, tables = games_on("germany", [4] * 60), cycle(TABLES)
+    boards = [name for name in (*pg_env.VARIANTS, *pg_env.EXPANSIONS) if name not in (*HELD_OUT, "outpost")]
+    for board in boards:
+        games += games_on(board, TABLES)
     for seed in GENERATOR_SEEDS:
-        games += games_on(pg_env.generate_board(seed), [TABLES[seed % len(TABLES)]])
+        games += games_on(pg_env.generate_board(seed), [next(tables)])
+    for board in ("germany", "germany", "germany", "usa", "italy", "brazil"):
+        for options in (*OPTIONS, *OPTIONS, *({"overrides": switches} for switches in SWITCHES)):
+            games += games_on(board, [next(tables)], **options)
+    for board in boards:
+        games += games_on(board, [next(tables)], **EVERY_OPTION) or games_on(board, [4], hidden_money=True)
     return games
 
 
 def outpost_games() -> list[pg_env.Game]:
-    return games_on("outpost", 2 * TABLES) + games_on("outpost", TABLES[:4], hidden_money=True)
+    return games_on("outpost", [*TABLES, *TABLES, 4, 4]) + games_on("outpost", TABLES[:4], hidden_money=True)
 
 
 def train(family: str) -> None:
@@ -52,15 +69,16 @@ def train(family: str) -> None:
         classic_games() if family == "classic" else outpost_games(),
         out=f"runs/champion-{family}",
         minutes=MINUTES[family],
+        init="champion-1",
         opponents="self",
+        evaluate_against="champion-1",
         eval_games=4000,
         seed=0,
         hyperparameters={
-            "hidden": [256] * (4 if family == "classic" else 3),
             "rollout_steps": 64,
             "batch_size": 8192,
-            "learning_rate": 0.002,
-            "entropy": 0.1,
+            "learning_rate": 0.0008 if family == "classic" else 0.0015,
+            "entropy": 0.05,
             "checkpoint_steps": 5_000_000,
         },
     )
