@@ -26,6 +26,9 @@ from pg_env.support.checks import check_flag, check_int, check_list, check_seed
 from pg_env.support.guard import IN_USE
 from pg_env.support.structs import Array
 
+Aids = dict[str, list[int]]
+AIDS = ("hints", "undos")
+
 
 class Game:
     """A Game is one game of Power Grid. Decisions with only one legal move are played for you.
@@ -38,9 +41,10 @@ class Game:
         **options: `areas`, `promos`, `starting_cities`, `max_rounds`, `bids`, `hidden_money` and `overrides`.
     """
 
-    __slots__ = ("_encoder", "_names", "_playing", "raw")
+    __slots__ = ("_aids", "_encoder", "_names", "_playing", "raw")
     raw: RawGame
     _names: tuple[str, ...] | None
+    _aids: Aids | None
 
     def __init__(
         self,
@@ -77,6 +81,16 @@ class Game:
     @names.setter
     def names(self, names: Sequence[str] | None) -> None:
         self._names = None if names is None else self._check_names(names)
+
+    @property
+    def aids(self) -> Aids:
+        """Give or set the `hints` and `undos` that each seat has had. Count in place: records keep them."""
+        self._aids = self._aids or self._check_aids({})
+        return self._aids
+
+    @aids.setter
+    def aids(self, aids: Mapping[str, Sequence[int]]) -> None:
+        self._aids = self._check_aids(aids)
 
     def legal_moves(self) -> list[str]:
         """Return the text of every legal move."""
@@ -137,6 +151,7 @@ class Game:
         other.raw = self.raw.clone()
         other._encoder = self._encoder
         other._names = self._names
+        other._aids = self._aids and copy.deepcopy(self._aids)
         other._playing = False
         return other
 
@@ -198,6 +213,7 @@ class Game:
             path,
             self.raw.setup,
             names=names and list(names),
+            **{key: counts for key, counts in self._check_aids(self.aids).items() if any(counts)},
             seed=int(self.raw.states[0].seed),
             deal=self.deal(),
             moves=[move for _, move in self.history()],
@@ -245,10 +261,10 @@ class Game:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
         # Through the memo, a copied environment's table is seated at the copied game.
-        return game_of(copy.deepcopy(self.raw, memo), self._names)
+        return game_of(copy.deepcopy(self.raw, memo), self._names, copy.deepcopy(self._aids))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return game_of, (self.raw, self._names)
+        return game_of, (self.raw, self._names, self._aids)
 
     @classmethod
     def _from_record(cls, record: Record) -> "Game":
@@ -256,6 +272,7 @@ class Game:
         for key in game.deal().keys() - record.deal.keys():
             raise ValueError(f"deal: {key}: is required in a record")
         game.names, shuffles = record.names, game.deal()["shuffles"]
+        game.aids = record.model_dump(include=set(AIDS), exclude_none=True)
         illegal = None
         for number, move in enumerate(record.moves, 1):
             try:
@@ -276,8 +293,9 @@ class Game:
         snapshot = self.snapshot()
         return {key: snapshot[key] for key in ("round", "phase", "to_move", "money", "cities")}
 
-    def _attach(self, raw: RawGame, names: tuple[str, ...] | None = None) -> None:
-        self.raw, self._encoder, self._names, self._playing = raw, encoder_of(raw.setup), names, False
+    def _attach(self, raw: RawGame, names: tuple[str, ...] | None = None, aids: Aids | None = None) -> None:
+        self.raw, self._encoder, self._playing = raw, encoder_of(raw.setup), False
+        self._names, self._aids = names, aids
 
     def _check_and_play(self, legal_move: Callable[[Any], int], given: object, settle: bool = False) -> None:
         # The kernels check nothing, so no other thread may play between the check and the move.
@@ -295,6 +313,17 @@ class Game:
     def _encoder_of(self, observation: str) -> Encoder:
         return self._encoder if observation == "floats" else encoder_of(self.raw.setup, observation)
 
+    def _check_aids(self, aids: object) -> Aids:
+        if not isinstance(aids, Mapping) or aids.keys() - set(AIDS):
+            raise ValueError(f"aids must be a dict with keys among {', '.join(AIDS)}, not {aids!r:.60}")
+        checked = {}
+        for key in AIDS:
+            counts = check_list(key, aids.get(key, [0] * self.players))
+            if len(counts) != self.players:
+                raise ValueError(f"{key}: must be {self.players} counts, one for each seat")
+            checked[key] = [check_int(f"{key}: a count", count, 0) for count in counts]
+        return checked
+
     def _check_names(self, names: object) -> tuple[str, ...]:
         checked = check_list("names", names)
         if len(checked) != self.players or not all(isinstance(name, str) for name in checked):
@@ -304,10 +333,10 @@ class Game:
         return tuple(unicodedata.normalize("NFC", name).encode(errors="replace").decode() for name in checked)
 
 
-def game_of(raw: RawGame, names: tuple[str, ...] | None = None) -> Game:
+def game_of(raw: RawGame, names: tuple[str, ...] | None = None, aids: Aids | None = None) -> Game:
     """Return the Game that stands on a raw one. Nothing is copied."""
     game = _new(Game)
-    game._attach(raw, names)
+    game._attach(raw, names, aids)
     return game
 
 

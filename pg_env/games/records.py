@@ -17,6 +17,7 @@ MAX_RECORD_BYTES = 16 << 20
 MAX_NAME_LENGTH = 500
 
 Whole = Annotated[int, Field(strict=True, ge=0)]
+Counts = Annotated[list[Whole], Field(fail_fast=True)]
 Texts = Annotated[list[str], Field(fail_fast=True)]
 
 
@@ -30,6 +31,8 @@ class Record(Part):
     board: dict[str, Any] | None = None
     players: Whole
     names: Texts | None = None
+    hints: Counts | None = None
+    undos: Counts | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     seed: Annotated[Whole, Field(lt=1 << SEED_BITS)] = 0
     deal: dict[str, Any]

@@ -260,3 +260,17 @@ def test_names_are_checked_when_they_are_set():
         with pytest.raises(ValueError, match="names"):
             game.names = names
     assert game.clone().names == ("a", "b")
+
+
+def test_hints_and_undos_stay_with_a_game_and_its_record(tmp_path):
+    game, path = Game("usa", 3, seed=0), tmp_path / "game.json"
+    game.save(path)
+    assert not {"hints", "undos"} & json.loads(path.read_text()).keys()
+    game.aids["hints"][1] += 2
+    game.clone().aids["undos"][0] += 1
+    game.save(path)
+    for other in (Game.load(path), game.clone(), pickle.loads(pickle.dumps(game))):
+        assert other.aids == {"hints": [0, 2, 0], "undos": [0, 0, 0]}
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"undos": [1]}))
+    with pytest.raises(ValueError, match="undos: must be 3 counts"):
+        Game.load(path)
