@@ -116,7 +116,7 @@ def _from_format_2(data: dict[str, Any], arrays: dict[str, Array]) -> tuple[dict
     families, spec = data.pop("families", ()), data.pop("network", None)
     if spec:
         return data | {"kind": "module", "network": spec}, arrays
-    renamed = {}
+    renamed: dict[str, Array] = {}
     for i, family in enumerate(families):
         # The first network's arrays have the plain names.
         own = _under(f"{family}_" if i else "", arrays)

@@ -168,7 +168,7 @@ class FrozenFloatNetwork(Network):
 
     def graph(self) -> bytes:
         g, features = Graph(), self._features
-        hidden, tables = features.add_to(g, g.input("observations", *self.forms["floats"][0]))
+        hidden, tables = features.add_to(g, g.input("observations", self.forms["floats"][0][0]))
         for weight, bias in self.layers[:-1]:
             hidden = g.Relu(g.Gemm(hidden, weight, bias))
         outputs = g.Gemm(hidden, *self.layers[-1])

@@ -185,7 +185,7 @@ class FloatNetwork(Trainable):
 
     def frozen(self) -> Network:
         """Return a copy of the present weights, without the value."""
-        named = {}
+        named: dict[str, Tensor] = {}
         for i, layer in enumerate((*self.layers, self.head)):
             outputs = slice(-1 if layer is self.head else None)
             weight, bias = layer.parameters()

@@ -171,7 +171,7 @@ class Policy(Predictor):
                 f"this policy takes {shapes_text(forms)} and a mask of {actions} for each position, not "
                 f"arrays of shape {', '.join(map(str, given.values()))} and {masks.shape}: {self._advice()}"
             )
-        arrays = {
+        arrays: dict[str, Array] = {
             name: np.asarray(observations[name], scalar).reshape(-1, *shape)
             for name, (shape, scalar) in forms.items()
         }

@@ -32,6 +32,7 @@ class SB3Network(Network):
         space, self.action_count = model.observation_space, int(model.action_space.n)
         self.keys = _keys(space, self.action_count)
         space = space[self.keys[0]] if self.keys else space
+        boxes: dict[str, Any]
         if isinstance(space, spaces.Dict):
             self.observation, boxes = "entities", dict(space)
         else:
@@ -60,7 +61,9 @@ class SB3Network(Network):
         return self._module.judge(observations, masks)
 
     def graph(self) -> bytes:
-        example = {name: np.zeros((2, *shape), scalar) for name, (shape, scalar) in self.forms.items()}
+        example: dict[str, Array] = {
+            name: np.zeros((2, *shape), scalar) for name, (shape, scalar) in self.forms.items()
+        }
         masks = np.ones((2, self.action_count), np.bool_)
         try:  # Tracing leaves its own tensors in a module, so it gets a copy.
             return self.module().export(example.get(self.observation, example), masks).SerializeToString()
