@@ -16,7 +16,7 @@ from pg_env.support.extras import MissingExtraError
 from pg_env.tournament.local_ray import local_ray
 
 # The packages share these through the public classes, but users may not rely on them.
-INTERNAL = {"raw", "check", "bot", "moves", "move", "judge", "routine", "evaluate_rows", "check_chances"}
+INTERNAL = {"raw", "check", "bot", "moves", "move", "predict", "predict_fairly", "best", "Predictor.play_out"}
 # No annotation names these, because the arguments decide which class a `layout` gives.
 UNANNOTATED = [EntityLayout, BoardGraph]
 
@@ -61,7 +61,8 @@ def members(kind: type) -> dict[str, Any]:
             if isinstance(member, cached_property):
                 member = member.func
             function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-            if inspect.isfunction(function) and not name.startswith("_") and name not in INTERNAL:
+            internal = name.startswith("_") or {name, f"{base.__name__}.{name}"} & INTERNAL
+            if inspect.isfunction(function) and not internal:
                 found[name] = function
     return found
 
