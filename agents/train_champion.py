@@ -31,7 +31,7 @@ SWITCHES = [
     {"lowest_leaves_each_round": True},
     {"cities_break_ties": True, "end_cities": 15},
 ]
-MINUTES = {"classic": 80, "outpost": 12}
+MINUTES = {"classic": 92, "outpost": 12}
 
 
 def games_on(board: Any, tables: Iterable[int], **options: Any) -> list[pg_env.Game]:
