@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import pg_env
+from pg_env.encoding.choices import columns as choices
 from pg_env.encoding.columns import Columns
 from pg_env.encoding.entities.constants import CLASSIC_CONSTANTS, OUTPOST_CONSTANTS
 from pg_env.encoding.entities.state import CLASSIC_TABLES, OUTPOST_TABLES
@@ -72,10 +73,34 @@ def float_sections() -> Iterator[str]:
             yield section(f"`{name}`", f"{block.meaning}.", *forms)
 
 
+def choice_sections() -> Iterator[str]:
+    def shape(block: choices.Block) -> str:
+        return " \N{MULTIPLICATION SIGN} ".join(map(str, block.shape))
+
+    def cases(block: choices.Block) -> str:
+        listed = {case: ", ".join(part.__name__ for part in parts) for case, parts in block.cases.items()}
+        return listed.get("all") or "; ".join(f"{case}: {parts}" for case, parts in listed.items())
+
+    rows = ([f"`{name}`", shape(one), one.meaning, cases(one)] for name, one in choices.BLOCKS.items())
+    yield table(["Block", "Shape", "Holds", "Parts of a row, side by side"], rows)
+    parts = (part for block in choices.BLOCKS.values() for parts in block.cases.values() for part in parts)
+    for part in dict.fromkeys(parts):
+        rows = (
+            [f"`{name}_`: {', '.join(map(str, one.parts))}" if one.parts else f"`{name}`", one.meaning]
+            if one.meaning != choices.UNUSED
+            else [f"{len(one.parts)} unused", "0"]
+            for name, one in part.fields.items()
+        )
+        about = part.__doc__ or part.__base__.__doc__
+        yield f"### {part.__name__}\n\n{about}\n\n{table(['Column', 'Holds'], rows)}"
+
+
 def page() -> str:
     return "\n".join(
         [
             INTRODUCTION,
+            f"## Choices\n\n{' '.join(choices.__doc__.split())}\n",
+            *choice_sections(),
             "## Entities\n",
             *entity_sections("observation", CLASSIC_TABLES, OUTPOST_TABLES),
             "## Constants of the entities\n",

@@ -36,9 +36,11 @@ __all__ = [
 # Imported on first use, because they are slow to import or need an extra: name -> (module, attribute).
 _LATE: dict[str, tuple[str, str | None]] = {
     "PolicySearch": ("pg_env.agents.search", "PolicySearch"),
+    "analyse": ("pg_env.agents.analysis", "analyse"),
     "demonstrations": ("pg_env.training.demonstrations", "demonstrations"),
     "load_policy": ("pg_env.agents.policies.files", "load_policy"),
     "open_spiel": ("pg_env.open_spiel", None),
+    "review": ("pg_env.agents.analysis", "review"),
     "run_tournament": ("pg_env.tournament.run", "run_tournament"),
     "sb3": ("pg_env.sb3", None),
     "train": ("pg_env.training.run", "train"),

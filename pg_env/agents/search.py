@@ -112,17 +112,23 @@ class PolicySearch(PolicyAgent):
         return Prediction(prediction.moves, improved, chances)
 
 
+def certain_wins(batch: RawBatch) -> Array:
+    """Return which choices of each game win for certain."""
+    encoder, rows = encoder_of(batch.setups, "choices"), np.flatnonzero(batch.states["phase"] == BUILDING)
+    wins = np.zeros((len(batch), encoder.action_count), np.bool_)
+    if len(rows):
+        seen = encoder.layout.split(encoder.observe(batch.states, rows, None, batch.setup_ids)[0])
+        wins[rows] = seen["choices"][..., WINS_COLUMN] > 0
+    return wins
+
+
 def _take_certain_wins(roots: RawBatch, prediction: Prediction) -> None:
     """Where a choice wins for certain, give it all of the prior, and the mover all of the chance."""
-    encoder, rows = encoder_of(roots.setups, "choices"), np.flatnonzero(roots.states["phase"] == BUILDING)
-    if len(rows):
-        seen = encoder.layout.split(encoder.observe(roots.states, rows, None, roots.setup_ids)[0])
-        wins = seen["choices"][..., WINS_COLUMN] > 0
-        rows, wins = rows[wins.any(axis=1)], wins[wins.any(axis=1)]
-        prediction.priors[rows] = np.eye(wins.shape[1])[
-            np.where(wins, prediction.priors[rows], -1).argmax(axis=1)
-        ]
-        prediction.chances[rows] = np.eye(MAX_PLAYERS)[roots.to_move()[rows]]
+    wins = certain_wins(roots)
+    for row in np.flatnonzero(wins.any(axis=1)):
+        best = np.where(wins[row], prediction.priors[row], -1).argmax()
+        prediction.priors[row] = np.arange(wins.shape[1]) == best
+        prediction.chances[row] = np.arange(MAX_PLAYERS) == roots.states[row].seat
 
 
 class HeuristicPlayouts(Predictor):

@@ -41,13 +41,13 @@ def play(
     starting_cities: options.StartingCitiesFlag = False,
     max_rounds: options.MaxRoundsFlag = 100,
     override: options.OverrideFlag = None,
-    hint: Annotated[str, typer.Option(help="The agent that gives hints.")] = DEFAULT_AGENT,
+    hint: Annotated[str | None, typer.Option(help="An agent that gives hints, in place of analyse.")] = None,
     resume: Annotated[Path | None, typer.Option(help="Go on from a game record.")] = None,
     save: Annotated[Path | None, typer.Option(help="The record to write; by default game.json.")] = None,
     picture: Annotated[Path | None, typer.Option(help="An .svg or .png file kept up to date.")] = None,
 ) -> None:
     """Play at the terminal against agents (by default search:policy=champion)."""
-    from pg_env.cli.terminal import Sitting
+    from pg_env.cli.terminal import TerminalGame
 
     named = opponents or []
     if resume:
@@ -65,14 +65,17 @@ def play(
         other for other in range(game.players) if other != check_int("--seat", seat, 0, game.players - 1)
     ]
     specs = _opponents(named, [recorded[other] for other in others])
-    agents, adviser = dict(zip(others, map(make_agent, specs), strict=True)), make_agent(hint)
-    for agent in (*agents.values(), adviser):
+    agents, adviser = (
+        dict(zip(others, map(make_agent, specs), strict=True)),
+        None if hint is None else make_agent(hint),
+    )
+    for agent in filter(None, (*agents.values(), adviser)):
         agent.check(game.raw.setup)
     record = _record_path(save, resume, YOU in recorded)
     game.names = [agents[i].name if i in agents else YOU for i in range(game.players)]
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing)
-    Sitting(game, seat, agents, adviser, record, picture).run()
+    TerminalGame(game, seat, agents, adviser, record, picture).run()
 
 
 def _opponents(named: list[str], recorded: list[str]) -> list[str]:

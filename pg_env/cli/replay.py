@@ -2,6 +2,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
+from rich.progress import Progress
 
 from pg_env.games.game import Game
 from pg_env.support.files import write_text
@@ -17,14 +19,14 @@ def replay(
         typer.Option(
             "--analyse",
             metavar="POLICY",
-            help="The policy that estimates the chances of winning; by default champion.",
+            help="The policy whose playouts judge the moves; by default champion.",
         ),
     ] = None,
     plain: Annotated[bool, typer.Option("--no-analyse", help="Leave out the estimates.")] = False,
 ) -> None:
     """Write one HTML page that steps through a recorded game, and shows where it was won."""
+    from pg_env.agents.analysis import review
     from pg_env.agents.policies.files import load_policy
-    from pg_env.render.analysis import analyse
     from pg_env.web import replay_page
 
     if plain and analyst is not None:
@@ -37,7 +39,11 @@ def replay(
     if not plain:
         policy = load_policy(analyst)
         try:
-            analysis = analyse(policy, game)
+            with Progress(console=Console(stderr=True), transient=True) as bar:
+                task = bar.add_task("Analysing")
+                analysis = review(
+                    game, policy, progress=lambda done, of: bar.update(task, completed=done, total=of)
+                )
         except ValueError as error:
             print(f"The page has no analysis by {analyst}: {error}")
     write_text(page, replay_page(game, analysis, analyst))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pg_env.agents.analysis import analyse, line_text
 from pg_env.agents.base import Agent
 from pg_env.engine.loose_moves import CHOICES, meant_move
 from pg_env.games.game import Game
@@ -10,22 +11,25 @@ from pg_env.render.text import listing, priced_moves
 from pg_env.render.words import sentence
 from pg_env.support.files import fold
 
+HINTED_MOVES = 4
 HELP = """\
 Type a move as it is listed, or just its name or number. Also:
-  hint       what an agent would play
+  hint       the best moves, with your chance of winning after each
   undo       take back your last move
   show       the whole position again
   save FILE  keep the record in another file from now on
   quit       save and leave"""
 
 
-class Sitting:
+class TerminalGame:
+    """It asks a person for one seat's moves. With no adviser, hints come from `analyse`."""
+
     def __init__(
         self,
         game: Game,
         seat: int,
         agents: dict[int, Agent],
-        adviser: Agent,
+        adviser: Agent | None,
         record: Path,
         picture: Path | None,
     ) -> None:
@@ -35,7 +39,7 @@ class Sitting:
         self._last_shown: tuple[int, str] | None = None
 
     def run(self) -> None:
-        """Whatever ends the sitting, the game is saved."""
+        """However it ends, the game is saved."""
         self._save()
         print(f"You are seat {self.seat}. {HELP}")
         try:
@@ -102,7 +106,8 @@ class Sitting:
         if fold(typed) in ("help", "?"):
             print(HELP)
         elif fold(typed) == "hint":
-            print(f"{self.adviser.name} would play: {self.adviser.choose(self.game)}")
+            print(self._hint())
+            self.game.aids["hints"][self.seat] += 1
         elif fold(word) == "save":
             self._save_as(Path(rest.strip()).expanduser() if rest else self.record)
         elif fold(typed) in ("show", "undo"):
@@ -117,10 +122,20 @@ class Sitting:
             return True
         return False
 
+    def _hint(self) -> str:
+        if self.adviser:
+            return f"{self.adviser.name} would play: {self.adviser.choose(self.game)}"
+        return "\n".join(
+            f"{each['chance']:4.0%} ± {each['error']:.0%}  {line_text(each['moves'])}"
+            for each in analyse(self.game)[:HINTED_MOVES]
+        )
+
     def _undo(self) -> None:
         if not self._earlier:
             raise ValueError("There is no move of yours to take back.")
-        self.game = self._earlier.pop()
+        aids, self.game = self.game.aids, self._earlier.pop()
+        aids["undos"][self.seat] += 1
+        self.game.aids.update(aids)
 
     def _save_as(self, path: Path) -> None:
         if path != self.record and path.exists():

@@ -6,11 +6,11 @@ from pathlib import Path
 from string import Template
 from typing import Any, TypeVar
 
+from pg_env.agents.analysis import Review
 from pg_env.engine.setup import Setup
 from pg_env.games.events import events_of
 from pg_env.games.game import Game
 from pg_env.render import palette
-from pg_env.render.analysis import Analysis
 from pg_env.render.map import Map, ground_of, map_of
 from pg_env.render.panel import panel_height
 from pg_env.render.position import STAND_IN, Position, games_so_far
@@ -26,13 +26,16 @@ _SCRIPTS = ("common.js", "map.js", "charts.js", "move_list.js", "controls.js")
 _ZONE_MARGIN = 30
 
 
-def replay_page(game: Game, analysis: Analysis | None = None, analyst: str = "") -> str:
+def replay_page(game: Game, analysis: Review | None = None, analyst: str = "") -> str:
     """Write the page of a game, with the analysis of the policy named `analyst` if there is one."""
     data = _data(game)
     data["analysis"] = analysis and {
         "policy": short_names((analyst,))[0],
         "chances": (100 * analysis.chances.T).round(1).tolist(),
-        "slips": [slip._asdict() | {"loss": round(100 * slip.loss)} for slip in analysis.slips],
+        "slips": [
+            slip._asdict() | {"loss": round(100 * slip.loss), "error": round(100 * slip.error, 1)}
+            for slip in analysis.mistakes
+        ],
     }
     return Template(_source("page.html")).substitute(
         style=_source("page.css"),

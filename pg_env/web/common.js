@@ -20,7 +20,7 @@ function addChip(parent, seat) {
   add(parent, "span", { class: "chip", style: `background:${color};color:${ink}`, title: fullName || name }, seat);
 }
 
-function slipWords({ played, preferred, loss }) {
+function slipWords({ played, better, loss, error }) {
   const points = `${loss} ${loss === 1 ? "point" : "points"}`;
-  return `${analysis.policy} preferred “${preferred}” to “${played}”, and estimates ${points} of chance lost`;
+  return `“${better}” was better than “${played}”, by ${points} of chance (± ${error})`;
 }

@@ -47,7 +47,7 @@ function makeMoveList(jump) {
 function listSlips(jump) {
   const list = byId("slips");
   list.hidden = slips.size === 0;
-  list.firstChild.textContent = `The costliest moves, as ${analysis?.policy} estimates them`;
+  list.firstChild.textContent = `The mistakes, as playouts by ${analysis?.policy} judge them`;
   for (const slip of slips.values()) {
     const row = add(list, "div", { class: "row" }, `Move ${slip.move}: `);
     addWords(row, decisions.get(slip.move));

@@ -115,3 +115,14 @@ def test_bad_arguments_stop_it_before_the_first_move(arguments, cause, sit, tmp_
     (printed,) = sit(arguments, status=2)
     assert cause in printed
     assert (printed.count("\n"), list(tmp_path.iterdir())) == (1, [])
+
+
+def test_a_hint_is_an_analysis_and_the_record_counts_it(tmp_path, monkeypatch, capsys):
+    typed = iter(["hint", "offer 4", "undo", "quit"])
+    monkeypatch.setattr("builtins.input", lambda _: next(typed))
+    seat = Game(seed=0).to_move
+    assert (
+        main(["play", "greedy", "--seed", "0", "--seat", str(seat), "--save", str(tmp_path / "a.json")]) == 0
+    )
+    assert len(re.findall(r"\d+% ± \d%  offer \d", capsys.readouterr().out)) == 4
+    assert [counts[seat] for counts in Game.load(tmp_path / "a.json").aids.values()] == [1, 1]

@@ -8,8 +8,8 @@ from files.made_boards import second_outpost, written
 from render.miser import Miser
 
 from pg_env import Game, load_policy
+from pg_env.agents.analysis import review
 from pg_env.cli import main
-from pg_env.render.analysis import analyse
 from pg_env.render.position import Position, games_so_far
 from pg_env.web import replay_page
 
@@ -80,7 +80,7 @@ def game():
 @pytest.fixture(scope="module")
 def path(game, tmp_path_factory):
     path = tmp_path_factory.mktemp("page") / "game.html"
-    path.write_text(replay_page(game, analyse(Miser(), game), "miser"), encoding="utf-8")
+    path.write_text(replay_page(game, review(game, Miser(), 32), "miser"), encoding="utf-8")
     return path
 
 
@@ -181,7 +181,7 @@ def test_the_list_says_what_happened(visit, game, path):
 
 
 def test_the_charts_show_estimates_and_hide_no_line(visit, game, path):
-    page, worst = visit(path), analyse(Miser(), game).slips[0]
+    page, worst = visit(path), review(game, Miser(), 32).mistakes[0]
     assert "as miser estimates" in page.text_content("#chances h2")
     assert texts(page, "#chances .values span")[1::2] == ["33%"] * 3
     starts = page.locator("#cities .line").evaluate_all(
@@ -191,7 +191,7 @@ def test_the_charts_show_estimates_and_hide_no_line(visit, game, path):
     page.click("#slips summary")
     page.locator("#slips .row").first.click()
     assert shown(page) == worst.move
-    assert f"miser preferred “{worst.preferred}” to “{worst.played}”" in page.text_content("#now")
+    assert f"“{worst.better}” was better than “{worst.played}”" in page.text_content("#now")
     assert page.locator("#chances circle").count() == page.locator("#slips .row").count()
 
 

@@ -60,6 +60,8 @@ class OutpostProgress(Progress):
 
 
 class Turn(Columns):
+    """Whose turn it is."""
+
     waiting = flag("1 if the observer is not to move")
 
 
@@ -189,6 +191,8 @@ class OutpostSupply(Columns):
 
 
 class Gap(Columns):
+    """A column that holds nothing."""
+
     unused = _unused(1)
 
 
