@@ -24,6 +24,7 @@ class Agent:
     """An Agent, made by `make_agent`, chooses moves. A built-in one always answers a game alike."""
 
     name: str
+    spec = ""  # What `make_agent` made it from, if that was text. Its name may be a label.
     reads_history = False
     settles_routine = False  # It reads the choices, and so leaves the routine decisions to their rules.
     plays_whole_choices = False  # Its `moves` may be several purchases.

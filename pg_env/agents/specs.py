@@ -2,18 +2,19 @@
 
 import os
 import re
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from pg_env.agents.adapters import Actor, Chooser
 from pg_env.agents.base import Agent, Bot
 from pg_env.agents.bots.kernels import GREEDY, HEURISTIC, RANDOM
-from pg_env.agents.importing import Scope, Scoped, import_class
-from pg_env.agents.policies.files import SHIPPED, load_policy, policy_file
+from pg_env.agents.importing import import_class
+from pg_env.agents.policies.files import SHIPPED, load_policy, policy_file, runs_code
+from pg_env.agents.policies.policy import Policy
 from pg_env.agents.policies.sb3 import from_model, is_model, statistics_file
 from pg_env.agents.predictors import Evaluator, PolicyAgent, Predictor
+from pg_env.agents.programs import Program
 from pg_env.agents.search import HEURISTIC_PLAYOUTS, MAX_PHASES, MAX_PLAYOUTS, HeuristicPlayouts, PolicySearch
 from pg_env.support.files import fold
 
@@ -22,12 +23,13 @@ BUILT_IN = (*BOTS, "search", *SHIPPED)
 
 _CHOICES = (
     f"choose from {', '.join(BUILT_IN)}, search:playouts=N, search:policy=champion, a saved policy's path, "
-    "module:Class or file.py:Class"
+    "module:Class, file.py:Class or exec:COMMAND"
 )
 _LIMITS = {"playouts": (1, MAX_PLAYOUTS), "phases": (0, MAX_PHASES)}
 _SEARCH = re.compile(r"\s*search\s*:(\s*\w+\s*=.*|\s*\d*\s*)", re.IGNORECASE | re.DOTALL)
 _TEMPERATURE = re.compile(r"(.+):\s*temperature\s*=([^:]*)", re.IGNORECASE | re.DOTALL)
 _NEXT_SETTING = re.compile(r"[,:](?=\s*\w+\s*=)")
+_LABEL = re.compile(r"([^=:/\\]*[^=:/\\\s])\s*=\s*(.+)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -36,20 +38,19 @@ class Spec:
 
     Attributes:
         kind: What the source is. That of a search with no policy is the heuristic.
-        source: A built-in name, a policy's path, `file.py:Class` or `module:Class`.
+        source: A built-in name, a policy's path, `file.py:Class`, `module:Class` or a command.
         searches: Whether the agent searches with the source, in place of playing by it.
         settings: The search's `playouts` and `phases`, or the policy's `temperature`.
+        text: The name as it was given, but without its label, and with `champion` as the numbered one.
+        label: What stands before `=`, if anything.
     """
 
-    kind: Literal["bot", "policy", "class"]
+    kind: Literal["bot", "policy", "class", "program"]
     source: str
     searches: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
-
-    def __str__(self) -> str:
-        settings = {"policy": self.source} if self.searches and self.kind != "bot" else {}
-        listed = ",".join(f"{key}={value}" for key, value in (settings | self.settings).items())
-        return ":".join(filter(None, ("search" if self.searches else self.source, listed)))
+    text: str = ""
+    label: str = ""
 
     @property
     def weight_files(self) -> list[Path]:
@@ -62,11 +63,26 @@ class Spec:
 
 
 def parse(name: str) -> Spec:
-    """Read an agent's name. This opens no file and runs no code."""
+    """Read an agent's name, which may start with `LABEL=`. This opens no file and runs no code."""
+    label, labelled = "", _LABEL.fullmatch(name)
+    if labelled and not os.path.exists(name.partition(":")[0]):  # A run's folder may be called lr=0.1.
+        label, name = labelled[1].strip(), labelled[2]
+    spec = _parse(name)
+    if spec.kind in ("bot", "policy") and spec.source in BUILT_IN:
+        name = fold(name)
+        if spec.source == "champion":
+            newest = SHIPPED["champion"].stem
+            spec, name = replace(spec, source=newest), name.replace("champion", newest)
+    return replace(spec, text=name, label=label)
+
+
+def _parse(name: str) -> Spec:
+    if fold(name[:5]) == "exec:":
+        return Spec("program", name[5:])
     if fold(name) == "search" or _SEARCH.fullmatch(name):
         return _parse_search(name)
     if sampled := _TEMPERATURE.fullmatch(name):
-        spec = parse(sampled[1])
+        spec = _parse(sampled[1])
         if spec.kind != "policy" or spec.searches or spec.settings:
             raise ValueError(f"agent {name}: only a policy takes a temperature")
         try:
@@ -97,31 +113,49 @@ def _parse_search(name: str) -> Spec:
         least, most = _LIMITS[key]
         if not (count.isascii() and count.isdigit() and len(count) < 10 and least <= int(count) <= most):
             raise ValueError(f"agent {name!r}: search takes {key}=N, with N from {least} to {most}")
-    guide = Spec("bot", "heuristic") if policy is None else parse(policy)
-    if policy is not None and (guide.kind == "bot" or guide.searches):
+    guide = Spec("bot", "heuristic") if policy is None else _parse(policy)
+    if policy is not None and (guide.kind in ("bot", "program") or guide.searches):
         raise ValueError(f"agent {name}: {_no_chances(policy)}")
     return Spec(guide.kind, guide.source, True, {key: int(count) for key, count in given.items()})
 
 
 def split_names(names: str) -> list[str]:
     """Split a list of agents at its commas, but for those between the settings of a search."""
-    return [name.strip() for name in re.split(r",(?!\s*\w+\s*=)", names) if name.strip()]
+    return [
+        name.strip()
+        for name in re.split(r"(?i),(?!\s*(?:policy|playouts|phases)\s*=)", names)
+        if name.strip()
+    ]
+
+
+def is_users_code(agent: Any) -> bool:
+    """Tell whether a spec or an object runs anything but pg_env's own agents and frozen networks."""
+    if isinstance(agent, Spec):
+        return agent.kind in ("class", "program") or any(map(runs_code, agent.weight_files[:1]))
+    policy: Any = agent.policy if type(agent) in (PolicyAgent, PolicySearch) else agent
+    return (
+        policy.network.runs_code if type(policy) is Policy else type(policy) not in (Bot, HeuristicPlayouts)
+    )
 
 
 def make_agent(agent: Any) -> Agent:
-    """Return an agent from a built-in name, a saved policy's path, `module:Class` or `file.py:Class`.
+    """Return an agent from a built-in name, a path, `module:Class`, `file.py:Class` or `exec:COMMAND`.
 
     A policy, a MaskablePPO model, and a class or an object with `choose(game)` or `act(observations, masks)`
     are taken as they are. A policy's name may end in `:temperature=1`, to draw its moves by its priors.
-    `search:policy=NAME` searches with it.
+    `search:policy=NAME` searches with it, and `NAME=` before any of these names the agent.
     """
     if isinstance(agent, Agent):
         return agent
     if not isinstance(agent, str | os.PathLike):
         return adapt(_name_of(agent), agent)
-    given = os.fspath(agent)
-    spec = parse(given)
-    name = fold(given) if spec.source in BUILT_IN else given
+    spec = parse(os.fspath(agent))
+    made = _from_spec(spec.label or spec.text, spec)
+    made.spec = spec.text
+    return made
+
+
+def _from_spec(name: str, spec: Spec) -> Agent:
     try:
         if spec.searches:
             guide = HeuristicPlayouts() if spec.kind == "bot" else spec.source
@@ -130,38 +164,42 @@ def make_agent(agent: Any) -> Agent:
             search.name = name
             return search
         if spec.kind == "class":
-            found, scope = import_class(spec.source)
+            found = import_class(spec.source)
         elif spec.settings:
             return PolicyAgent(name, load_policy(spec.source), **spec.settings)
     except ValueError as error:
         raise ValueError(f"agent {name}: {error}") from error.__cause__
     if spec.kind == "class":
-        return adapt(name, found, scope)
-    return Bot(name, BOTS[name]) if spec.kind == "bot" else PolicyAgent(name, load_policy(spec.source))
+        return adapt(name, found)
+    if spec.kind == "program":
+        return Chooser(name, Program(spec.source))
+    if spec.kind == "bot":
+        return Bot(name, BOTS[spec.source])
+    return PolicyAgent(name, load_policy(spec.source))
 
 
-def adapt(name: str, agent: Any, scope: Scope | None = None) -> Agent:
-    """Make an agent of a user's class or object, whose code runs in `scope` if there is one."""
+def adapt(name: str, agent: Any) -> Agent:
+    """Make an agent of a user's class or object."""
     agent = from_model(agent) if is_model(agent) else agent
     if isinstance(agent, Predictor):
         return PolicyAgent(name, agent)
     if not any(callable(getattr(agent, method, None)) for method in ("choose", "act")):
         raise ValueError(f"agent {name} has neither choose(game) nor act(observations, masks); {_CHOICES}")
-    agent = _instance(f"agent {name}", agent, scope)
+    agent = _instance(f"agent {name}", agent)
     return Chooser(name, agent) if callable(getattr(agent, "choose", None)) else Actor(name, agent)
 
 
 def make_predictor(given: Any) -> tuple[str, Predictor]:
     """Return what guides a search, and its name."""
-    name, scope = _name_of(given), None
+    name = _name_of(given)
     if isinstance(given, str | os.PathLike):
         name = os.fspath(given)
-        given, scope = import_class(name) if parse(name).kind == "class" else (load_policy(name), None)
+        given = import_class(name) if _parse(name).kind == "class" else load_policy(name)
     if not callable(getattr(given, "evaluate", None)) or (
         isinstance(given, Predictor) and not given.gives_chances
     ):
         raise ValueError(_no_chances(name))
-    return name, given if isinstance(given, Predictor) else Evaluator(name, _instance(name, given, scope))
+    return name, given if isinstance(given, Predictor) else Evaluator(name, _instance(name, given))
 
 
 def _no_chances(name: str) -> str:
@@ -175,10 +213,8 @@ def _name_of(given: Any) -> str:
     return (given if isinstance(given, type) else type(given)).__name__
 
 
-def _instance(name: str, given: Any, scope: Scope | None) -> Any:
+def _instance(name: str, given: Any) -> Any:
     try:
-        with scope or nullcontext():
-            made = given() if isinstance(given, type) else given
+        return given() if isinstance(given, type) else given
     except Exception as error:
         raise ValueError(f"{name}: calling it with no arguments raised {error!r}") from error
-    return made if scope is None else Scoped(made, scope)

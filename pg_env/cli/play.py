@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pg_env.agents.specs import BUILT_IN, make_agent
+from pg_env.agents.specs import BUILT_IN, SHIPPED, make_agent
 from pg_env.cli import options
 from pg_env.games.game import Game
 from pg_env.support.checks import check_int
@@ -86,7 +86,8 @@ def _opponents(named: list[str], recorded: list[str]) -> list[str]:
     if named:
         return named * (len(recorded) // len(named))
     # A record is only data: a name in it never makes us import or open anything.
-    if unknown := [name for name in recorded if name not in (*BUILT_IN, DEFAULT_AGENT, YOU)]:
+    known = (*BUILT_IN, *(f"search:policy={name}" for name in SHIPPED), YOU)
+    if unknown := [name for name in recorded if name not in known]:
         raise ValueError(f"the record's {unknown[0]!r:.80} is not a built-in agent: name the opponents")
     return [DEFAULT_AGENT if name == YOU else name for name in recorded]
 

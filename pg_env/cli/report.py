@@ -20,7 +20,7 @@ def report(
     ] = None,
     as_json: flags.JsonFlag = False,
 ) -> None:
-    """Print and redraw a stored tournament without its agents, or compare training runs."""
+    """Print a stored tournament without its agents, or compare training runs."""
     if len(folders) == 1 and plot is None and not (folders[0] / "run.json").exists():
         _report_tournament(folders[0], as_json)
         return
@@ -36,13 +36,12 @@ def report(
 
 
 def _report_tournament(folder: Path, as_json: bool) -> None:
-    from pg_env.tournament.exports import save_matrix, save_pictures
-    from pg_env.tournament.stored import read_summary
+    from pg_env.tournament.folder import read_folder, save_figures
 
-    summary = read_summary(folder)
+    stored = read_folder(folder)
+    summary = stored.tally.summary(stored.settings.version)
     try:
-        save_matrix(summary, folder)
-        save_pictures(summary, folder)
+        save_figures(summary, folder, replace=not (folder / "summary.json").exists())
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
             raise

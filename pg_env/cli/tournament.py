@@ -13,7 +13,8 @@ from pg_env.cli.report import show
 from pg_env.components.rule_sets import VARIANTS
 
 AGENTS_HELP = (
-    "Built-in names, saved policies, module:Class or file.py:Class. A repeated one fills several seats."
+    "Built-in names, saved policies, module:Class, file.py:Class or exec:COMMAND, with an optional NAME=. "
+    "A repeated one fills several seats."
 )
 VARIANTS_HELP = (
     f"{flags.VARIANT_HELP} Repeat it, separate with commas, or say all for the first seven."
@@ -29,7 +30,10 @@ def tournament(
         int,
         typer.Option(help="For each variant, and each cell of --cross-play; rounds up to whole rotations."),
     ] = 400,
-    seed: Annotated[int, typer.Option(help="The same seed gives the same results.")] = 0,
+    seed: Annotated[
+        int | None,
+        typer.Option(help="The same seed gives the same results. By default 0, or drawn for users' code."),
+    ] = None,
     workers: Annotated[int | None, typer.Option(help="By default, one for each core.")] = None,
     out: Annotated[
         Path | None, typer.Option(help="A folder for the results. The same command carries on from it.")
@@ -38,12 +42,17 @@ def tournament(
     time_limit: Annotated[
         float | None, typer.Option(help="Seconds for each move of a user's agent, or it forfeits the game.")
     ] = None,
+    time_bank: Annotated[float | None, typer.Option(help="Seconds for all of its moves in one game.")] = None,
     retries: Annotated[
         int, typer.Option(help="How often, for each move, an agent whose answer is refused is asked again.")
     ] = 0,
     fresh_deals: Annotated[
-        bool, typer.Option("--fresh-deals", help="Shuffle anew for every game, so no agent can learn a deck.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--fresh-deals/--paired-deals",
+            help="Shuffle for every game, the default for users' code, or for every rotation.",
+        ),
+    ] = None,
     cross_play: Annotated[
         bool, typer.Option("--cross-play", help="Play each agent alone against a table of each other one.")
     ] = False,
@@ -71,11 +80,12 @@ def tournament(
                 [one for words in variant or ["germany"] for one in _variants(words)],
                 players,
                 games=games,
-                seed=seed,
+                seed="auto" if seed is None else seed,
                 workers=workers,
                 out=out,
                 records=records,
                 time_limit=time_limit,
+                time_bank=time_bank,
                 retries=retries,
                 fresh_deals=fresh_deals,
                 cross_play=cross_play,

@@ -1,134 +1,363 @@
-"""A tournament's folder. `games.jsonl` is the record of what has been played; the rest follows from it."""
+"""A tournament's folder. Lines are only ever added to `games.jsonl`, and the rest follows from it."""
 
 import json
 import os
+import re
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Annotated, Any
 
+import numpy as np
 from filelock import FileLock, Timeout
+from pydantic import Field
 
 from pg_env._version import __version__
-from pg_env.support.files import replacing, write_text
-from pg_env.tournament.plan import Plan
-from pg_env.tournament.results import Results
-from pg_env.tournament.rows import RowFormat
-from pg_env.tournament.schedule import Schedule
-from pg_env.tournament.settings import FolderSettings, callers_change, upgrades_change
-from pg_env.tournament.sources import Sources
+from pg_env.agents.base import Bot
+from pg_env.agents.policies.files import SHIPPED
+from pg_env.agents.specs import make_agent
+from pg_env.engine.setup import RULES_REVISION, setup_from_source
+from pg_env.support.extras import MissingExtraError, require
+from pg_env.support.files import (
+    check_format,
+    format_json,
+    parse_json,
+    read_json,
+    replacing,
+    validate,
+    write_text,
+)
+from pg_env.support.structs import Array
+from pg_env.tournament.entrants import Entrant, Source, digest_of
+from pg_env.tournament.referee import Plan
+from pg_env.tournament.results import Results, RowFormat
+from pg_env.tournament.schedule import MAX_CROSS_PLAY, Schedule, count_tables
+from pg_env.tournament.summary import Summary, Tally
 
+FOLDER_FORMAT = 3
+# A release whose code makes a built-in agent play other moves takes the next number, so that an unfinished
+# tournament is not carried on with it. Changed weights are noticed without this.
+AGENTS_REVISION = 2
+MAX_SETTINGS_BYTES = 64 << 20
+MAX_SUMMARY_BYTES = 256 << 20
 SYNC_SECONDS = 2.0
-_OUTPUTS = ("games.jsonl", "games.csv", "summary.json", "summary.png", "records")
-_CROSS_PLAY_OUTPUTS = ("cross_play.npy", "cross_play.png")
+LINES_AT_ONCE = 4096
+_OUTPUTS = (
+    "games.jsonl",
+    "games.csv",
+    "summary.json",
+    "summary.png",
+    "records",
+    "cross_play.npy",
+    "cross_play.png",
+)
+_CHAMPION = re.compile(r"(^|policy\s*=\s*)champion(?=$|[,:\s])", re.IGNORECASE)
+
+Digests = Annotated[list[tuple[str, str]], Field(fail_fast=True)]
+
+
+class FolderSettings(Schedule):
+    """The fields of `settings.json`.
+
+    Attributes:
+        version: The release that began the tournament.
+        agent_contents: For each entrant, a digest of all that decides its play.
+        agent_files: The same for only what the user supplied, which no release changes. That of an object
+            is empty, since its pickle may change with any library.
+        agent_imports: The other files that the entrants have used.
+        board_contents: For each variant, its `Setup.digest`.
+        boards: For each variant, a built-in board's name and revision, or a whole board.
+        renamed: The name of today for each entrant that `games.jsonl` calls by another.
+    """
+
+    format: int
+    version: str
+    rules_revision: int = 1
+    agent_contents: Digests
+    agent_files: Digests = Field([])
+    agent_imports: Annotated[list[Source], Field(fail_fast=True)] = Field([])
+    board_contents: Digests
+    boards: list[Any] = Field([])
+    renamed: dict[str, str] = Field({}, exclude=True)
+
+
+def read_settings(folder: Path) -> FolderSettings | None:
+    """Read a folder's settings, of any format so far. Any fault is a ValueError that names the file."""
+    if not (file := folder / "settings.json").is_file():
+        return None
+    data = read_json(file, MAX_SETTINGS_BYTES)
+    try:
+        check_format(data, FOLDER_FORMAT)
+        settings = validate(FolderSettings, data | {"renamed": {}})
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from None
+    return settings if settings.format == FOLDER_FORMAT else _upgraded(settings)
+
+
+def _upgraded(old: FolderSettings) -> FolderSettings:
+    """Formats 1 and 2 had the first schedule, and their `champion` is `champion-1`."""
+    renamed = {name: _CHAMPION.sub(r"\1champion-1", name) for name in old.names}
+    digests = {digest_of(was.encode()): digest_of(now.encode()) for was, now in renamed.items()}
+    renamed = {
+        name: renamed[name]
+        for name, digest in old.agent_files
+        if digest == digest_of(name.encode()) and renamed.get(name, name) not in (name, *old.names)
+    }
+    digests[digest_of(b"champion")] = digest_of(b"champion-1")
+    changes = {
+        "agents": [renamed.get(name, name) for name in old.agents],
+        "agent_files": [(renamed.get(name, name), digests.get(d, d)) for name, d in old.agent_files],
+    }
+    return validate(FolderSettings, old.model_dump() | changes | {"schedule_revision": 1, "renamed": renamed})
+
+
+def _settings_of(plan: Plan) -> FolderSettings:
+    """Return a plan's settings as they would be read back."""
+    data = {"format": FOLDER_FORMAT, "version": __version__, "rules_revision": RULES_REVISION}
+    data |= plan.schedule.model_dump() | {
+        "agent_contents": [(entrant.name, _contents(entrant)) for entrant in plan.entrants],
+        "agent_files": [
+            (e.name, e.digest if e.spec or isinstance(e.agent, Bot) else "") for e in plan.entrants
+        ],
+        "board_contents": [
+            (name, s.digest) for name, s in zip(plan.schedule.variants, plan.setups, strict=True)
+        ],
+        "boards": [json.loads(s.source) if isinstance(s.source, str) else s.source for s in plan.setups],
+    }
+    try:
+        return validate(FolderSettings, parse_json(format_json(data).encode(), MAX_SETTINGS_BYTES))
+    except ValueError as error:
+        raise ValueError(f"too many boards for one folder: its settings.json {error}") from None
+
+
+def _contents(entrant: Entrant) -> str:
+    if entrant.agent is None:
+        return entrant.digest
+    # Search plays its games out with the heuristic.
+    bots = [agent.bot().tobytes() for agent in (entrant.agent, make_agent("heuristic"))]
+    shipped = (
+        [f.read_bytes() for f in entrant.spec.weight_files if f in SHIPPED.values()] if entrant.spec else []
+    )
+    return digest_of(f"{entrant.digest} {AGENTS_REVISION}".encode(), *bots, *shipped)
+
+
+def _check_same(old: FolderSettings, new: FolderSettings, plan: Plan) -> None:
+    """Raise a ValueError for a difference that makes this another tournament. A league may gain entrants."""
+    same = new.model_dump(include=Schedule.model_fields.keys() - {"schedule_revision", "joined"})
+    if old.cross_play and new.cross_play and set(old.names) <= set(new.names):
+        same |= {"agents": old.agents, "games": new.deals * len(old.variants) * old.deal_size}
+        same["unpaired"] = [name for name in new.unpaired if name in old.names]
+        same["unpaired_seed"] = old.unpaired_seed
+    for key in ("cross_play", "players", *same):
+        if (was := getattr(old, key)) != same[key]:
+            raise ValueError(f"{key} was {json.dumps(was):.200}, and is now {json.dumps(same[key]):.200}")
+    if not old.agent_files:
+        raise ValueError(f"pg_env {old.version} did not store enough to tell whether the agents are the same")
+    for (name, digest), setup in zip(old.board_contents, plan.setups, strict=False):
+        if isinstance(setup.source, str) and old.rules_revision <= RULES_REVISION:
+            as_then = setup_from_source(
+                setup.source, old.players, setup.changed_options(), old.rules_revision
+            )
+            if as_then.digest != digest:
+                raise ValueError(f"the board {name} has changed")
+    same_release = (old.version, old.format) == (new.version, new.format)
+    key = "agent_contents" if same_release else "agent_files"
+    if changed := _differing(getattr(old, key), getattr(new, key)):
+        raise ValueError(f"the agent {changed} has changed")
+    for entrant in plan.entrants:
+        entrant.check_sources(old.agent_imports)
+
+
+def _upgrades_change(old: FolderSettings, new: FolderSettings) -> str | None:
+    """Describe what this release would play differently, if anything. It keeps further games out."""
+    if old.rules_revision != new.rules_revision:
+        return f"the rules have changed from revision {old.rules_revision} to {new.rules_revision}"
+    if old.schedule_revision != new.schedule_revision:
+        return "the seating has changed"
+    for what, key in (("board", "board_contents"), ("agent", "agent_contents")):
+        if changed := _differing(getattr(old, key), getattr(new, key)):
+            return f"the {what} {changed} has changed"
+    return None
+
+
+def _differing(old: list[tuple[str, str]], new: list[tuple[str, str]]) -> str:
+    return ", ".join(name for name, digest in old if (name, digest) not in new)
 
 
 class Folder:
-    """A folder that this process has locked, and whose settings are those of its tournament."""
+    """The games that a folder holds.
 
-    def __init__(
-        self, path: Path, plan: Plan, settings: FolderSettings, sources: Sources, stack: ExitStack
-    ) -> None:
-        self.path, self._plan, self._sources, self._stack = path, plan, sources, stack
-        self._format, self._synced_at = RowFormat(plan), time.monotonic()
-        self.settings = self._claim(settings)
-        self._upgrade = upgrades_change(self.settings, settings)
-        self.dropped = 0
+    Attributes:
+        tally: Their sums.
+        damaged: How many lines of `games.jsonl` are not among them.
+    """
 
-    def resume(self, shard_deals: int) -> Iterator[Results]:
-        """Yield the shards already played. What follows the last whole one is dropped, to be played again."""
-        self._journal: IO[bytes] = self._stack.enter_context((self.path / "games.jsonl").open("a+b"))
-        self._journal.seek(0)
-        games = 0
-        with replacing(self.path / "games.csv") as table:
-            table.write(self._format.csv_header)
-            for results in read_games(self._journal, self._plan, shard_deals):
-                table.write(self._format.csv_rows(results))
-                games += len(results.rows)
-                yield results
-            if self._upgrade and games < self._plan.games:
-                raise ValueError(
-                    f"{self.path} holds an unfinished tournament of pg_env {self.settings.version}, which "
-                    f"{__version__} cannot carry on: {self._upgrade}. Finish it with that version, or choose "
-                    "another folder; pg-env report shows its games so far"
-                )
-        kept = self._journal.tell()
-        self.dropped = sum(1 for _ in self._journal)
-        self._journal.truncate(kept)
-        self._table: IO[bytes] = self._stack.enter_context((self.path / "games.csv").open("ab"))
+    def __init__(self, path: Path, settings: FolderSettings) -> None:
+        self.path, self.settings, self.tally = path, settings, Tally(settings)
+        self._format, self._synced_at = RowFormat(settings, settings.renamed), time.monotonic()
+        for results in self._read():
+            self.tally.add(results)
 
-    def append(self, results: Results) -> None:
-        """Store the next shard, after any files that its agents were the first to import."""
-        imports = sorted(self._sources.known.values())
-        if imports != self.settings.agent_imports:
-            self.settings.agent_imports = imports
-            self.settings.write(self.path)
-        for row, game in zip(results.rows, results.records, strict=False):
-            path = self.path / "records" / f"{row['game']:0{len(str(self._plan.games - 1))}}.json"
-            path.parent.mkdir(exist_ok=True)
-            game.save(path, names=[self._plan.names[agent] for agent in row["agents"]])
-        self._journal.write(self._format.json_lines(results))
-        self._journal.flush()
-        self._table.write(self._format.csv_rows(results))
-        self._table.flush()
-        if time.monotonic() > self._synced_at + SYNC_SECONDS:
-            os.fsync(self._journal.fileno())
-            self._synced_at = time.monotonic()
+    def missing(self, games: Array) -> Array:
+        """Return those of these games that it did not hold when it was read."""
+        return games[[not self._holds(game) for game in games.tolist()]] if self._held else games
 
-    def finish(self, summary: dict[str, Any]) -> None:
-        """Store the summary."""
-        os.fsync(self._journal.fileno())
-        write_text(self.path / "summary.json", json.dumps(summary, indent=2) + "\n")
+    def is_summed_up(self) -> bool:
+        """Tell whether it has every game, and the summary of them all."""
+        with suppress(ValueError):
+            stored = read_json(self.path / "summary.json", MAX_SUMMARY_BYTES)
+            return stored.get("games") == self.tally.games == self.settings.games
+        return False
 
-    def _claim(self, settings: FolderSettings) -> FolderSettings:
-        if not (self.path / "settings.json").exists():
-            for name in _OUTPUTS + _CROSS_PLAY_OUTPUTS * settings.cross_play:
-                if (self.path / name).exists():
-                    raise ValueError(f"{self.path} has a {name} but no settings.json: choose another folder")
-            settings.write(self.path)
-            return settings
-        stored = FolderSettings.read(self.path)
-        if change := callers_change(stored, settings, self._plan, self._sources):
-            raise ValueError(
-                f"{self.path} holds a tournament with different settings: {change}. Give the same settings "
-                "to carry on, or choose another folder; pg-env report shows what it holds"
+    def begin(self, sources: Sequence[Source]) -> None:
+        """Get ready for more games."""
+        if self.tally.games < self.settings.games:
+            self._write_settings(sources)
+        with _naming(journal := self.path / "games.jsonl"), journal.open("a+b") as file:
+            file.seek(max(file.tell() - (1 << 20), 0))
+            tail = file.read().rpartition(b"\n")[2]
+            if tail.startswith(b"{") and b"]}" not in tail:
+                file.truncate(file.tell() - len(tail))  # A line that was cut off never was a game.
+            elif tail:
+                file.write(b"\n")
+        self._write_table()
+
+    def append(self, results: Results, sources: Sequence[Source]) -> None:
+        """Store some games, after any files that their entrants were the first to use."""
+        if not set(sources) <= set(self.settings.agent_imports):
+            self._write_settings(sources)
+        settings, most = self.settings, self.settings.games
+        if settings.joined:  # The names of a league's records must stay as it grows.
+            most = (
+                most // settings.deal_size * settings.players * count_tables(MAX_CROSS_PLAY, settings.players)
             )
-        self._sources.add(stored.agent_imports)
-        return stored
+        for row in results.rows if results.records else ():
+            (self.path / "records").mkdir(exist_ok=True)
+            with _naming(path := self.path / "records" / f"{row['game']:0{len(str(most - 1))}}.json"):
+                results.records[row["game"]].save(
+                    path, names=[settings.names[agent] for agent in row["agents"]]
+                )
+        self.tally.add(results)
+        with _naming(path := self.path / "games.jsonl"), path.open("ab") as file:
+            file.write(self._format.json_lines(results))
+            if self.tally.games == settings.games or time.monotonic() > self._synced_at + SYNC_SECONDS:
+                file.flush()
+                os.fsync(file.fileno())
+                self._synced_at = time.monotonic()
+        with _naming(path := self.path / "games.csv"), path.open("ab") as file:
+            file.write(self._format.csv_rows(results))
+
+    def finish(self, summary: Summary, is_new: bool) -> None:
+        """Write what follows from the games: all for a new summary, and otherwise what is missing."""
+        if not (self.path / "games.csv").exists():
+            self._write_table()
+        if is_new:
+            with _naming(path := self.path / "summary.json"):
+                write_text(path, json.dumps(summary, indent=2) + "\n")
+        save_figures(summary, self.path, is_new)
+
+    def _write_table(self) -> None:
+        with _naming(path := self.path / "games.csv"), replacing(path) as table:
+            table.write(self._format.csv_header)
+            table.writelines(map(self._format.csv_rows, self._read()))
+
+    def _write_settings(self, sources: Sequence[Source]) -> None:
+        self.settings.agent_imports = sorted({*sources, *self.settings.agent_imports})
+        with _naming(file := self.path / "settings.json"):
+            write_text(file, format_json({"format": FOLDER_FORMAT} | self.settings.model_dump(mode="json")))
+
+    def _holds(self, game: int) -> bool:
+        return bool(self._held.get(game >> 10, 0) >> (game & 1023) & 1)
+
+    def _read(self) -> Iterator[Results]:
+        """Yield each game once. A bit for each keeps the memory of a long tournament small."""
+        self._held: defaultdict[int, int] = defaultdict(int)
+        self.damaged = 0
+        with suppress(FileNotFoundError), (self.path / "games.jsonl").open("rb") as journal:
+            while lines := list(islice(journal, LINES_AT_ONCE)):
+                results, is_new = self._format.parse(lines), []
+                for game in results.rows["game"].tolist():
+                    is_new.append(not self._holds(game))
+                    self._held[game >> 10] |= 1 << (game & 1023)
+                results.rows = results.rows[np.array(is_new, bool)]
+                self.damaged += sum(map(bool, map(bytes.strip, lines))) - len(results.rows)
+                yield results
 
 
 @contextmanager
-def open_folder(
-    out: str | os.PathLike[str], plan: Plan, digests: list[str], sources: Sources
-) -> Iterator[Folder]:
+def open_folder(path: Path, plan: Plan) -> Iterator[Folder]:
     """Make or lock the folder of a plan. One that holds another tournament is refused, and left as it is."""
-    path, settings = Path(out), FolderSettings.of(plan, digests)
-    if path.exists() and not path.is_dir():
-        raise ValueError(f"{path} is a file: the results need a folder")
+    new = _settings_of(plan)
     path.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
+    try:
+        lock = FileLock(path / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise ValueError(f"{path} is in use by another tournament: wait for it, or choose another") from None
+    with lock:
+        old = read_settings(path)
+        for name in _OUTPUTS if old is None else ():
+            if (path / name).exists():
+                raise ValueError(f"{path} has a {name} but no settings.json: choose another folder")
         try:
-            stack.enter_context(FileLock(path / ".lock", timeout=0))
-        except Timeout:
+            _check_same(old := old or new, new, plan)
+        except ValueError as error:
             raise ValueError(
-                f"{path} is in use by another tournament: wait for it, or choose another"
+                f"{path} holds a tournament with different settings: {error}. Give the same settings "
+                "to carry on, or choose another folder; pg-env report shows what it holds"
             ) from None
-        folder = Folder(path, plan, settings, sources, stack)
+        upgrade = _upgrades_change(old, new)
+        new.version, new.agent_imports = old.version, old.agent_imports
+        folder = Folder(path, old if upgrade else new)
+        if upgrade and folder.tally.games < new.games:
+            raise ValueError(
+                f"{path} holds an unfinished tournament of pg_env {old.version}, which {__version__} cannot "
+                f"carry on: {upgrade}. Finish it with that version, or choose another folder; pg-env report "
+                "shows its games so far"
+            )
         for partial in (*path.glob(".*.partial"), *path.glob("records/.*.partial")):
             partial.unlink()
         yield folder
 
 
-def read_games(journal: IO[bytes], schedule: Schedule, shard_deals: int, game: int = 0) -> Iterator[Results]:
-    """Yield the shards from this game on while they are whole. The journal is left after the last."""
-    row_format = RowFormat(schedule)
-    while game < schedule.games:
-        shard, start = schedule.shard_at(game, shard_deals), journal.tell()
-        results = row_format.parse(shard, list(islice(journal, len(shard))))
-        if results is None:
-            journal.seek(start)
-            return
-        yield results
-        game = shard.stop
+def read_folder(path: Path) -> Folder:
+    """Read a stored tournament, which needs neither its agents nor its boards, and change nothing there."""
+    if (settings := read_settings(path)) is None:
+        cause = "it has no settings.json" if path.is_dir() else "there is no such folder"
+        raise ValueError(f"{path} is not a tournament's folder: {cause}")
+    if not (folder := Folder(path, settings)).tally.games:
+        raise ValueError(f"{path} has no whole game in its games.jsonl, so there is nothing to report")
+    return folder
+
+
+def save_figures(summary: Summary, folder: Path, replace: bool) -> None:
+    """Write the cross-play's win rates and the pictures. Without `replace`, only the missing ones."""
+    names = ["summary.png", *["cross_play.npy", "cross_play.png"] * ("cross_play" in summary)]
+    wanted = [folder / name for name in names if replace or not (folder / name).exists()]
+    for path in sorted(wanted, key=lambda path: path.suffix):
+        with _naming(path):
+            if path.suffix == ".npy":
+                with replacing(path) as file:
+                    np.save(file, np.array(summary["cross_play"]["win_rates"], float))
+                continue
+            try:
+                require("plot", "matplotlib")
+            except MissingExtraError as error:
+                print(f"Plots were skipped: {error}", file=sys.stderr)
+                return
+            from pg_env.tournament import plots
+
+            (plots.save_plots if path.stem == "summary" else plots.save_cross_play)(summary, path)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Let a write that fails name its file."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise

@@ -1,4 +1,4 @@
-"""A Ray that binds to 127.0.0.1 and contacts nothing else, which Ray's defaults do not give."""
+"""Starting or joining a Ray. Ours binds to 127.0.0.1 and contacts nothing else, unlike Ray's default."""
 
 import os
 from collections.abc import Iterator

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from pg_env.support.files import replacing
-from pg_env.tournament.report import Summary, cross_play_cells, headline, printable, ranked
+from pg_env.tournament.report import cross_play_cells, headline, printable, ranked
+from pg_env.tournament.summary import Summary
 
 BLUE, GREY = "#0072b2", "#777777"
 MAX_LABEL = 32

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-Summary = dict[str, Any]
+from pg_env.tournament.summary import Summary
 
 
 def ranked(summary: Summary) -> list[dict[str, Any]]:
@@ -33,6 +33,8 @@ def headline(summary: Summary) -> str:
     variants = ", ".join(printable(part["variant"]) for part in summary["variants"])
     planned = f" of the planned {summary['planned_games']:,}" if "planned_games" in summary else ""
     fresh = ", fresh deals" if summary.get("fresh_deals") else ""
+    if "unpaired_seed" in summary:
+        fresh = f" and {summary['unpaired_seed']} for users' code{fresh}"
     return (
         f"{summary['games']:,}{planned} games of {variants}, {summary['players']} players, "
         f"seed {summary['seed']}{fresh}"
@@ -66,7 +68,7 @@ def print_report(summary: Summary) -> None:
     for table in tables:
         console.line()
         console.print(table)
-    console.print(f"\nTruncated, and left out of these figures: {summary['truncated']:,} games.")
+    console.print(f"\nTruncated, and ranked as they stood: {summary['truncated']:,} games.")
     for forfeit in summary["forfeits"]:
         line = (
             "{agent} forfeited {count:,} time(s) by {cause}, first in game {first_game}: {first_detail}"

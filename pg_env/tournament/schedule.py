@@ -1,87 +1,153 @@
-"""Who sits where in each game of a tournament. It is plain data, and needs neither agents nor boards."""
+"""Who sits where in each game of a tournament, and on which cards. It needs neither agents nor boards."""
 
+import hashlib
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, permutations
-from typing import Any
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import BaseModel, Field, model_validator
 
 from pg_env.support.structs import Array
 
+MAX_ENTRANTS = 256
+MAX_CROSS_PLAY = 64
+REVISION = 2  # A release that seats or deals a game otherwise takes the next number.
 
-@dataclass(frozen=True)
-class Schedule:
-    """The games are numbered deal by deal, and the numbers run on through the variants.
+Names = Annotated[list[str], Field(min_length=1, fail_fast=True)]
+Seed = Annotated[int, Field(ge=0, lt=2**64)]
 
-    A deal seats one table, or in cross-play one for each pair of entrants, and each table plays once in
-    every rotation. With fresh deals the seating is the same, but each game's cards are shuffled anew.
+
+class Schedule(BaseModel):
+    """A deal seats one table, or in cross-play one for each pair, and each table plays every rotation.
+
+    Games are played deal by deal, and a game's place is its index in that order. Its number is the same,
+    except in a league: there the numbers run table by table, so that they stay when an entrant joins.
+
+    Attributes:
+        agents: The entrants as listed, with repeats.
+        joined: The entrants of a league, in the order in which they joined it.
+        unpaired: The entrants whose games have fresh deals in any case, since they could learn a deck.
+        unpaired_seed: The seed of those games, if the league's own was chosen before they joined.
     """
 
-    variants: tuple[str, ...]
-    names: tuple[str, ...]  # of the distinct entrants
-    entries: tuple[int, ...]  # the entrants as listed, with repeats
-    players: int
+    schedule_revision: int = REVISION
+    agents: Annotated[Names, Field(max_length=MAX_ENTRANTS)]
+    variants: Names
+    players: Annotated[int, Field(ge=2, le=6)]
     options: dict[str, Any]
-    deals: int  # of each variant
-    seed: int
+    games: Annotated[int, Field(ge=1, lt=2**63)]
+    seed: Seed
     time_limit: float | None
+    time_bank: float | None = None
     records: bool
-    retries: int
-    fresh_deals: bool
-    cross_play: bool
+    retries: Annotated[int, Field(ge=0)] = 0
+    fresh_deals: bool = False
+    cross_play: bool = False
+    joined: Annotated[list[str], Field(fail_fast=True)] = []
+    unpaired: Annotated[list[str], Field(fail_fast=True)] = []
+    unpaired_seed: Seed | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.cross_play and not 2 <= len(self.names) <= MAX_CROSS_PLAY:
+            raise ValueError(
+                f"cross-play takes 2 to {MAX_CROSS_PLAY} different agents, not {len(self.names)}"
+            )
+        if self.joined and (not self.cross_play or sorted(self.joined) != sorted(self.names)):
+            raise ValueError("joined: must list each agent of a cross-play once")
+        if self.games % (round_size := len(self.variants) * self.deal_size):
+            raise ValueError(f"games: must be a multiple of {round_size} (got {self.games})")
+        return self
 
     @cached_property
-    def pairs(self) -> Array:
-        """For each table of cross-play, the entrant that plays alone and the one in the other seats."""
-        # With two players both are alone, so one table serves both.
-        choose = combinations if self.players == 2 else permutations
-        return np.array(list(choose(range(len(self.names)), 2)))
+    def names(self) -> list[str]:
+        """The distinct entrants, in the order listed."""
+        return list(dict.fromkeys(self.agents))
 
-    @property
-    def tables(self) -> int:
-        """The number of tables that each deal seats."""
-        return len(self.pairs) if self.cross_play else 1
-
-    @property
+    @cached_property
     def deal_size(self) -> int:
         """The number of games in a deal."""
-        return self.tables * self.players
+        return self.players * (count_tables(len(self.names), self.players) if self.cross_play else 1)
 
-    @property
-    def games(self) -> int:
-        """The number of games in all."""
-        return len(self.variants) * self.deals * self.deal_size
+    @cached_property
+    def deals(self) -> int:
+        """The number of deals of each variant."""
+        return self.games // (len(self.variants) * self.deal_size)
 
-    def variant_of(self, game: int) -> int:
-        """Return the index of a game's variant."""
-        return game // (self.deals * self.deal_size)
+    @cached_property
+    def _pairs(self) -> Array:
+        """For each table of a league, the entrant that plays alone and the one in the other seats."""
+        entrants = range(len(self.names))
+        if self.players > 2:
+            return np.array(list(permutations(entrants, 2)))
+        # Both are alone, so one table serves both.
+        return np.array([sorted(pair, key=self.names.__getitem__) for pair in combinations(entrants, 2)])
 
-    def shuffles_of(self, games: Array) -> Array:
-        """Return for each game the index of the game of `simulate` that has the same cards."""
-        return games if self.fresh_deals else games // self.deal_size
+    @cached_property
+    def _tables_as_joined(self) -> Array:
+        """The tables in the order of their games' numbers."""
+        turns = np.array([self.joined.index(name) for name in self.names])[self._pairs]
+        return np.lexsort((turns[:, 0], turns.min(axis=1), turns.max(axis=1)))
 
-    def shard_at(self, game: int, deals: int) -> range:
-        """Return the shard that starts at this game: whole deals of one variant."""
-        variant_end = (self.variant_of(game) + 1) * self.deals * self.deal_size
-        return range(game, min(game + deals * self.deal_size, variant_end))
+    def numbers_of(self, places: Array) -> Array:
+        """Return the numbers of the games at these places."""
+        if not self.joined:
+            return places
+        deals, (tables, turns) = places // self.deal_size, np.divmod(places % self.deal_size, self.players)
+        rotations = np.argsort(self._tables_as_joined)[tables] * (self.games // self.deal_size) + deals
+        return rotations * self.players + turns
+
+    def places_of(self, games: Array) -> Array:
+        """Return the places of the games of these numbers."""
+        if not self.joined:
+            return games
+        tables, deals = np.divmod(games // self.players, self.games // self.deal_size)
+        return deals * self.deal_size + self._tables_as_joined[tables] * self.players + games % self.players
+
+    def variants_of(self, games: Array) -> Array:
+        """Return the index of each game's variant."""
+        return self.places_of(games) // (self.deals * self.deal_size)
 
     def lineups(self, games: Array) -> Array:
         """Return the entrant in each seat of these games.
 
-        The entries stand in a shuffled circle, and each deal seats the next few. When that comes out
+        The agents stand in a shuffled circle, and each deal seats the next few. When that comes out
         even, they are shuffled again. So all play equally often, whether there are more than seats or fewer.
         """
-        count, seats = len(self.entries), np.arange(self.players)
-        rotated = (seats - games[:, None]) % self.players
+        count, players = len(self.agents), self.players
+        rotated = (np.arange(players) - games[:, None]) % players
         if self.cross_play:
-            return self.pairs[(games // self.players % self.tables)[:, None], np.minimum(rotated, 1)]
-        deals, of_game = np.unique(games // self.players, return_inverse=True)
-        circles, turns = np.divmod(deals % self.deals, count // math.gcd(count, self.players))
-        places = (turns[:, None] * self.players + self._permutations(2 * deals + 1, self.players)) % count
-        tables = np.take_along_axis(self._permutations(2 * circles, count), places, axis=1)
-        return np.array(self.entries)[tables[of_game[:, None], rotated]]
+            return self._pairs[self._tables_of(games)[:, None], np.minimum(rotated, 1)]
+        deals, of_game = np.unique(games // players, return_inverse=True)
+        circles, turns = np.divmod(deals % self.deals, count // math.gcd(count, players))
+        places = (turns[:, None] * players + self._permutations(2 * deals + 1, players)) % count
+        entries = np.take_along_axis(self._permutations(2 * circles, count), places, axis=1)
+        tables = np.array([self.names.index(name) for name in self.agents])[entries]
+        for shift in range(2, players // 2 + 1):  # Rotating A B A B would play the same games twice.
+            repeats = (tables == np.roll(tables, shift, axis=1)).all(axis=1)
+            tables[repeats] = np.sort(tables[repeats], axis=1)
+        return tables[of_game[:, None], rotated]
+
+    def has_unpaired(self, lineups: Array) -> Array:
+        """Tell for each game whether an entrant of `unpaired` sits in it."""
+        return np.array([name in self.unpaired for name in self.names])[lineups].sum(axis=1) > 0
+
+    def cards_of(self, games: Array, lineups: Array) -> tuple[Array, Array]:
+        """Return for each game the seed and the index of the game of `simulate` that has the same cards."""
+        unpaired, deals, fresh = self.has_unpaired(lineups), self.places_of(games) // self.deal_size, games
+        if self.cross_play:  # Its tables' cards follow from their names, and not from who else plays.
+            fresh = self._first_cards[self._tables_of(games)] + deals * self.players + games % self.players
+        seeds = np.where(unpaired, self.seed if self.unpaired_seed is None else self.unpaired_seed, self.seed)
+        return seeds, np.where(unpaired | self.fresh_deals, fresh, deals)
+
+    @cached_property
+    def _first_cards(self) -> Array:
+        return np.array([hashed(self.names[one], self.names[other]) >> 11 for one, other in self._pairs])
+
+    def _tables_of(self, games: Array) -> Array:
+        return self.places_of(games) % self.deal_size // self.players
 
     def _permutations(self, keys: Array, size: int) -> Array:
         """A permutation for each key, from the seed and that key alone (SplitMix64)."""
@@ -90,3 +156,13 @@ class Schedule:
         for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
             z = (z ^ z >> np.uint64(shift)) * np.uint64(factor)
         return np.argsort(z, axis=1, kind="stable")
+
+
+def count_tables(entrants: int, players: int) -> int:
+    """Return how many tables each deal of cross-play seats."""
+    return entrants * (entrants - 1) // (2 if players == 2 else 1)
+
+
+def hashed(*parts: int | str) -> int:
+    """Return 63 bits that follow from the parts, and from which they cannot be worked out."""
+    return int.from_bytes(hashlib.sha256(ascii(parts).encode()).digest()[:8]) >> 1

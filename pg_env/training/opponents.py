@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.base import Agent
-from pg_env.agents.importing import Scoped
 from pg_env.agents.opponents import SELF, LearnerSeating, Opponents
 from pg_env.agents.policies.policy import Policy
+from pg_env.agents.programs import Program
 from pg_env.agents.specs import make_agent
 from pg_env.engine.setup import Setup
 from pg_env.games.batch import RawBatch
 from pg_env.support.files import fold
 from pg_env.support.structs import Array
-from pg_env.tournament.rates import Rates
+from pg_env.tournament.statistics import wilson_interval
 from pg_env.training.settings import Evaluation, RunRecord
 
 LEAGUE = "league"
@@ -104,13 +104,14 @@ def _contents(agent: Any) -> list[Any]:
     """Return a policy's weights with its agent's settings, or a user's class with its object's data."""
     own, settings = (
         getattr(agent, "policy", agent),
-        re.findall(r"^search|(?:playouts|phases)=\d+", agent.name),
+        re.findall(r"^search|(?:playouts|phases)=\d+", agent.spec or agent.name),
     )
     if isinstance(own, Policy):
         return [own.digest, float(agent.temperature), *settings]
     if not hasattr(own, "inner"):
-        return [agent.name]
-    own = own.inner.inner if isinstance(own.inner, Scoped) else own.inner
+        return [agent.spec or agent.name]
+    if isinstance(own := own.inner, Program):
+        return [own.words, *(file.read_bytes() for file in own.files)]
     contents = [type(own).__qualname__, _data(own), *settings]
     with suppress(OSError, TypeError):  # A class that was typed at a prompt has no source.
         contents.append(inspect.getsource(type(own)))
@@ -139,14 +140,14 @@ def evaluate(
         batch.setup_ids[:] = np.random.default_rng(seed).choice(len(setups), games, replace=False)
     seating = LearnerSeating(batch, opponents, learner=make_agent(policy))
     seating.deal(batch.all_rows, np.full(games, seed), batch.all_rows)
-    outcomes, wins = batch.outcomes(), Rates(1)
-    wins.add(batch.all_rows, np.array(0), outcomes.win_shares[batch.all_rows, seating.seats], np.array(True))
-    low, high = wins.interval(0) or (0, 1)
+    outcomes = batch.outcomes()
+    win_rate = float(outcomes.win_shares[batch.all_rows, seating.seats].mean())
+    low, high = wilson_interval(win_rate, games)
     return Evaluation(
         steps=record.steps,
         seconds=round(record.seconds, 1),
         games=games,
-        win_rate=wins.score(0) / games,
+        win_rate=win_rate,
         low=round(low, 4),
         high=round(high, 4),
         truncated=int(outcomes.truncated.sum()),

@@ -39,4 +39,5 @@ def start():
 
 @pytest.fixture
 def no_plots(monkeypatch):
-    monkeypatch.setattr("pg_env.tournament.run._plot", lambda *_: None)
+    for name in ("save_plots", "save_cross_play"):
+        monkeypatch.setattr(f"pg_env.tournament.plots.{name}", lambda *_: None)

@@ -7,7 +7,7 @@ import pytest
 
 import pg_env
 from pg_env.cli import main
-from pg_env.tournament.nash import equilibrium, nash_ranking
+from pg_env.tournament.statistics import equilibrium, nash_ranking
 
 LADDER = ["random", "heuristic", "greedy"]
 CYCLE = np.array([[0, 1, -1], [-1, 0, 1], [1, -1, 0]]) / 2
@@ -55,11 +55,46 @@ def test_the_command_prints_plots_and_saves_the_matrix(tmp_path, capsys):
     assert (tmp_path / "cross_play.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_cells_without_a_finished_game_are_empty(tmp_path):
-    summary = pg_env.run_tournament(LADDER[:2], games=4, max_rounds=1, cross_play=True, out=tmp_path)
-    assert summary["cross_play"]["win_rates"] == [[0.25, None], [None, 0.25]]
-    assert [agent["rank"] for agent in summary["cross_play"]["ranking"]] == [1, 1]
-    assert np.isnan(np.load(tmp_path / "cross_play.npy")[0, 1])
+def files_of(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*") if path.is_file()}
+
+
+@pytest.mark.parametrize(("players", "fresh"), [(2, True), (3, None)])
+def test_a_league_grows_into_the_one_that_a_fresh_run_gives(tmp_path, no_plots, games_in, players, fresh):
+    settings = {"variant": ["germany", "usa"], "players": players, "games": 6, "seed": 4, "cross_play": True}
+    settings |= {"fresh_deals": fresh, "records": True, "max_rounds": 4}
+    league, agents = tmp_path / "league", ["z=random", "greedy"]
+    pg_env.run_tournament(agents, out=league, **settings)
+    for agents in (["z=random", "greedy", "heuristic"], ["again=greedy", "heuristic", "z=random", "greedy"]):
+        before = files_of(league)
+        grown = pg_env.run_tournament(agents, out=league, **settings)
+        assert grown == pg_env.run_tournament(agents, **settings | {"records": False})
+        for name, content in before.items():
+            if name.parts[0] in ("records", "games.jsonl"):
+                assert (league / name).read_bytes().startswith(content)
+    records, games = sorted((league / "records").iterdir()), games_in(league)
+    assert sorted(game["game"] for game in games) == list(range(grown["games"]))
+    assert all(list(pg_env.Game.load(records[game["game"]]).names) == game["agents"] for game in games[::7])
+    for changed, message in (
+        (agents[1:], "agents was"),
+        (["again=random", *agents[1:]], "again has changed"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            pg_env.run_tournament(changed, out=league, **settings)
+
+
+def test_a_users_code_joins_a_league_on_cards_that_it_cannot_know(agent_file, tmp_path, no_plots, games_in):
+    file = agent_file("class Mine:\n    def choose(self, game): return GREEDY.choose(game)")
+    settings = {"players": 2, "games": 4, "max_rounds": 2, "cross_play": True, "out": tmp_path / "league"}
+    pg_env.run_tournament(LADDER[:2], **settings)
+    summary = pg_env.run_tournament(agents := [*LADDER[:2], f"mine={file}:Mine"], **settings)
+    assert (summary["seed"], summary["unpaired"]) == (0, ["mine"])
+    assert summary["unpaired_seed"] > 10**6
+    assert len({game["deal"] for game in games_in(tmp_path / "league") if "mine" in game["agents"]}) == 8
+    assert pg_env.run_tournament(agents, **settings) == summary
+    file.write_text(file.read_text() + "\nLEVEL = 2")
+    with pytest.raises(ValueError, match="the agent mine has changed"):
+        pg_env.run_tournament([*agents, "greedy"], **settings)
 
 
 def test_a_cycle_is_level_however_often_one_of_it_is_entered():

@@ -5,14 +5,17 @@ import json
 import signal
 import sys
 
+import children
 import pytest
 from children import wait_for
 from filelock import FileLock, Timeout
 
 import pg_env
+from pg_env.cli import main
 from pg_env.tournament.entrants import enter
 
 AGENTS = ["greedy", "random"]
+SMALL = {"players": 2, "games": 1100, "max_rounds": 2}
 
 
 def contents(folder):
@@ -52,30 +55,62 @@ def test_a_stopped_tournament_carries_on(agent_file, start, tmp_path, no_plots, 
         assert (process.returncode, "Traceback" in process.stderr.read()) == (130, False)
     assert 0 < (out / "games.jsonl").read_text().count("\n") < 40
     hold.unlink()
-    for folder in (out, tmp_path / "whole"):
-        pg_env.run_tournament(agents, out=folder, workers=1, **settings)
+    seed = pg_env.run_tournament(agents, out=out, workers=1, **settings)["seed"]
+    pg_env.run_tournament(agents, out=tmp_path / "whole", workers=1, seed=seed, **settings)
     assert contents(out) == contents(tmp_path / "whole")
 
 
+@pytest.mark.parametrize("length", [0, -1, -2, 100_000])
+def test_games_that_were_cut_off_are_played_again(tmp_path, no_plots, length):
+    summary = pg_env.run_tournament(AGENTS, **SMALL, out=tmp_path)
+    whole = contents(tmp_path)
+    (tmp_path / "games.jsonl").write_bytes(whole["games.jsonl"][:length])
+    (tmp_path / "games.csv").write_text("game,vari")
+    (tmp_path / "summary.json").unlink()
+    assert pg_env.run_tournament(AGENTS, **SMALL, out=tmp_path) == summary
+    assert contents(tmp_path) == whole
+
+
 @pytest.mark.parametrize(
-    "damage",
+    ("damage", "lost"),
     [
-        lambda text: b"",
-        lambda text: text[:-1],
-        lambda text: text[: len(text) * 2 // 3],
-        lambda text: text[: len(text) // 2] + bytes(5000),
-        lambda text: text + text,
-        lambda text: text.replace(b'{"game": 700,', b'{"game": 699,'),
-        lambda text: text.replace(b'"order": [0', b'"order": [9'),
+        (lambda text: text.replace(b"\n", b"\n\n", 1), 0),
+        (lambda text: text + text, 0),
+        (lambda text: text + bytes(5000), 0),
+        (lambda text: text.replace(b'{"game": 700,', b'{"game": 790,'), 1),
+        (lambda text: text.replace(b'"order": [0', b'"order": [9', 1), 1),
+        (lambda text: text.replace(b'{"game": 5,', b"\xff" + b"[" * 5000), 1),
     ],
 )
-def test_damage_is_played_again(tmp_path, no_plots, damage):
-    summary = pg_env.run_tournament(AGENTS, players=2, games=1100, max_rounds=2, out=tmp_path)
-    whole = contents(tmp_path)
-    (tmp_path / "games.jsonl").write_bytes(damage(whole["games.jsonl"]))
-    (tmp_path / "games.csv").write_text("game,vari")
-    assert pg_env.run_tournament(AGENTS, players=2, games=1100, max_rounds=2, out=tmp_path) == summary
-    assert contents(tmp_path) == whole
+def test_a_damaged_line_loses_only_its_own_game(tmp_path, no_plots, damage, lost):
+    summary = pg_env.run_tournament(AGENTS, **SMALL, out=tmp_path)
+    journal = tmp_path / "games.jsonl"
+    journal.write_bytes(damaged := damage(journal.read_bytes()))
+    assert pg_env.run_tournament(AGENTS, **SMALL, out=tmp_path) == summary
+    assert journal.read_bytes().startswith(damaged)
+    assert journal.read_bytes()[len(damaged) :].count(b'"game"') == lost
+
+
+def test_repeating_or_reporting_a_finished_run_replaces_no_file(tmp_path):
+    pg_env.run_tournament(AGENTS, games=4, out=tmp_path, cross_play=True)
+    files = [path for path in tmp_path.iterdir() if path.name != ".lock"]
+    for path in files:
+        path.write_bytes(path.read_bytes() + b"\n")
+    before = [path.read_bytes() for path in files]
+    pg_env.run_tournament(AGENTS, games=4, out=tmp_path, cross_play=True)
+    assert main(["report", str(tmp_path)]) == 0
+    assert [path.read_bytes() for path in files] == before
+
+
+def test_a_failed_write_names_the_file_and_loses_nothing(tmp_path, no_plots):
+    pytest.importorskip("resource")
+    script = "import resource, sys, pg_env.cli; resource.setrlimit(resource.RLIMIT_FSIZE, (150_000,) * 2); "
+    command = ["tournament", *AGENTS, "--players=2", "--games=1100", "--max-rounds=2", f"--out={tmp_path}"]
+    summary = pg_env.run_tournament(AGENTS, **SMALL)
+    with children.python("-c", f"{script}sys.exit(pg_env.cli.main({command}))") as child:
+        lines = child.communicate()[1].splitlines()
+    assert (child.returncode, len(lines), "games.jsonl" in lines[-1]) == (2, 1, True), lines
+    assert pg_env.run_tournament(AGENTS, **SMALL, out=tmp_path) == summary
 
 
 @pytest.mark.parametrize(
@@ -89,6 +124,7 @@ def test_damage_is_played_again(tmp_path, no_plots, damage):
         ({"agents": {"greedy": "heuristic", "random": "random"}}, "the agent greedy has changed"),
         ({"max_rounds": 50}, "options was"),
         ({"time_limit": 1}, "time_limit was null"),
+        ({"time_bank": 1}, "time_bank was null"),
         ({"records": True}, "records was false"),
         ({"retries": 1}, "retries was 0"),
         ({"fresh_deals": True}, "fresh_deals was false"),
@@ -119,7 +155,7 @@ def test_an_objects_state_is_part_of_the_settings():
         def __init__(self, weight):
             self.weight, self.kinds = weight, {"coal", "oil"}
 
-    first, same, other = (entrant.digest for entrant in enter([Weighted(1), Weighted(1), Weighted(2)])[0])
+    first, same, other = (entrant.digest for entrant in enter([Weighted(1), Weighted(1), Weighted(2)]))
     assert first == same != other
 
 

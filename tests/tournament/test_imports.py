@@ -1,14 +1,12 @@
 """Each agent sees its own files, and a tournament notices an edit to any of them."""
 
-import copy
 import json
+import pickle
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import ModuleType
 
+import children
 import pytest
-from children import PATIENCE
 
 import pg_env
 
@@ -53,26 +51,33 @@ def folders(tmp_path, monkeypatch):
         for name, text in files.items():
             Path(who, name).parent.mkdir(parents=True, exist_ok=True)
             Path(who, name).write_text(text)
+    before = set(sys.modules)
+    yield
+    for name in set(sys.modules) - before:
+        if name == "loose" or str(getattr(sys.modules[name], "__file__", "")).startswith(str(tmp_path)):
+            del sys.modules[name]
 
 
-def test_agents_in_one_process_keep_their_modules_from_each_other_and_from_the_program(monkeypatch):
-    monkeypatch.setitem(sys.modules, "helper", mine := ModuleType("helper"))
-    path, game = sys.path.copy(), pg_env.Game("germany", seed=0)
-    agents = [pg_env.make_agent(spec) for spec in SPECS]
-    agents += copy.deepcopy(agents)
-    with ThreadPoolExecutor(4) as threads:
-        moves = threads.map(lambda agent: agent.choose(game.clone()), agents * 25, timeout=PATIENCE)
-        assert set(moves) == {game.legal_moves()[0]}
-    assert pg_env.simulate("germany", SPECS, 2, 0, max_rounds=1).truncated.all()
-    assert (sys.modules["helper"], sys.path) == (mine, path)
-    assert not {"late", "package", "package.inner", "vendored"} & sys.modules.keys()
+def test_outside_a_tournament_an_agent_never_gets_anothers_module():
+    game = pg_env.Game("germany", seed=0)
+    assert pg_env.make_agent(SPECS[0]).choose(game) == game.legal_moves()[0]
+    with pytest.raises(ValueError, match=r"would be .*north.*rename one"):
+        pg_env.make_agent(SPECS[1])
 
 
-def test_an_agent_lacking_a_module_does_not_get_anothers():
+def test_an_agent_from_a_file_survives_pickling():
+    Path("agent.pkl").write_bytes(pickle.dumps(pg_env.make_agent(SPECS[0])))
+    script = "import pickle, pg_env; print(pickle.load(open('agent.pkl', 'rb')).choose(pg_env.Game(seed=0)))"
+    with children.python("-c", script) as child:
+        printed, error = child.communicate()
+    assert printed.strip() == pg_env.Game(seed=0).legal_moves()[0], error
+
+
+def test_an_entrant_lacking_a_module_does_not_get_anothers():
     Path("south/helper.py").unlink()
     pg_env.make_agent(SPECS[0])
     with pytest.raises(ValueError, match="No module named 'helper'"):
-        pg_env.make_agent(SPECS[1])
+        pg_env.run_tournament(SPECS[1:], games=4)
 
 
 def test_a_module_that_the_program_imports_from_the_same_file_is_shared(tmp_path):
@@ -87,7 +92,7 @@ def test_a_module_that_the_program_imports_from_the_same_file_is_shared(tmp_path
 def test_modules_and_objects_keep_to_their_own_files_in_a_tournament():
     for who in ("north", "south"):
         Path(who, "module.py").write_text(AGENT.replace("import helper", "sys.path += [HERE]\nimport helper"))
-    agents = ["north.module:Agent", "south.module:Agent", *map(pg_env.make_agent, SPECS)]
+    agents = ["north.module:Agent", "south.module:Agent", pg_env.make_agent(SPECS[0]), SPECS[1]]
     assert pg_env.run_tournament(agents, games=4, max_rounds=1, workers=1)["forfeits"] == []
 
 
@@ -98,7 +103,8 @@ def test_an_edit_to_any_file_that_an_entrant_imported_is_refused():
     watched = {
         tuple(entry[:2]) for entry in json.loads(Path("out/settings.json").read_text())["agent_imports"]
     }
-    assert watched == {(spec, name) for spec in SPECS for name in (*PLAIN, "helper.py", "package/inner.py")}
+    imported = {*PLAIN, "helper.py", "package/inner.py"} - {"script.py"}
+    assert watched == {(spec, name) for spec in SPECS for name in imported}
     for file in (Path("south/agent.py"), Path("south/named.py")):
         original = file.read_text()
         file.write_text(original + "\nLEVEL = 2")

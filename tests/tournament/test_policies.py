@@ -1,5 +1,6 @@
 """Saved policies as entrants."""
 
+import pickle
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,6 @@ import pytest
 
 import pg_env
 from pg_env.tournament.entrants import enter
-from pg_env.tournament.loading import Loader
 
 FILES = Path(__file__).parents[1] / "training/files"
 
@@ -36,10 +36,10 @@ def test_a_policy_plays_as_it_was_entered_when_training_overwrites_it(tmp_path, 
     Path("Run").mkdir()
     shutil.copy(FILES / "policy-2.npz", "Run/P.npz")
     game = pg_env.Game("germany", seed=0)
-    move, (entrant,) = pg_env.make_agent(spec).choose(game.clone()), enter([spec])[0]
-    Path("Run/P.npz").write_bytes(b"half written")
-    assert Loader(entrant, tmp_path / "scratch").agent.choose(game) == move
-    assert enter([spec])[0][0].digest != entrant.digest
+    move, (entrant,) = pg_env.make_agent(spec).choose(game.clone()), enter([spec])
+    shutil.copy(pg_env.agents.specs.SHIPPED["champion"], "Run/P.npz")
+    assert pickle.loads(pickle.dumps(entrant)).agent.choose(game) == move
+    assert enter([spec])[0].digest != entrant.digest
 
 
 def test_sampling_policies_play_batches_with_the_games_of_simulate(tmp_path, games_in):

@@ -75,7 +75,7 @@ def test_killing_a_worker_mid_run_changes_nothing(address, agent_file, tmp_path,
                 except FileExistsError:
                     return random.choice(game.legal_moves())
     """)
-    settings = {"agents": [f"{file}:Mine", "greedy"], "players": 2, "games": 16, "max_rounds": 4}
+    settings = {"agents": [f"{file}:Mine", "greedy"], "players": 2, "games": 16, "max_rounds": 4, "seed": 0}
 
     def kill_the_worker():
         wait_for(victim.is_symlink)

@@ -1,13 +1,17 @@
 """Who plays what, and the command's input and output."""
 
 import json
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import pg_env
+from pg_env.agents.specs import SHIPPED, split_names
 from pg_env.cli import main
+
+NEWEST = SHIPPED["champion"].stem
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 
@@ -45,7 +49,8 @@ def test_any_number_of_entrants_sit_equally_often_in_each_seat(tmp_path, games_i
     for first in games[::players]:
         for turn, game in enumerate(games[first["game"] :][:players]):
             assert game["agents"][turn:] + game["agents"][:turn] == first["agents"]
-            assert (game["deal"], game["order"]) == (first["deal"], first["order"])
+            assert count == 1 or (game["deal"], game["order"]) == (first["deal"], first["order"])
+    assert len({(game["deal"], *game["agents"]) for game in games}) == len(games)  # none is played twice
 
 
 @pytest.mark.parametrize("records", [False, True])
@@ -58,6 +63,26 @@ def test_fresh_deals_give_every_game_its_own_cards(tmp_path, games_in, records):
         same = pg_env.simulate("germany", game["agents"], games=game["deal"] + 1, seed=0)
         assert game["money"] == same.money[-1].tolist()
     assert Counter(game["agents"][0] for game in games) == dict.fromkeys(agents, 3)
+
+
+def test_agents_are_named_wherever_they_are_listed(tmp_path, monkeypatch):
+    summary = pg_env.run_tournament(
+        ["a=greedy", "a = greedy", "Champion", "b=champion"], games=4, max_rounds=1
+    )
+    assert [(agent["name"], agent["seats"]) for agent in summary["agents"]] == [
+        ("a", 8),
+        (NEWEST, 4),
+        ("b", 4),
+    ]
+    assert pg_env.make_agent("deep=search:playouts=2").name == "deep"
+    assert pg_env.make_agent("search:policy=champion,phases=1").name == f"search:policy={NEWEST},phases=1"
+    assert split_names("a=search:policy=ppo,phases=1,b=greedy") == [
+        "a=search:policy=ppo,phases=1",
+        "b=greedy",
+    ]
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(SHIPPED["ppo"], "lr=0.1.npz")
+    assert pg_env.make_agent("lr=0.1.npz").name == "lr=0.1.npz"
 
 
 def test_every_entrant_plays_however_few_the_games():
@@ -127,6 +152,12 @@ def test_the_example_agent_plays_by_the_rules():
         ("greedy --variant ,", "at least one variant"),
         ("greedy --retries -1", "retries must be"),
         ("greedy Greedy --cross-play", "cross-play takes 2 to 64 different agents, not 1"),
+        ("greedy --time-bank 0", "time_bank must be more than 0"),
+        ("greedy --paired-deals", "one entrant may fill a table"),
+        ("a=greedy a=random", "two different agents are named a"),
+        ("a=b=greedy", "unknown agent 'b=greedy'"),
+        ("exec:no-such-program", "there is no such program"),
+        ("exec:'open", "No closing quotation"),
         ("greedy --records", "records need a folder"),
     ],
 )

@@ -38,14 +38,37 @@ def reported(folder, capsys):
     return json.loads(capsys.readouterr().out)
 
 
-def rounded(summary):
-    return json.loads(json.dumps(summary), parse_float=lambda text: round(float(text), 4))
+def without_intervals(summary):
+    """Earlier releases worked them out another way."""
+    text = json.dumps(summary)
+    return json.loads(
+        text,
+        parse_float=lambda number: round(float(number), 6),
+        object_hook=lambda part: {
+            key: value for key, value in part.items() if not key.startswith("interval")
+        },
+    )
 
 
-@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+@pytest.mark.parametrize("folder", ["format-1", "format-2", "format-2-league", "format-3"])
 def test_a_sample_is_reported_as_it_was_stored_without_its_agents(samples, capsys, folder):
     shutil.rmtree("entry")
-    assert rounded(reported(folder, capsys)) == rounded(json.loads(Path(folder, "summary.json").read_text()))
+    stored = Path(folder, "summary.json").read_text()
+    stored = stored.replace('"champion"', '"champion-1"')
+    assert without_intervals(reported(folder, capsys)) == without_intervals(json.loads(stored))
+
+
+def test_a_finished_folder_of_format_2_gives_its_results_until_the_users_files_change(samples, capsys):
+    settings = {"agents": ["champion-1", "entry/agent.py:Cautious", "greedy"], "players": 2, "games": 2}
+    settings |= {"cross_play": True, "out": "format-2-league"}
+    before = {path: path.read_bytes() for path in Path("format-2-league").iterdir()}
+    assert pg_env.run_tournament(**settings) == reported("format-2-league", capsys)
+    with pytest.raises(ValueError, match="cannot carry on: the rules have changed"):
+        pg_env.run_tournament(**settings | {"agents": [*settings["agents"], "random"]})
+    Path("entry/habits.py").write_text("def pick(moves): return moves[-1]")
+    with pytest.raises(ValueError, match="Cautious has changed"):
+        pg_env.run_tournament(**settings)
+    assert before == {path: path.read_bytes() for path in before}
 
 
 def test_format_1_keeps_its_forfeits_and_is_only_reported(tmp_path, capsys):
@@ -58,17 +81,17 @@ def test_format_1_keeps_its_forfeits_and_is_only_reported(tmp_path, capsys):
     assert (old / "games.jsonl").read_bytes() == games
 
 
-def test_the_sample_of_format_2_carries_on_with_the_same_games_or_names_the_change(samples):
+def test_the_sample_of_format_3_carries_on_with_the_same_games_or_names_the_change(samples):
     """If other games are played with no refusal, AGENTS_REVISION or RULES_REVISION must rise."""
-    whole = Path("format-2/games.jsonl").read_bytes()
-    keep_games("format-2", 4)
-    edit_settings("format-2", version="0.0.9")
+    whole = Path("format-3/games.jsonl").read_bytes()
+    keep_games("format-3", 4)
+    edit_settings("format-3", version="0.0.9")
     try:
-        pg_env.run_tournament(**BUILT_IN, out="format-2")
+        pg_env.run_tournament(**BUILT_IN, out="format-3")
     except ValueError as error:
         assert "cannot carry on: the" in str(error)
     else:
-        assert Path("format-2/games.jsonl").read_bytes() == whole
+        assert Path("format-3/games.jsonl").read_bytes() == whole
 
 
 @pytest.mark.parametrize(
@@ -95,9 +118,9 @@ def test_an_upgrade_forbids_only_further_games_that_it_would_change(tmp_path, ch
             pg_env.run_tournament(**settings)
 
 
-def test_an_unfinished_folder_is_reported_up_to_its_last_whole_deal(tmp_path, capsys):
+def test_an_unfinished_folder_is_reported_as_far_as_it_came(tmp_path, capsys):
     pg_env.run_tournament(AGENTS, ["germany", "usa"], games=40, out=tmp_path)
-    games = keep_games(tmp_path, 23)
+    games = keep_games(tmp_path, 20)
     summary = reported(tmp_path, capsys)
     assert (summary["games"], summary["planned_games"]) == (20, 80)
     assert summary["agents"] == pg_env.run_tournament(AGENTS, games=20)["agents"]
@@ -118,8 +141,8 @@ def test_an_unfinished_folder_is_reported_up_to_its_last_whole_deal(tmp_path, ca
     ],
 )
 def test_a_folder_that_cannot_be_read_gets_one_line(samples, capsys, change, message):
-    edit_settings("format-2", **change)
-    assert main(["report", "format-2"]) == 2
+    edit_settings("format-3", **change)
+    assert main(["report", "format-3"]) == 2
     assert message in capsys.readouterr().err
     assert main(["report", "entry"]) == 2
     assert "it has no settings.json" in capsys.readouterr().err

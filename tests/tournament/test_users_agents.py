@@ -3,6 +3,7 @@
 import json
 import random
 
+import psutil
 import pytest
 
 import pg_env
@@ -83,7 +84,7 @@ def test_every_fault_forfeits_its_game_and_nothing_more(agent_file, start, tmp_p
     file, out = agent_file(FAULTY), tmp_path / "out"
     agents = [f"{file}:{name}" for name in CAUSES]
     process = start(
-        *agents, "--players=3", "--games=9", "--time-limit=1", "--json", "--out", out, "--records"
+        *agents, "--players=3", "--games=9", "--time-limit=1", "--seed=0", "--json", "--out", out, "--records"
     )
     printed, error = process.communicate()
     assert process.returncode == 0, error
@@ -142,10 +143,63 @@ def test_stateful_agents_repeat_for_any_number_of_workers(agent_file, tmp_path, 
     monkeypatch.chdir(tmp_path)
     for workers in (1, 2):
         summary = pg_env.run_tournament(
-            agents, players=2, games=48, max_rounds=5, workers=workers, out=f"out{workers}"
+            agents, players=2, games=48, max_rounds=5, seed=0, workers=workers, out=f"out{workers}"
         )
         assert summary["forfeits"] == []
     assert (tmp_path / "out1/games.jsonl").read_text() == (tmp_path / "out2/games.jsonl").read_text()
+
+
+SPY = """
+class Spy:
+    def choose(self, game):
+        with open(__file__ + ".log", "a") as log:
+            print(json.dumps([os.getpid(), game.deal()["deck"], int(game.raw.states[0].seed)]), file=log)
+        return GREEDY.choose(game)
+"""
+
+
+def test_users_code_gets_fresh_deals_a_drawn_seed_and_a_process_of_its_own(agent_file, tmp_path, games_in):
+    file, out = agent_file(f"import json{SPY}"), tmp_path / "out"
+    agents = [f"a={file}:Spy", f"b={file}:Spy"]
+    summary = pg_env.run_tournament(
+        agents, players=2, games=4, max_rounds=1, workers=1, records=True, out=out
+    )
+    assert summary["fresh_deals"] and summary["seed"] > 10**6
+    assert json.loads((out / "settings.json").read_text())["seed"] == summary["seed"]
+    real = [json.loads(path.read_text()) for path in (out / "records").iterdir()]
+    assert len({str(record["deal"]["deck"]) for record in real}) == 4
+    processes, decks, seeds = zip(
+        *map(json.loads, file.with_suffix(".py.log").read_text().splitlines()), strict=True
+    )
+    assert len(set(processes)) == 2 and not any(map(psutil.pid_exists, processes))
+    assert not any(record["deal"]["deck"] in decks or record["seed"] in seeds for record in real)
+
+
+def test_the_clock_counts_only_thinking_and_the_bank_runs_out(agent_file):
+    file = agent_file("""
+        import numba
+        from numba.core.compiler_lock import global_compiler_lock
+
+        class Compiles:
+            def __init__(self):
+                self.has_compiled = time.sleep(0.6)
+
+            def choose(self, game):
+                if not self.has_compiled:
+                    with global_compiler_lock:  # as Numba holds it
+                        self.has_compiled = not time.sleep(1.6)
+                return game.legal_moves()[0]
+
+        class Ponders:
+            def choose(self, game):
+                time.sleep(0.3)
+                return game.legal_moves()[-1]
+    """)
+    agents = [f"compiles={file}:Compiles", f"ponders={file}:Ponders"]
+    summary = pg_env.run_tournament(agents, players=2, games=2, max_rounds=2, time_limit=5, time_bank=0.5)
+    (forfeit,) = summary["forfeits"]
+    assert (forfeit["agent"], forfeit["cause"], forfeit["count"]) == ("ponders", "time limit", 2)
+    assert "time bank of 0.5 s" in forfeit["first_detail"]
 
 
 def test_objects_and_classes_play_as_copies():
@@ -181,7 +235,9 @@ def test_a_fault_in_a_batch_falls_on_its_own_game(agent_file, tmp_path, games_in
                 return np.flatnonzero(mask)[-1]
     """)
     out = tmp_path / "out"
-    pg_env.run_tournament([f"{file}:Policy", "greedy"], players=2, games=8, max_rounds=3, out=out)
+    pg_env.run_tournament(
+        [f"{file}:Policy", "greedy"], players=2, games=8, max_rounds=3, seed=0, fresh_deals=False, out=out
+    )
     forfeits = [(game["deal"], f["seat"], f["cause"]) for game in games_in(out) for f in game["forfeits"]]
     assert forfeits == [(0, opening.to_move, cause)]
 
@@ -196,14 +252,14 @@ def test_a_worker_killed_from_outside_is_not_the_agents_fault(agent_file, tmp_pa
                 return GREEDY.choose(game)
     """)
     agents = [f"{file}:Unlucky", "heuristic"]
-    killed, calm = (pg_env.run_tournament(agents, players=2, games=2, workers=1) for _ in range(2))
+    killed, calm = (pg_env.run_tournament(agents, players=2, games=2, seed=0, workers=1) for _ in range(2))
     assert (tmp_path / "once").exists()
     assert killed == calm
 
 
 @pytest.mark.parametrize(
     ("source", "message"),
-    [("sys.exit(0)", "SystemExit"), ("os._exit(0)", "ended the process"), ("", "has no Mine")],
+    [("sys.exit(0)", "SystemExit"), ("os._exit(0)", "process ended"), ("", "has no Mine")],
 )
 def test_an_agent_that_cannot_load_is_refused_before_anything_is_written(
     agent_file, tmp_path, source, message

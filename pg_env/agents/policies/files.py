@@ -5,6 +5,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +74,14 @@ def load_policy(path: str | os.PathLike[str] | Any, network: str | type | None =
         raise ValueError(f"{path}: is not a saved policy: it lacks {error}") from None
     except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"{path}: {error}") from error.__cause__
+
+
+def runs_code(file: Path) -> bool:
+    """Tell whether loading a policy's file would run a user's code."""
+    with suppress(Exception), np.load(file, allow_pickle=False) as arrays:  # Loading it will name any fault.
+        data = json.loads(str(arrays["header"]))
+        return data["format"] == 2 and bool(data.get("network"))
+    return file.suffix.lower() == ".zip"
 
 
 def join(classic: Policy, outpost: Policy, trained_on: str) -> Policy:

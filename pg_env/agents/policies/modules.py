@@ -7,7 +7,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr
+from contextlib import contextmanager, redirect_stderr
 from functools import lru_cache
 from itertools import pairwise
 from operator import itemgetter
@@ -251,11 +251,10 @@ class UsersModule(Exportable):
             )
         self._class, self.spec = network if isinstance(network, type) else None, spec_of(network)
         self._skeleton: bytes | None = None
-        self._scope: AbstractContextManager[Any] = nullcontext()
         try:
             found: Any = network
             if isinstance(network, str):
-                found, self._scope = import_class(self.spec)
+                found = import_class(self.spec)
             if not (isinstance(found, type) and issubclass(found, nn.Module)):
                 raise ValueError("it is not a subclass of torch.nn.Module")
             self.encoder = encoder_of(setups, getattr(found, "observation", "floats"))
@@ -263,8 +262,7 @@ class UsersModule(Exportable):
             raise ValueError(f"network {self.spec}: {error}") from error.__cause__
         self.observation, self._source_digest = self.encoder.name, source_digest(self.spec)
         try:
-            with self._scope:
-                self.inner = found(self.encoder.layout)
+            self.inner = found(self.encoder.layout)
         except Exception as error:
             raise ValueError(f"network {self.spec}: calling it with a layout raised {error!r}") from error
         self.judge(
@@ -285,8 +283,7 @@ class UsersModule(Exportable):
 
     def forward(self, observations: Tensor | dict[str, Tensor], masks: Tensor) -> Outputs:
         try:
-            with self._scope:
-                given = self.inner(observations, masks)
+            given = self.inner(observations, masks)
         except Exception as error:
             raise ValueError(f"network {self.spec}: forward(observations, masks) raised {error!r}") from error
         count, players = masks.shape[0], self.encoder.players

@@ -33,6 +33,7 @@ class Network:
     setups: tuple[Setup, ...] = ()
     keys: tuple[str, ...] = ()
     gives_chances = False
+    runs_code = False  # It may run a class of the user's.
     plays_whole_choices = True
 
     def made_for(self, setups: tuple[Setup, ...]) -> None:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 class SB3Network(Network):
     """A model has no layout hash, so only the sizes of its spaces are checked. Torch runs it."""
 
+    runs_code = True
+
     def __init__(self, model: Any, normalizer: Any) -> None:
         from pg_env.agents.policies.modules import SB3Module
 

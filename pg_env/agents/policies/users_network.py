@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import cloudpickle
 import numpy as np
 
-from pg_env.agents.importing import find_file, scope_of
+from pg_env.agents.importing import find_file
 from pg_env.agents.policies.network import Network, Session, check_weights
 from pg_env.encoding.encoder import Encoder, Observation
 from pg_env.engine.setup import Setup
@@ -50,6 +50,7 @@ class UsersNetwork(Network):
         self._skeleton, self._modules = skeleton, dict[tuple[Setup, ...], "UsersModule"]()
         # As bytes, a class from a notebook travels to other processes, which need not import it.
         self._given = None if given is None else cloudpickle.dumps(absolute(given))
+        self.runs_code = given is not None
         self.observation = observation or self._module(setups).observation
         self.made_for(setups[:1] if self.observation == "choices" else setups)
         self.gives_chances = (
@@ -150,6 +151,5 @@ def absolute(network: str | type) -> str | type:
 def source_digest(spec: str) -> str | None:
     """Return the hash of the file that `file.py:Class` or `module:Class` names, without running it."""
     source = spec.rpartition(":")[0]
-    scope_of(source)  # This lets a module be found in the current folder.
-    file = Path(source) if source.endswith(".py") else None if source == "__main__" else find_file(source)
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file and file.is_file() else None
+    file = None if source == "__main__" else find_file(source)
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file else None

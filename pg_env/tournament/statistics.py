@@ -1,14 +1,45 @@
-"""Ranking cross-play by Nash averaging (Balduzzi and others, "Re-evaluating Evaluation", 2018)."""
+"""Intervals of win rates, ratings, and the ranking of cross-play."""
 
+import math
+import random
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pg_env.support.structs import Array
 
+Z = 1.959964  # 95%
 
-def nash_ranking(names: tuple[str, ...], win_rates: Array) -> list[dict[str, Any]]:
-    """Rank the agents of a cross-play matrix, best first. A cell with no games counts as no advantage.
+Outcome = tuple[list[int], list[int]]  # the agent and the rank of each seat
+
+
+def wilson_interval(rate: float, trials: float) -> list[float]:
+    """Return Wilson's 95% interval of a rate over independent trials. Both ends rise with the rate."""
+    centre = (rate + Z * Z / (2 * trials)) / (1 + Z * Z / trials)
+    half = Z * math.sqrt(rate * (1 - rate) / trials + (Z / (2 * trials)) ** 2) / (1 + Z * Z / trials)
+    return [max(min(centre - half, rate), 0.0), min(max(centre + half, rate), 1.0)]
+
+
+def ratings_of(outcomes: Sequence[Outcome], agents: int) -> list[tuple[float, float] | None]:
+    """Return each agent's mu and sigma in the Plackett-Luce model, or None if it met no other."""
+    from openskill.models import PlackettLuce
+
+    model = PlackettLuce(tau=0.0)  # skill does not drift
+    ratings: dict[int, Any] = {}
+    # The model weighs late games more, so no variant may come last.
+    for lineup, ranks in random.Random(0).sample(outcomes, len(outcomes)):
+        # An agent is not its own opponent: one of its seats stands for it.
+        rank_of = dict(zip(lineup, ranks, strict=True))
+        if len(rank_of) > 1:
+            teams = [[ratings.get(agent) or model.rating()] for agent in rank_of]
+            for agent, (rating,) in zip(rank_of, model.rate(teams, list(rank_of.values())), strict=True):
+                ratings[agent] = rating
+    return [(ratings[a].mu, ratings[a].sigma) if a in ratings else None for a in range(agents)]
+
+
+def nash_ranking(names: Sequence[str], win_rates: Array) -> list[dict[str, Any]]:
+    """Rank a cross-play matrix by Nash averaging, best first. A cell with no games is no advantage.
 
     Two who each pick an agent, and win by its advantage over the other's, play a zero-sum game. The agents
     in its equilibrium share rank 1, those in the equilibrium of the rest have rank 2, and so on. An agent

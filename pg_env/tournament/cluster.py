@@ -1,6 +1,8 @@
 """Playing the same shards on a Ray cluster."""
 
 import logging
+import pickle
+import threading
 import time
 import uuid
 from collections.abc import Iterator
@@ -11,42 +13,44 @@ from typing import Any
 import ray
 
 from pg_env._version import __version__
+from pg_env.support.structs import Array
 from pg_env.tournament.local_ray import local_ray, on_cluster
-from pg_env.tournament.plan import Plan
-from pg_env.tournament.pools import Advance
-from pg_env.tournament.referee import Referee
+from pg_env.tournament.referee import Advance, Referee
 from pg_env.tournament.results import Results
-from pg_env.tournament.supervisor import Supervisor
 
 MAX_RETRIES = 10  # of a shard whose Ray worker or machine was lost
+IDLE_SECONDS = 30.0  # after which a Ray worker stops its entrants' processes
 
-_players: dict[str, Referee | Supervisor] = {}  # in a Ray worker, for the latest tournament
+_waiting: dict[str, tuple[Referee, threading.Timer]] = {}  # in a Ray worker, for each tournament's next shard
 
 
-def _play_shard(run: str, job: tuple[Plan, list[str], str], shard: range) -> Results:
-    plan, digests, version = job
+def _play_shard(run: str, version: str, job: bytes, shard: Array) -> Results:
     if version != __version__:
         raise ValueError(f"a Ray node has pg_env {__version__}, and this machine {version}")
-    if run not in _players:
-        for old in _players.values():
-            if isinstance(old, Supervisor):
-                old.close()
-        _players.clear()
-        compiled = all(entrant.bot for entrant in plan.entrants)
-        _players[run] = Referee(plan) if compiled else Supervisor(plan, digests)
-    player = _players[run]
-    if isinstance(player, Referee):
-        return Results.join(list(player.play(shard)))
+    if waiting := _waiting.pop(run, None):
+        referee, timer = waiting
+        timer.cancel()
+    else:
+        plan, sources = pickle.loads(job)
+        (referee := Referee(plan)).note(sources)
     try:
-        return player.play(shard)
-    except BaseException:
-        player.close()
-        raise
+        return referee.play(shard)
+    finally:
+        timer = threading.Timer(IDLE_SECONDS, _stop, [run])
+        timer.daemon, _waiting[run] = True, (referee, timer)
+        timer.start()
+
+
+def _stop(run: str) -> None:
+    if waiting := _waiting.pop(run, None):
+        waiting[0].close()
 
 
 class RayPool:
-    def __init__(self, plan: Plan, digests: list[str]) -> None:
-        self._run, self._job = uuid.uuid4().hex, ray.put((plan, digests, __version__))
+    """The cluster's workers."""
+
+    def __init__(self, referee: Referee) -> None:
+        self._run, self._job = uuid.uuid4().hex, ray.put(pickle.dumps((referee.plan, list(referee.sources))))
         self._task = ray.remote(num_cpus=1, max_retries=MAX_RETRIES)(_play_shard)
         self._running: set[Any] = set()
         self._size, self._sized_at = 1, -float("inf")
@@ -56,8 +60,8 @@ class RayPool:
             self._size, self._sized_at = max(int(ray.cluster_resources().get("CPU", 0)), 1), time.monotonic()
         return self._size
 
-    def submit(self, shard: range, advance: Advance) -> Future[Results]:
-        reference = self._task.remote(self._run, self._job, shard)
+    def submit(self, shard: Array, advance: Advance) -> Future[Results]:
+        reference = self._task.remote(self._run, __version__, self._job, shard)
         self._running.add(reference)
 
         def finish(done: Future[Results]) -> None:
@@ -75,13 +79,13 @@ class RayPool:
 
 
 @contextmanager
-def ray_pool(address: str, workers: int, plan: Plan, digests: list[str]) -> Iterator[RayPool]:
+def ray_pool(address: str, workers: int, referee: Referee) -> Iterator[RayPool]:
     """Play on a cluster. A connection that the caller has already made is used, and left open."""
     try:
         with ExitStack() as stack:
             if not ray.is_initialized():
                 _connect(address, workers, stack)
-            yield stack.enter_context(closing(RayPool(plan, digests)))
+            yield stack.enter_context(closing(RayPool(referee)))
     except ray.exceptions.RayError as error:
         raise ChildProcessError(f"Ray at {address}: {getattr(error, 'cause', error)}") from error
 
