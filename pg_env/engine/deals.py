@@ -26,18 +26,26 @@ from pg_env.support.checks import check_int, check_list
 from pg_env.support.files import fold
 
 
+def began_at_snapshot(s: State) -> bool:
+    """Tell whether a game began at a given position. Its tape then has a blank for the opening market."""
+    return s.pile[0] == NO_CARD
+
+
 def read_deal(setup: Setup, s: State) -> dict[str, Any]:
     r, names = setup.rules[0], setup.card_names
-    pile = [names[card] for card in takewhile(bool, s.pile.tolist())]
-    if s.step2_cards_at:
+    pile = [names.get(card) for card in (s.pile[0], *takewhile(bool, s.pile[1:].tolist()))]
+    if s.step2_cards_at > 0:
         on_top = 1 if cast(classic.State, s).step2_cards_shuffled else len(setup.board.rule_set.step2_cards)
         del pile[s.step2_cards_at : s.step2_cards_at + on_top]
+    shuffles = [pile[s.dealt :]] if pile[s.dealt :] else []
+    if began_at_snapshot(s):
+        return {"deck": pile[1 : s.dealt], "shuffles": shuffles}
     deal = {
         "order": s.first_order[: setup.players].tolist(),
         "areas": areas_in_play(setup, s),
         "market": pile[: r.market_size],
         "deck": pile[r.market_size : s.dealt],
-        "shuffles": [pile[s.dealt :]] if pile[s.dealt :] else [],
+        "shuffles": shuffles,
     }
     if "blocked" in _keys(setup):
         deal["blocked"] = cities_where(setup, s.owners == BLOCKED)
@@ -56,21 +64,15 @@ def cities_where(setup: Setup, flags: Any) -> list[str]:
 
 def write_deal(setup: Setup, s: State, deal: object) -> None:
     """Overwrite the parts of a random deal that `deal` gives. The game must not have started."""
+    writers = {key: WRITERS[key] for key in _keys(setup)}
+    if began_at_snapshot(s):
+        writers = {"deck": _write_rest_of_deck, "shuffles": _write_shuffles}
     if not isinstance(deal, Mapping):
-        raise ValueError(f"deal must be a dict with keys among {', '.join(_keys(setup))}")
-    for key in deal.keys() - set(_keys(setup)):
-        raise ValueError(f"deal: unknown key {key!r}: choose from {', '.join(_keys(setup))}")
-    if ("market" in deal) != ("deck" in deal):
+        raise ValueError(f"deal must be a dict with keys among {', '.join(writers)}")
+    for key in deal.keys() - writers.keys():
+        raise ValueError(f"deal: unknown key {key!r}: choose from {', '.join(writers)}")
+    if "market" in writers and ("market" in deal) != ("deck" in deal):
         raise ValueError("deal: give both market and deck, or neither")
-    writers = {
-        "order": _write_order,
-        "areas": _write_areas,
-        "market": _write_market,
-        "deck": _write_deck,
-        "shuffles": _write_shuffles,
-        "blocked": _write_blocked,
-        "link_costs": _write_link_costs,
-    }
     for key, write in writers.items():
         if key in deal:
             try:
@@ -101,15 +103,24 @@ def _write_areas(setup: Setup, s: State, areas: list[Any]) -> None:
     s.areas = area_bits(setup.board, zone)
 
 
+def card_named(setup: Setup, name: object) -> int:
+    is_number = isinstance(name, numbers.Integral) and not isinstance(name, bool)
+    card = setup.card_ids.get(int(name) if is_number else fold(name) if isinstance(name, str) else "")
+    if card is None:
+        choices = ", ".join(map(str, setup.card_ids))
+        raise ValueError(f"this game has no card {name!r:.40}: choose from {choices}")
+    return card
+
+
+def city_named(setup: Setup, name: object) -> int:
+    if not isinstance(name, str) or fold(name) not in setup.city_ids:
+        word = "space" if setup.board.rule_set.transit_cost else "city"
+        raise ValueError(f"unknown {word} {name!r:.40}: choose from {', '.join(setup.city_names)}")
+    return setup.city_ids[fold(name)]
+
+
 def _cards(setup: Setup, names: list[Any]) -> list[int]:
-    cards = []
-    for name in names:
-        is_number = isinstance(name, numbers.Integral) and not isinstance(name, bool)
-        card = setup.card_ids.get(int(name) if is_number else fold(name) if isinstance(name, str) else "")
-        if card is None:
-            choices = ", ".join(map(str, setup.card_ids))
-            raise ValueError(f"this game has no card {name!r:.40}: choose from {choices}")
-        cards.append(card)
+    cards = [card_named(setup, name) for name in names]
     _check_copies(setup, cards)
     return cards
 
@@ -145,6 +156,24 @@ def _write_deck(setup: Setup, s: State, names: list[Any]) -> None:
         s.stacked = 0
 
 
+def _write_rest_of_deck(setup: Setup, s: State, names: list[Any]) -> None:
+    """Replace the face-down cards of a position by others of which the players know the same."""
+    r, cards = setup.rules[0], _cards(setup, names)
+
+    def known(pile: list[int]) -> list[Any]:
+        backs, stacked = r.back[pile].tolist(), pile[: s.stacked - 1]
+        return [
+            (len(pile), backs[:1], pile[-1:] == [STEP_3], r.boxed_of_any_back or sorted(backs)),
+            [card * (r.dealt_as[card] != OPENING_PLUG) for card in stacked],
+            sorted(card for card in pile if not r.boxable[card]),
+        ]
+
+    are_unseen = all(count <= s.unseen[card] for card, count in Counter(cards).items())
+    if not are_unseen or known(cards) != known(s.pile[1 : s.dealt].tolist()):
+        raise ValueError("does not agree with what the position's deck says of the face-down cards")
+    s.pile[1 : s.dealt] = cards
+
+
 def _check_boxed(setup: Setup, pile: list[int]) -> None:
     """Check that the cards missing from a deal are such as set-up boxes or sets aside."""
     r, rules = setup.rules[0], setup.board.rule_set
@@ -175,10 +204,7 @@ def _write_shuffles(setup: Setup, s: State, shuffles: list[Any]) -> None:
 
 
 def _write_blocked(setup: Setup, s: State, names: list[Any]) -> None:
-    for name in names:
-        if not isinstance(name, str) or fold(name) not in setup.city_ids:
-            raise ValueError(f"unknown space {name!r:.40}: choose from {', '.join(setup.city_names)}")
-    cities = sorted({setup.city_ids[fold(name)] for name in names})
+    cities = sorted({city_named(setup, name) for name in names})
     expected = +Counter(setup.board.table(setup.players).blocked)
     if len(cities) != len(names) or Counter(setup.board.cities[c].spaces[0] for c in cities) != expected:
         wanted = ", ".join(f"{count} of cost {cost}" for cost, count in expected.items()) or "none"
@@ -193,3 +219,14 @@ def _write_link_costs(setup: Setup, s: State, values: list[Any]) -> None:
     if len(costs) != links or Counter(costs) - Counter(tiles):
         raise ValueError(f"must give each of the {links} links one of the tiles {sorted(tiles)}")
     cast(outpost.State, s).link_cost[:links] = costs
+
+
+WRITERS = {
+    "order": _write_order,
+    "areas": _write_areas,
+    "market": _write_market,
+    "deck": _write_deck,
+    "shuffles": _write_shuffles,
+    "blocked": _write_blocked,
+    "link_costs": _write_link_costs,
+}

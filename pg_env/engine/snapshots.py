@@ -19,8 +19,13 @@ from pg_env.engine.state import NOBODY, TRUST, State
 from pg_env.support.unpacking import reader
 
 PHASES = ("setup", "auctions", "resources", "building", "bureaucracy")
-_BACKS = ("plug", "socket", "step3")
-_STRUCTURES = ("plant", "shelter", "house")
+BACKS = ("plug", "socket", "step3")
+STRUCTURES = ("plant", "shelter", "house")
+CLASSIC_TASKS = (
+    *("set_up", "next_offer", "sell", "set_up_trust", "mark_cities", "start_auctions", "drop_fuel"),
+    *("trust_takes_plant", "end_auctions", "next_buyer", "next_builder", "keep_building", "next_producer"),
+    *("end_round", "draw", "resolve_step_3", "remove_lowest", "start_resources", "replace_too_small"),
+)
 
 # For `bytes.translate`: each table keeps one bit of every byte.
 _ONLY = {1 << bit: bytes(byte & 1 << bit for byte in range(256)) for bit in range(8)}
@@ -37,6 +42,8 @@ class _Shared(NamedTuple):
     ending: int
     seat: int
     decision: int
+    turn: int
+    powered: bytes
     order: Numbers
     money: Numbers
     cities: Numbers
@@ -54,6 +61,10 @@ class _Shared(NamedTuple):
     market_open: int
     step3_card: int
     trust_houses: int
+    trust_served: int
+    tasks: bytes
+    task_count: int
+    stacked: int
     pile: bytes
     drawn: int
     pile_size: int
@@ -75,6 +86,14 @@ class _Classic(NamedTuple):
     warehouse: int
     theme_park: int
     supply_contract: int
+    contract_due: int
+    sold: int
+    opted_out: int
+    discount_expired: int
+    ran: int
+    scrapped: int
+    drops_left: int
+    trust_cost: int
 
 
 class _Outpost(NamedTuple):
@@ -91,6 +110,10 @@ class _Outpost(NamedTuple):
     discount: bytes
     labor_market: int
     link_cost: bytes
+    making_robot: bytes
+    second_auction: int
+    hired: int
+    trust_site: int
 
 
 def snapshot(setup: Setup, s: State) -> dict[str, Any]:
@@ -111,6 +134,8 @@ class _Writer:
         self.companies = range(setup.players + (setup.players == 2))
         self.cards = [setup.card_names.get(card) for card in range(state.CARD_IDS)]
         self.backs = setup.rules[0].back.tolist()
+        is_random = setup.rules[0].dealt_as == state.OPENING_PLUG
+        self.stacked = ["plug" if plug else name for name, plug in zip(self.cards, is_random, strict=True)]
         self.read_shared = reader(_Shared, setup.dtype)
 
     def snapshot(self, raw: bytes) -> dict[str, Any]:
@@ -122,6 +147,7 @@ class _Writer:
             "phase": "over" if s.ending else PHASES[s.phase],
             "to_move": None if s.ending else s.seat,
             "decision": None if s.ending else VERBS[s.decision],
+            "turn": s.turn,
             "order": [*s.order[:players]],
             "money": [*s.money[:players]],
             "cities": [*s.cities[:players]],
@@ -132,12 +158,18 @@ class _Writer:
             "current_market": s.market_size if s.market_open else min(s.market_size, s.sale_slots),
             "step3_drawn": s.step3_card != state.IN_DECK,
             "deck": self.deck(s),
+            "truncated": s.ending == state.TRUNCATED,
+            "powered": [*s.powered[:players]] if s.ending else None,
         }
         by_seat, rest = self.family(raw, s)
         table |= by_seat
         table["trust"] = None
         if players == 2:
-            trust = {"houses": houses.pop(TRUST), "houses_left": s.trust_houses}
+            trust = {
+                "houses": houses.pop(TRUST),
+                "houses_left": s.trust_houses,
+                "served": s.trust_served != 0,
+            }
             table["trust"] = trust | {key: rows.pop(TRUST) for key, rows in by_seat.items()}
         table |= rest
         return table
@@ -178,7 +210,9 @@ class _Writer:
         stack = face_down or under * s.shuffled
         return {
             "face_down": len(face_down),
-            "top_back": _BACKS[self.backs[stack[0]]] if stack else None,
+            "top_back": BACKS[self.backs[stack[0]]] if stack else None,
+            "on_top": [self.stacked[card] for card in s.pile[s.drawn : s.stacked]],
+            "shuffled": s.shuffled != 0,
             "under": self.names(under),
             "unseen": self.counted(s.unseen),
         }
@@ -206,6 +240,8 @@ class _ClassicWriter(_Writer):
         for name in ("supply_contract", "theme_park", "warehouse"):
             for seat in _SEATS[getattr(own, name)]:
                 promos[seat].insert(0, name)
+        ran = [plants[s.seat][slot] for slot in _SEATS[own.ran]] if own.ran else []
+        follows = s.decision == state.PLACE_TRUST and s.phase == state.BUILDING
         tokens = [*own.fuel_market[:fuels]]
         return {"plants": plants, "fuel": fuel, "promos": promos}, {
             "market": self.names(s.market[: s.market_size]),
@@ -221,6 +257,17 @@ class _ClassicWriter(_Writer):
             "uranium_phased_out": own.phased_out != 0,
             "marked": self.cities_with(s.owners, state.MARKED),
             "blocked": self.cities_with(s.owners, state.BLOCKED),
+            "whole_market_on_sale": s.market_open != 0,
+            "sold": own.sold != 0,
+            "opted_out": own.opted_out != 0,
+            "discount_expired": own.discount_expired != 0,
+            "new_plant": cards[s.lot] if s.decision == state.SCRAP else None,
+            "scrapped": cards[own.scrapped],
+            "drops_left": own.drops_left,
+            "ran": ran,
+            "built_cost": own.trust_cost if follows else None,
+            "contract_due": own.contract_due != 0,
+            "pending": [CLASSIC_TASKS[task] for task in s.tasks[: s.task_count][::-1]],
         }
 
 
@@ -236,11 +283,13 @@ class _OutpostWriter(_Writer):
         own, seats = self.read(raw), len(self.companies)
         cards, placed, technologies = own.cards[:seats], own.placed[:seats], self.technologies.items()
         moon_base = self.technologies["moon_base"]
-        moon_space = _STRUCTURES[own.moon_space] if moon_base and own.moon_space >= 0 else None
+        trust_expands = s.decision == state.PLACE_TRUST and s.phase == state.BUILDING
+        moon_space = STRUCTURES[own.moon_space] if moon_base and own.moon_space >= 0 else None
         return {
             "cards": [self.counted(copies) for copies in cards],
             "technologies": [[name for name, card in technologies if copies[card]] for copies in cards],
             "installed": [self.names(sorted(row)) for row in placed],
+            "installed_in_order": [*map(self.names, placed)],
             "moon_base_on": [moon_space if moon_base in row else None for row in placed],
             "sites": [[*row] for row in own.sites[:seats]],
             "site_cities": [self.cities_with(own.site_owner, 1 << seat) for seat in self.companies],
@@ -248,6 +297,7 @@ class _OutpostWriter(_Writer):
             "beds": [*own.beds[:seats]],
             "workers": [*own.workers[:seats]],
             "robots": [*own.robots[:seats]],
+            "making_robot": [*map(bool, own.making_robot[:seats])],
         }, {
             "market": [
                 [self.cards[s.market[i]], own.copies[i], own.discount[i]] for i in range(s.market_size)
@@ -255,4 +305,7 @@ class _OutpostWriter(_Writer):
             "labor_market": own.labor_market,
             "wage": self.wages[own.labor_market] if own.labor_market else None,
             "link_costs": [*own.link_cost[: self.links]],
+            "second_auction": own.second_auction != 0,
+            "hired": own.hired,
+            "trust_site": STRUCTURES[own.trust_site] if trust_expands else None,
         }

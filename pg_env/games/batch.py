@@ -1,17 +1,18 @@
 """The batch of games that the other packages stand on. It checks nothing: its callers do."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
 
 from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.intrinsics import Tables
-from pg_env.engine.deals import read_deal, write_deal
+from pg_env.engine.deals import began_at_snapshot, read_deal, write_deal
 from pg_env.engine.families import MIXED_STATE
 from pg_env.engine.moves import NO_MOVE, tokens_of
 from pg_env.engine.notation import move_text
-from pg_env.engine.play import deal_game, play_move
+from pg_env.engine.play import deal_game, determinize_game, play_move
 from pg_env.engine.setup import Setup, is_mixed, rules_of
 from pg_env.engine.state import NOBODY, PASS, TRUNCATED
 from pg_env.games import kernels
@@ -37,16 +38,23 @@ class RawBatch:
         rules: A struct for each setup.
         setup_ids: For each row, an index into `setups` and `rules`.
         log: `log[row, n]` is the move of a game's decision n. It has no columns unless moves are kept.
+        starts: The `start` of each game that began at a snapshot. It is None until there is such a game.
         all_rows: The numbers of the rows.
     """
 
-    __slots__ = ("all_rows", "log", "rules", "setup", "setup_ids", "setups", "states")
+    __slots__ = ("all_rows", "log", "rules", "setup", "setup_ids", "setups", "starts", "states")
 
     def __init__(
-        self, setups: tuple[Setup, ...], rules: Array, setup_ids: Array, states: Array, log: Array = NO_LOG
+        self,
+        setups: tuple[Setup, ...],
+        rules: Array,
+        setup_ids: Array,
+        states: Array,
+        log: Array = NO_LOG,
+        starts: Array | None = None,
     ) -> None:
         self.setups, self.setup, self.rules, self.setup_ids = setups, setups[0], rules, setup_ids
-        self.states, self.log, self.all_rows = states, log, np.arange(len(states))
+        self.states, self.log, self.starts, self.all_rows = states, log, starts, np.arange(len(states))
 
     @staticmethod
     def empty(setups: Sequence[Setup], count: int, keep_moves: bool = False) -> "RawBatch":
@@ -62,7 +70,13 @@ class RawBatch:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Arrays may come back from a pickle read-only, as they do under Ray.
-        return _unpickle, (self.setups, self.setup_ids, as_bytes(self.states).tobytes(), self.log)
+        return _unpickle, (
+            self.setups,
+            self.setup_ids,
+            as_bytes(self.states).tobytes(),
+            self.log,
+            self.starts,
+        )
 
     @property
     def players(self) -> int:
@@ -140,7 +154,7 @@ class RawBatch:
         """Return a new batch of copies of these rows."""
         states = np.frombuffer(as_bytes(self.states).take(rows, axis=0), self.states.dtype)
         log = self.log[rows] if self.keeps_moves else NO_LOG
-        return RawBatch(self.setups, self.rules, self.setup_ids[rows], states, log)
+        return RawBatch(self.setups, self.rules, self.setup_ids[rows], states, log, self._starts_of(rows))
 
     def determinize(self, rows: Array, run_seed: int, first: int = 0) -> "RawBatch":
         """Take rows and deal their unseen cards anew, in row i by the run's game `first + i`."""
@@ -157,6 +171,8 @@ class RawBatch:
         size = self.states.itemsize
         joined = np.frombuffer(b"".join([game.buffer.ljust(size, b"\0") for game in games]), np.uint8)
         as_bytes(self.states)[rows] = joined.reshape(len(rows), size)
+        if any(starts := [game.start for game in games]):
+            self._keep_starts(rows, np.array(starts, object))
         if self.keeps_moves:
             for row, game in zip(rows, games, strict=True):
                 moves = game.moves() if game.has_history else [UNKNOWN] * game.decisions
@@ -167,6 +183,8 @@ class RawBatch:
         """Replace the rows from `first` on by copies of another batch's games, which have their setups."""
         rows, width = slice(first, first + len(other)), other.log.shape[1]
         as_bytes(self.states)[rows] = as_bytes(other.states)
+        if other.starts is not None:
+            self._keep_starts(rows, other.starts)
         if self.keeps_moves:
             self.make_room(width)
             self.log[rows, : width or None] = other.log if width else UNKNOWN
@@ -180,7 +198,16 @@ class RawBatch:
             setup,
             bytearray(state.view(np.uint8)[: setup.dtype.itemsize]),
             [] if UNKNOWN in moves[:1] else moves,
+            self.starts[row] if self.starts is not None and began_at_snapshot(state[0]) else None,
         )
+
+    def _starts_of(self, rows: Array) -> Array | None:
+        return None if self.starts is None else self.starts[rows]
+
+    def _keep_starts(self, rows: Array | slice, starts: Array) -> None:
+        if self.starts is None:
+            self.starts = np.full(len(self), None)
+        self.starts[rows] = starts
 
     def by_setup(self, rows: Array) -> Iterator[tuple["RawBatch", Array]]:
         """Yield for each setup among these rows a copy of its games, and where in `rows` they are."""
@@ -189,7 +216,8 @@ class RawBatch:
             setup, places = self.setups[i], np.flatnonzero(ids == i)
             states = np.frombuffer(as_bytes(self.states)[rows[places], : setup.dtype.itemsize], setup.dtype)
             log = self.log[rows[places]] if self.keeps_moves else NO_LOG
-            yield RawBatch((setup,), setup.rules, np.zeros_like(places), states, log), places
+            starts = self._starts_of(rows[places])
+            yield RawBatch((setup,), setup.rules, np.zeros_like(places), states, log, starts), places
 
     def observe_into(
         self, encoder: Encoder, rows: Array, seats: Array, tables: Tables, threads: int = 1
@@ -232,39 +260,60 @@ class RawGame(RawBatch):
     Attributes:
         buffer: The bytes of the state.
         seat: The seat to move, or NOBODY once the game is over.
+        start: The state at which a game from a snapshot began, with nothing hidden in it, or None.
     """
 
-    __slots__ = ("_history", "buffer", "seat")
+    __slots__ = ("_history", "buffer", "seat", "start")
     all_rows = setup_ids = ONLY_ROW
     log = NO_LOG
     # The history is a chain of (some moves, the chain before them), so that copies can share it.
     _history: tuple[Sequence[int], Any] | None
     buffer: bytearray
     seat: int
+    start: bytes | None
     # Without a constructor of its own, a blank game is the quickest start for a clone.
     __init__ = object.__init__
 
     @staticmethod
-    def of(setup: Setup, buffer: bytearray, moves: Sequence[int] = ()) -> "RawGame":
+    def of(
+        setup: Setup, buffer: bytearray, moves: Sequence[int] = (), start: bytes | None = None
+    ) -> "RawGame":
         """Return the game whose state is in this buffer. Without its moves it has no history."""
         game = RawGame()
-        game.setup, game.buffer, game._history = setup, buffer, (moves, None)
+        game.setup, game.buffer, game._history, game.start = setup, buffer, (moves, None), start
         game.states = _ndarray(1, setup.dtype, buffer)
         game.seat = game.states["seat"].item()
         return game
 
     @staticmethod
-    def dealt(setup: Setup, game_seed: int, deal: Mapping[str, Any] | None = None) -> "RawGame":
-        """Return a new game at its first decision. The seed decides whatever `deal` leaves open."""
-        game = RawGame.of(setup, bytearray(setup.dtype.itemsize))
-        deal_game(game.states, setup.rules, game_seed)
+    def laid_out(
+        setup: Setup, game_seed: int, deal: Mapping[str, Any] | None = None, start: bytes | None = None
+    ) -> "RawGame":
+        """Return a game that is dealt, anew or at a start, but in which nothing has happened yet."""
+        game = RawGame.of(setup, bytearray(start or setup.dtype.itemsize), (), start)
+        (determinize_game if start else deal_game)(game.states, setup.rules, game_seed)
         if deal is not None:
             write_deal(setup, game.states[0], deal)
-        game.seat = int(play_move(game.states, setup.rules, PASS))
         return game
 
+    @staticmethod
+    def dealt(
+        setup: Setup, game_seed: int, deal: Mapping[str, Any] | None = None, start: bytes | None = None
+    ) -> "RawGame":
+        """Return a new game at its first decision. The seed decides whatever `deal` leaves open."""
+        game = RawGame.laid_out(setup, game_seed, deal, start)
+        if (move := game.forced_move()) is not None:
+            game.seat = int(play_move(game.states, setup.rules, move))
+            game.states[0].decisions = 0
+        return game
+
+    def forced_move(self) -> int | None:
+        """Return the move that takes a game that is laid out to its first decision, if it needs one."""
+        s = self.states[0]
+        return None if s.ending or s.move_count > 1 else int(s.moves[0]) if s.move_count else PASS
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return RawGame.of, (self.setup, self.buffer.copy(), self._known_moves())
+        return RawGame.of, (self.setup, self.buffer.copy(), self._known_moves(), self.start)
 
     @property
     def setups(self) -> tuple[Setup, ...]:  # type: ignore[override]
@@ -273,6 +322,10 @@ class RawGame(RawBatch):
     @property
     def rules(self) -> Array:  # type: ignore[override]
         return self.setup.rules
+
+    @property
+    def starts(self) -> Array | None:  # type: ignore[override]
+        return None if self.start is None else np.array([self.start], object)
 
     @property
     def decisions(self) -> int:
@@ -289,6 +342,7 @@ class RawGame(RawBatch):
         other.states = _ndarray(1, setup.dtype, buffer)
         other.seat = self.seat
         other._history = self._history
+        other.start = self.start
         return other
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "RawGame":
@@ -362,7 +416,7 @@ class RawGame(RawBatch):
     def replay(self) -> Iterator[tuple["RawGame", int]]:
         """Return each earlier position, as one game that changes in place, and the move played there."""
         s, moves = self.states[0], self.moves()
-        game = RawGame.dealt(self.setup, int(s.seed), read_deal(self.setup, s))
+        game = RawGame.dealt(self.setup, int(s.seed), read_deal(self.setup, s), self.start)
         for move in moves:
             yield game, move
             game.play_move(move)
@@ -387,6 +441,8 @@ def _dtype(setups: Sequence[Setup]) -> np.dtype[Any]:
     return MIXED_STATE if is_mixed(setups) else setups[0].dtype
 
 
-def _unpickle(setups: tuple[Setup, ...], setup_ids: Array, states: bytes, log: Array) -> RawBatch:
+def _unpickle(
+    setups: tuple[Setup, ...], setup_ids: Array, states: bytes, log: Array, starts: Array | None
+) -> RawBatch:
     structs = np.frombuffer(bytearray(states), _dtype(setups))
-    return RawBatch(setups, rules_of(setups), setup_ids.copy(), structs, log.copy())
+    return RawBatch(setups, rules_of(setups), setup_ids.copy(), structs, log.copy(), copy(starts))

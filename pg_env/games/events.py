@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from pg_env.engine import snapshots
 from pg_env.engine.cards import CardName
-from pg_env.engine.deals import read_deal, write_deal
+from pg_env.engine.deals import read_deal
 from pg_env.engine.notation import move_text
-from pg_env.engine.play import deal_game, play_move
+from pg_env.engine.play import play_move
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import NOBODY, PASS, SELL
+from pg_env.engine.state import NOBODY, SELL
 from pg_env.engine.stepwise import NEXT_TASK, STOP, advance
 from pg_env.games.batch import RawGame
 from pg_env.games.results import result_of, tie_break
@@ -52,15 +52,17 @@ class _Change(NamedTuple):
 def events_of(game: RawGame, since: int = 0) -> list[Event]:
     """Return a game's events, from those of move number `since` on."""
     setup, s, moves = game.setup, game.states[0], game.moves()
-    states = setup.new_states(1)
-    deal_game(states, setup.rules, int(s.seed))
-    write_deal(setup, states[0], read_deal(setup, s))
+    deal = setup, int(s.seed), read_deal(setup, s), game.start
+    first = RawGame.dealt(*deal) if since else RawGame.laid_out(*deal)
+    states, opening = first.states, first.forced_move() if game.start else NEXT_TASK
     found = []
-    for number, move in enumerate([PASS, *moves]):
+    for number, move in enumerate([None if since else opening, *moves]):
+        if move is None:
+            continue
         if number < since:
             play_move(states, setup.rules, move)
             continue
-        for change in _changes(setup, states, move if number else NEXT_TASK):
+        for change in _changes(setup, states, move, forced=not number):
             after = change.after
             # The tasks between two rounds belong to the later one.
             phase = "auctions" if change.changed("round") and change.before["round"] else after["phase"]
@@ -71,9 +73,9 @@ def events_of(game: RawGame, since: int = 0) -> list[Event]:
     return found
 
 
-def _changes(setup: Setup, states: Array, move: int) -> Iterator[_Change]:
+def _changes(setup: Setup, states: Array, move: int, forced: bool) -> Iterator[_Change]:
     """Play a move, and every task and forced move that follows it."""
-    s, forced = states[0], False
+    s = states[0]
     before = snapshots.snapshot(setup, s)
     while move != STOP:
         text = None if move == NEXT_TASK else move_text(setup, s, move)

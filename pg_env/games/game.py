@@ -16,6 +16,7 @@ from pg_env.engine.deals import read_deal
 from pg_env.engine.loose_moves import meant_move
 from pg_env.engine.moves import NO_MOVE, kind_of
 from pg_env.engine.play import determinize_game, seed_of_game
+from pg_env.engine.restoring import players_in, start_of
 from pg_env.engine.setup import make_setup
 from pg_env.engine.state import BID, NOBODY
 from pg_env.games.batch import RawGame
@@ -57,6 +58,28 @@ class Game:
     ) -> None:
         setup = make_setup(variant, players, options)
         self._attach(RawGame.dealt(setup, seed_of_game(check_seed(seed), 0), deal))
+
+    @classmethod
+    def from_snapshot(
+        cls,
+        snapshot: Mapping[str, Any],
+        board: Variant = "germany",
+        *,
+        seed: int | None = None,
+        deal: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> "Game":
+        """Return a game that begins at a position. An impossible one raises a ValueError that says why.
+
+        Args:
+            snapshot: What `snapshot()` gave, or a part of it that has `money`, `areas` and `market`.
+            board: A built-in board's name, the path of a board file, or a board as a dict.
+            seed: Deals the unseen cards. None draws a fresh one.
+            deal: The face-down cards as `deck`, and the later shuffle as `shuffles`, if they are known.
+            **options: The options of a `Game`.
+        """
+        setup, seed = make_setup(board, players_in(snapshot), options), seed_of_game(check_seed(seed), 0)
+        return game_of(RawGame.dealt(setup, seed, deal, start_of(setup, snapshot, seed)))
 
     @property
     def players(self) -> int:
@@ -209,12 +232,14 @@ class Game:
     def save(self, path: str | os.PathLike[str], names: Sequence[str] | None = None) -> None:
         """Write a game record. The file is replaced only once the new one is whole."""
         names = self.names if names is None else self._check_names(names)
+        start = self.raw.start
         write_record(
             path,
             self.raw.setup,
             names=names and list(names),
             **{key: counts for key, counts in self._check_aids(self.aids).items() if any(counts)},
             seed=int(self.raw.states[0].seed),
+            start=start and game_of(RawGame.of(self.raw.setup, bytearray(start))).snapshot(),
             deal=self.deal(),
             moves=[move for _, move in self.history()],
             result=self.result(),
@@ -268,7 +293,7 @@ class Game:
 
     @classmethod
     def _from_record(cls, record: Record) -> "Game":
-        game = game_of(RawGame.dealt(record.setup(), record.seed, record.deal))
+        game = game_of(RawGame.dealt(setup := record.setup(), record.seed, record.deal, record.state(setup)))
         for key in game.deal().keys() - record.deal.keys():
             raise ValueError(f"deal: {key}: is required in a record")
         game.names, shuffles = record.names, game.deal()["shuffles"]

@@ -9,6 +9,7 @@ from pydantic import Field
 from pg_env.components.fields import Part
 from pg_env.components.loader import BUILT_IN, built_in_board, parse_board, variant_name
 from pg_env.engine.chance import SEED_BITS
+from pg_env.engine.restoring import start_of
 from pg_env.engine.setup import RULES_REVISION, BoardSource, Setup, setup_from_source
 from pg_env.support.files import check_format, fold, format_json, read_json, validate, write_text
 
@@ -35,6 +36,7 @@ class Record(Part):
     undos: Counts | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     seed: Annotated[Whole, Field(lt=1 << SEED_BITS)] = 0
+    start: dict[str, Any] | None = None
     deal: dict[str, Any]
     moves: Texts
     result: dict[str, Any] | None = None
@@ -47,6 +49,13 @@ class Record(Part):
                 "upgrade it"
             )
         return setup_from_source(self._source(), self.players, self.options, self.rules_revision)
+
+    def state(self, setup: Setup) -> bytes | None:
+        """Return the state at which the game began, if that was a given position."""
+        try:
+            return None if self.start is None else start_of(setup, self.start, self.seed)
+        except ValueError as error:
+            raise ValueError(f"start: {error}") from None
 
     def _source(self) -> BoardSource:
         if (self.variant is None) == (self.board is None):
