@@ -1,6 +1,9 @@
 """The flags that choose a game, shared by the commands."""
 
+import functools
+import inspect
 import json
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -48,6 +51,47 @@ def game_options(
         "starting_cities": starting_cities,
         "max_rounds": max_rounds,
     } | ({"overrides": parse_overrides(overrides)} if overrides else {})
+
+
+def _game_flags(
+    areas: AreasFlag = None,
+    promos: PromosFlag = None,
+    starting_cities: StartingCitiesFlag = False,
+    max_rounds: Annotated[
+        int | None, typer.Option(help="Truncate a game after this many rounds; by default 100.")
+    ] = None,
+    bids: Annotated[str | None, typer.Option(help="The bids that actions offer: ladder or all.")] = None,
+    hidden_money: Annotated[
+        bool, typer.Option("--hidden-money", help="Hide each player's money from the others.")
+    ] = False,
+    overrides: OverrideFlag = None,
+) -> dict[str, Any]:
+    cards = split(promos or "")
+    given = {
+        "areas": None if areas is None else split(areas),
+        "promos": cards[0] if len(cards) == 1 else cards or None,
+        "starting_cities": starting_cities or None,
+        "max_rounds": max_rounds,
+        "bids": bids,
+        "hidden_money": hidden_money or None,
+        "overrides": parse_overrides(overrides) if overrides else None,
+    }
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def takes_game_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for every option of a game. Its `**options` get those that the user gave."""
+    flags, signature = inspect.signature(_game_flags).parameters, inspect.signature(command)
+    own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+
+    @functools.wraps(command)
+    def with_flags(**given: Any) -> None:
+        options = _game_flags(**{name: given.pop(name) for name in flags})
+        command(**given, **options)
+
+    with_flags.__signature__ = signature.replace(parameters=[*own, *flags.values()])  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {each.name: each.annotation for each in (*own, *flags.values())}
+    return with_flags
 
 
 def parse_overrides(flags: list[str]) -> dict[str, Any]:

@@ -144,7 +144,7 @@ def mask_of_moves(s: State, actions: Actions, seat: int, tables: Tables, out: Ar
 
 @kernel
 def move_of_action(s: State, r: Rules, actions: Actions, action: int) -> tuple[int, bool]:
-    """Return the move, and whether it is legal. An illegal one gives way to the first legal move."""
+    """Return the move, and whether it is legal. With an illegal one comes the first legal move."""
     move = actions.move_of[action]
     if s.ending:
         return PASS, True

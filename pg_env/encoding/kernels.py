@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pg_env.encoding.action_table import board_of, mask_of_moves, move_of_action
 from pg_env.encoding.intrinsics import Tables, one_game, prefetch_tables
 from pg_env.encoding.lookups import Lookups, prefetch
-from pg_env.encoding.rewards import write_rewards
+from pg_env.encoding.rewards import forfeit, write_rewards
 from pg_env.engine.chance import game_seed
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import deal, is_full, play_and_log
@@ -120,7 +120,9 @@ def kernels_for(
             elif action >= 0 and not s.ending:
                 move, legal = move_of(s, r, records[board], action)
                 illegal[game] = not legal
-                happened |= ILLEGAL * (not legal)
+                if not legal:
+                    move, happened = NO_MOVE, happened | ILLEGAL
+                    forfeit(s)
             while move != NO_MOVE:
                 move = play_and_log(s, r, move, log, game)
                 if move == NO_MOVE and not s.ending and not is_full(log, s):

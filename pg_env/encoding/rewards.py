@@ -5,8 +5,8 @@ import numbers
 from pg_env.engine.classic import plants
 from pg_env.engine.families import by_family
 from pg_env.engine.outpost import company
-from pg_env.engine.rounds import standing
-from pg_env.engine.state import FINISHED, Rules, State
+from pg_env.engine.rounds import end_game, standing
+from pg_env.engine.state import FINISHED, FORFEITED, Rules, State
 from pg_env.support.checks import check_choice
 from pg_env.support.jit import kernel
 from pg_env.support.structs import Array
@@ -25,8 +25,17 @@ def check_reward(reward: object, gamma: object) -> tuple[int, float]:
 
 
 @kernel
+def forfeit(s: State) -> None:
+    """End the game with the mover last, and all the others sharing the win."""
+    end_game(s, FORFEITED + s.seat)
+    s.move_count = 0
+
+
+@kernel
 def ahead_and_level(s: State, r: Rules, seat: int) -> tuple[int, int]:
     """Count the other seats that rank above this one, and those that tie with it."""
+    if s.ending >= FORFEITED:
+        return (r.players - 1, 0) if s.ending == FORFEITED + seat else (0, r.players - 2)
     ahead, level = 0, -1
     for other in range(r.players):
         ahead += standing(s, r, other) > standing(s, r, seat)
@@ -54,7 +63,7 @@ def _progress(s: State, r: Rules, seat: int) -> float:
 @kernel
 def write_rewards(s: State, r: Rules, kind: int, gamma: float, potentials: Array, out: Array) -> None:
     """Write the rewards of the step that led here, and update `potentials` from the previous position's."""
-    finished = s.ending == FINISHED
+    finished = s.ending == FINISHED or s.ending >= FORFEITED
     for seat in range(len(out)):
         out[seat] = outcome(s, r, kind, seat) if finished and seat < r.players else 0
     if kind != SHAPED:

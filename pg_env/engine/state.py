@@ -53,8 +53,8 @@ LOOSE, OPENING_PLUG, PLACED, SET_ASIDE = range(4)
 # `step3_card` is one of these.
 IN_DECK, DRAWN, RESOLVED = range(3)
 
-# `ending` is one of these.
-PLAYING, FINISHED, TRUNCATED = range(3)
+# `ending` is one of these. To FORFEITED is added the seat that took an illegal action in an environment.
+PLAYING, FINISHED, TRUNCATED, FORFEITED = range(4)
 
 # `phase` is one of these. Outpost's "expand the network and company" is BUILDING.
 SETTING_UP, AUCTIONS, RESOURCES, BUILDING, BUREAUCRACY = range(5)

@@ -94,7 +94,7 @@ class EnvSettings:
         if not self._warned:
             self._warned = True
             warnings.warn(
-                "An action outside the mask was replaced by 'pass', or by the first legal move. "
+                "An action outside the mask forfeited its game. "
                 "Choose from the action mask, or pass strict=True to raise instead.",
                 stacklevel=4,
             )

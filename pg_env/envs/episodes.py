@@ -77,7 +77,7 @@ class Episodes:
         return self.game
 
     def play(self, action: Any, seat: int) -> bool:
-        """Play a seat's action, and return whether it was illegal, and so replaced.
+        """Play a seat's action, and return whether it was illegal, and so forfeited the game.
 
         From here on the environment refuses to step, until the caller has finished this step and says so.
         """
@@ -91,7 +91,10 @@ class Episodes:
         if not legal:
             settings.warn_of_illegal_action()
         self.refusal = CUT_SHORT
-        raw.play_choice(move, settings.encoder.settles_routine)
+        if legal:
+            raw.play_choice(move, settings.encoder.settles_routine)
+        else:
+            raw.forfeit(raw.all_rows)
         return not legal
 
     def rewards(self) -> list[float] | None:

@@ -9,7 +9,6 @@ from gymnasium import spaces
 from pg_env.agents.opponents import LearnerSeating
 from pg_env.encoding.rewards import SHAPED, ahead_and_level
 from pg_env.engine.moves import NO_MOVE
-from pg_env.engine.state import FINISHED
 from pg_env.envs.common import EnvSettings, is_list
 from pg_env.games.batch import RawBatch, RawGame
 from pg_env.support.checks import check_int, check_seed
@@ -39,7 +38,7 @@ def _write_results(
     for row in rows:
         s, seat = states[row], seats[row]
         ahead, level = ahead_and_level(s, rules[setup_ids[row]], seat)
-        shares[row] = (s.ending == FINISHED and ahead == 0) / (1 + level)
+        shares[row] = (ahead == 0) / (1 + level)
         figures[0, row], figures[1, row], figures[2, row] = 1 + ahead, s.powered[seat], s.cities[seat]
         figures[3, row], figures[4, row] = s.money[seat], s.round_number
 
@@ -134,9 +133,11 @@ class LearnerBatch:
             self.settings.warn_of_illegal_action()
         return moves, illegal
 
-    def play(self, moves: Array, idle: Array) -> Array:
-        """Play the learners' moves and the opponents' answers, and return the learners' rewards."""
+    def play(self, moves: Array, illegal: Array, idle: Array) -> Array:
+        """Play the learners' moves or forfeit, play the opponents' answers, and return the rewards."""
         rows = self.games.all_rows
+        if len(forfeited := illegal.nonzero()[0]):
+            self.games.forfeit(forfeited)
         self.seating.advance(rows, moves)
         paid = rows if self.settings.reward == SHAPED else self.games.states["ending"].nonzero()[0]
         rewards = np.zeros(len(rows))

@@ -153,6 +153,7 @@ class SelfPlayEnv(OwnGames):
                 )
             if self._seating:
                 self._refusal = CUT_SHORT
+                games.forfeit(illegal.nonzero()[0])
                 self._seating.advance(rows, moves)
                 return self._run(np.full(self.num_envs, PLAYED), illegal)
             if games.keeps_moves:
@@ -289,7 +290,7 @@ class SelfPlayEnv(OwnGames):
             masks.view(np.bool_),
             seats,
             rewards,
-            endings == FINISHED,
+            (endings == FINISHED) | illegal,
             endings == TRUNCATED,
             illegal,
             final and self._settings.encoder.wrap(final),

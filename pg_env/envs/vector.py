@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from pg_env.components.loader import Variant
-from pg_env.engine.state import FINISHED, TRUNCATED
+from pg_env.engine.state import TRUNCATED
 from pg_env.envs.common import (
     CUT_SHORT,
     METADATA,
@@ -119,7 +119,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
                 raise ValueError(f"game {stale[0]} is over: reset it with options={{'reset_mask': ...}}")
             moves, illegal = learners.moves_of(actions, stale)
             self._refusal = CUT_SHORT
-            rewards = learners.play(moves, stale)
+            rewards = learners.play(moves, illegal, stale)
             terminated, truncated, info = self._judge(stale)
             info["illegal_action"] = illegal
             ended, final, last_seen = (terminated | truncated).nonzero()[0], {}, {}
@@ -127,7 +127,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
                 self._waiting = ended
             elif len(ended):
                 final, stale = self._final(ended, info), ended
-                info = self._blank_info() | {"illegal_action": illegal & ~final["_final_info"]}
+                info = self._blank_info()
                 if self.render_mode == "human":
                     last_seen = {row: self._game(row) for row in ended.tolist()}
             if len(stale):
@@ -238,7 +238,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         truncated = endings == TRUNCATED
         if self._max_steps:
             truncated |= self._steps >= self._max_steps
-        return endings == FINISHED, truncated, self.learners.results(over)
+        return (endings != 0) & (endings != TRUNCATED), truncated, self.learners.results(over)
 
     def _final(self, ended: Array, info: Info) -> Info:
         """Return the last observations and the info of the episodes that ended, as Gymnasium gives them."""
@@ -250,7 +250,6 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         for i, row in enumerate(ended):
             observations[row] = _row_of(seen, i)
         final["seat"] = self.learners.seating.seats * present
-        final["illegal_action"] = info["illegal_action"] & present
         return _flagged({"final_obs": observations, "final_info": _flagged(final, present)}, present)
 
     def _blank_info(self) -> Info:

@@ -117,6 +117,10 @@ class RawBatch:
         """Play the routine decisions that wait in these games."""
         self.play(rows, np.full(len(rows), NO_MOVE), settle=True)
 
+    def forfeit(self, rows: Array) -> None:
+        """End these games, none of which is over, with their movers last."""
+        kernels.forfeit_rows(self.states, rows)
+
     def run(
         self, stepper: Callable[..., bool], rows: Array, moves: Array, threads: int, *arguments: Any
     ) -> None:
@@ -378,6 +382,10 @@ class RawGame(RawBatch):
             self.play(ONLY_ROW, np.array([choice]), settle=settle)
         else:
             self.play_move(choice)
+
+    def forfeit(self, rows: Array) -> None:
+        super().forfeit(rows)
+        self.seat = NOBODY
 
     def moves_of(self, choice: int) -> list[int]:
         """Return the moves that a choice would play here."""

@@ -235,7 +235,7 @@ def _market(change: _Change) -> Iterator[Event]:
 
 
 def _end(result: dict[str, Any]) -> Event:
-    kept = {key: result[key] for key in ("winners", "ranks", "powered", "cities", "truncated")}
+    kept = {key: result[key] for key in result if key not in ("money", "rounds")}
     return _event("end", **kept, elektro=result["money"], tie_break=tie_break(result))
 
 

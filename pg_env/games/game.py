@@ -127,9 +127,14 @@ class Game:
         """Return the Elektro that a legal move costs. That is an offer's minimum bid, and a bid's amount."""
         return int(cost_of_move(self.raw.states, self.raw.setup.rules, self._parse(move)))
 
-    def snapshot(self) -> dict[str, Any]:
-        """Return everything that is public, as plain lists and numbers."""
-        return snapshots.snapshot(self.raw.setup, self.raw.states[0])
+    def snapshot(self, seat: int | None = None) -> dict[str, Any]:
+        """Return the position as plain lists and numbers, with None for the money that `seat` may not see."""
+        raw = self.raw
+        table = snapshots.snapshot(raw.setup, raw.states[0])
+        seat = None if seat is None else check_int("seat", seat, 0, self.players - 1)
+        if seat is not None and raw.setup.options.hidden_money and raw.seat != NOBODY:
+            table["money"] = [money if i == seat else None for i, money in enumerate(table["money"])]
+        return table
 
     def result(self) -> dict[str, Any] | None:
         """Return the winners, the ranks and each seat's final figures, or None until the game is over."""
@@ -309,6 +314,8 @@ class Game:
             raise ValueError("deal: shuffles: the moves lead to a shuffle of other cards than the recorded")
         if illegal:
             raise ValueError(illegal)
+        if "forfeit" in (record.result or ()) and game.to_move is not None:
+            game.raw.forfeit(game.raw.all_rows)
         check_outcome("result", record.result, game.result())
         check_outcome("reached", record.reached, game._summary())
         return game

@@ -5,7 +5,7 @@ Each takes the batch's `states`, `rules` and `setup_ids`. A row's rules are `rul
 
 from pg_env.encoding.choices.listing import routine_move
 from pg_env.encoding.choices.prospects import guessed_money
-from pg_env.encoding.rewards import ahead_and_level, write_rewards
+from pg_env.encoding.rewards import ahead_and_level, forfeit, write_rewards
 from pg_env.engine.chance import game_seed, seed_streams
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import deal, determinize, is_full, play_and_log
@@ -32,6 +32,12 @@ def play_rows(
                 break
             moves[i] = play_and_log(s, r, moves[i], log, row)
     return done
+
+
+@entry
+def forfeit_rows(states: Array, rows: Array) -> None:
+    for row in rows:
+        forfeit(states[row])
 
 
 @entry

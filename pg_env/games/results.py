@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pg_env.engine.state import NOBODY
+from pg_env.engine.state import FORFEITED, NOBODY
 from pg_env.games.batch import RawGame
 
 
@@ -10,7 +10,7 @@ def result_of(game: RawGame) -> dict[str, Any] | None:
     """Return a game's result, or None if it is not over."""
     if game.seat != NOBODY:
         return None
-    outcomes = game.outcomes()
+    outcomes, offender = game.outcomes(), game.states["ending"].item() - FORFEITED
     return {
         "powered": outcomes.powered[0].tolist(),
         "money": outcomes.money[0].tolist(),
@@ -19,11 +19,13 @@ def result_of(game: RawGame) -> dict[str, Any] | None:
         "ranks": outcomes.ranks[0].tolist(),
         "rounds": outcomes.rounds.item(),
         "truncated": outcomes.truncated.item(),
-    }
+    } | ({"forfeit": offender} if offender >= 0 else {})
 
 
 def tie_break(result: dict[str, Any]) -> str | None:
     """Say what settled a tie for the most cities powered: "money", "cities", "shared", or None for no tie."""
+    if "forfeit" in result:
+        return None
     most = max(result["powered"])
     level = [result["money"][seat] for seat, powered in enumerate(result["powered"]) if powered == most]
     if len(result["winners"]) > 1:

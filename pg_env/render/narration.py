@@ -68,6 +68,8 @@ def verdict(
     result: dict[str, Any], tie_break: str | None, who: Callable[[int], str] = "seat {}".format
 ) -> str:
     """Say who won, and how."""
+    if "forfeit" in result:
+        return sentence(f"{who(result['forfeit'])} forfeits by an illegal action")
     winners, truncated = result["winners"], result["truncated"]
     verb = ("lead" if truncated else "win") + "s" * (len(winners) == 1)
     how = _TIE_BREAKS[tie_break].format(counted(result["powered"][winners[0]], "city", "cities"))

@@ -63,13 +63,12 @@ def test_the_seat_is_random_unless_it_is_given():
     assert {fixed.reset(seed=seed)[1]["seat"] for seed in range(10)} == {2}
 
 
-def test_an_illegal_action_is_replaced_flagged_and_warned_of_once():
+def test_an_illegal_action_is_flagged_and_warned_of_once():
     env = gymnasium.make(GERMANY)
-    env.reset(seed=0)
     build = env.layout.action_names.index("build Kiel")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        flags = [env.step(build)[4]["illegal_action"] for _ in range(2)]
+        flags = [env.reset(seed=0) and env.step(build)[4]["illegal_action"] for _ in range(2)]
     assert flags == [True, True]
     assert len(caught) == 1
 

@@ -135,7 +135,6 @@ def test_any_integer_array_will_do_and_illegal_actions_are_flagged():
     with pytest.warns(UserWarning, match="outside the mask"):
         batch = env.step(np.array([1, 9, 0, 9, 2, 9], np.int8)[::2])
     assert batch.illegal.tolist() == [False, True, False]
-    assert env.game(1).snapshot()["decision"] == "bid"
 
 
 def test_a_batch_too_large_for_memory_is_refused_at_once():

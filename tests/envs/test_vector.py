@@ -99,12 +99,3 @@ def test_a_policy_opponent_is_asked_in_batches_and_can_be_replaced():
     policy.batch_sizes.clear()
     envs.step(pick(envs.action_masks(), rng))
     assert policy.batch_sizes == []
-
-
-@pytest.mark.filterwarnings("ignore:An action outside the mask")
-def test_unmasked_play_ends_and_is_flagged():
-    envs = gymnasium.make_vec(GERMANY, 4, opponents=FirstAction, max_rounds=3)
-    envs.reset(seed=0)
-    steps = [envs.step(np.full(4, 76)) for _ in range(30)]
-    assert steps[0][4]["illegal_action"].all()
-    assert np.any([step[3] for step in steps], axis=0).all()
