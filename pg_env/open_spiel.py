@@ -8,7 +8,9 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
+from pg_env.agents.adapters import Adapter
 from pg_env.agents.specs import make_agent
+from pg_env.components.limits import MAX_CARDS
 from pg_env.components.loader import Variant, load_board, variant_name
 from pg_env.engine.options import Options
 from pg_env.engine.setup import make_setup
@@ -22,7 +24,8 @@ import pyspiel  # noqa: E402
 __all__ = ["PowerGridState", "load_game", "make_bot"]
 
 _NAME = "power_grid"
-_SEED_BYTES = 4
+_SEED_BYTES, _DRAW_BYTES = 4, 2
+_MOST_DRAWS = 2 * (MAX_CARDS + 3)  # A card may be drawn before the shuffle, and after it.
 _ANY_BYTE = [(byte, 1 / 256) for byte in range(256)]
 _FREE_MOVES = 200  # more than the moves that cost a player nothing in one round
 
@@ -50,8 +53,7 @@ def load_game(variant: Variant = "germany", players: int = 4, **options: Any) ->
     Its actions, observation tensors and `"win"` rewards are those of the environments.
     """
     players = make_setup(variant, players, options).players
-    return pyspiel.load_game(
-        _NAME,
+    return _load(
         {
             "variant": variant_name(variant) or _packed(load_board(variant).to_data()),
             "players": players,
@@ -66,6 +68,17 @@ def make_bot(agent: Any) -> pyspiel.Bot:
     A bid that has no action becomes the highest lower one that has. With `bids="all"` there are fewer such.
     """
     return _Bot(agent)
+
+
+def _load(parameters: dict[str, Any]) -> pyspiel.Game:
+    return pyspiel.load_game(_NAME, parameters)
+
+
+def _replayed(game: pyspiel.Game, history: list[int]) -> "PowerGridState":
+    state = game.new_initial_state()
+    for action in history:
+        state.apply_action(action)
+    return state
 
 
 def _packed(value: Mapping[str, Any]) -> str:
@@ -102,6 +115,9 @@ class _PowerGrid(pyspiel.Game):
         )
         super().__init__(_TYPE, info, parameters)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (self.get_parameters(),)
+
     def deal(self, seed: int) -> Game:
         return Game(self.variant, self.players, seed=seed, **self.options)
 
@@ -109,31 +125,40 @@ class _PowerGrid(pyspiel.Game):
         return PowerGridState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return _SEED_BYTES
+        return _SEED_BYTES + _DRAW_BYTES * _MOST_DRAWS
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
         if params:
             raise ValueError(f"Power Grid's observers take no parameters, not {params!r:.60}")
-        if not getattr(iig_obs_type, "public_info", True):
-            raise ValueError("Power Grid has only public observations: no seat holds a hidden card")
-        return _Observer(self, getattr(iig_obs_type, "perfect_recall", False))
+        kind = (
+            iig_obs_type
+            if hasattr(iig_obs_type, "public_info")
+            else pyspiel.IIGObservationType(perfect_recall=False)
+        )
+        return _Observer(self, kind)
 
 
 class PowerGridState(pyspiel.State):
-    """An OpenSpiel state. Four chance nodes draw the bytes of a seed, which decides the whole deal.
+    """An OpenSpiel state. Chance nodes draw the bytes of a seed for the set-up, and for each later draw.
 
     Attributes:
         position: The `Game` being played, or None before the deal. Look at it, but play through the state.
+            Its face-down cards mean nothing: they are dealt anew before any of them is drawn.
     """
 
     def __init__(self, game: pyspiel.Game) -> None:
         super().__init__(game)
         self.position: Game | None = None
+        self._waiting: int | None = None  # an action that draws cards, until chance has dealt them
+        self._seed = b""
         self._seen = b""  # a digest of everything public so far
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _replayed, (self.get_game(), self.history())
 
     def current_player(self) -> int:
         """Return the seat to move, or OpenSpiel's id for chance or for a game that is over."""
-        if self.position is None:
+        if self.position is None or self._waiting is not None:
             return pyspiel.PlayerId.CHANCE
         seat = self.position.to_move
         return pyspiel.PlayerId.TERMINAL if seat is None else seat
@@ -147,38 +172,48 @@ class PowerGridState(pyspiel.State):
         return list(_ANY_BYTE)
 
     def returns(self) -> list[float]:
-        """Return 1 for a sole winner, with a sum of 0. A truncated game pays nothing."""
+        """Return 1 for a sole winner, with a sum of 0. A truncated game is ranked as it stands."""
         players = self.num_players()
-        result = self.position and self.position.result()
-        if not result or result["truncated"]:
+        if not (result := self.position and self.position.result()):
             return [0.0] * players
         shares = [(seat in result["winners"]) / len(result["winners"]) for seat in range(players)]
         return [(share * players - 1) / (players - 1) for share in shares]
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "PowerGridState":
-        """Return a copy with the unseen cards dealt anew. Every seat knows the same, so any may ask.
-
-        The copy keeps this state's `history()`, which therefore replays the first deal and not the new one.
-        """
-        other = self.clone()
-        if self.position is not None:
-            other.position = self.position.determinize(int(sampler() * 2**53))
-        return other
+        """Return a clone, since chance has yet to decide every card that the player has not seen."""
+        return self.clone()
 
     def __str__(self) -> str:
-        return f"Dealing: {self.history()}" if self.position is None else str(self.position)
+        dealing = f"Dealing: {list(self._seed)}\n" * self.is_chance_node()
+        return dealing + ("" if self.position is None else str(self.position))
 
     def _legal_actions(self, player: int) -> list[int]:
         assert self.position
         return np.flatnonzero(self.position.action_mask()).tolist()
 
     def _apply_action(self, action: int) -> None:
-        if self.position is not None:
-            self.position.step(action)
-            self._see(b"%d " % action + self.position.observe().tobytes())
-        elif len(seed := bytes([*self.history(), action])) == _SEED_BYTES:
-            self.position = self.get_game().deal(int.from_bytes(seed))
-            self._see(json.dumps(self.position.snapshot()).encode())
+        if self.position is None or self._waiting is not None:
+            self._apply_chance(action)
+            return
+        after = self.position.clone()
+        after.step(action)
+        self._see(b"%d " % action)
+        if _deck(after) == _deck(self.position):
+            self.position = after
+        else:
+            self._waiting = action
+
+    def _apply_chance(self, byte: int) -> None:
+        self._seed += bytes([byte])
+        if len(self._seed) < (_SEED_BYTES if self.position is None else _DRAW_BYTES):
+            return
+        if self.position is None or self._waiting is None:
+            self.position = self.get_game().deal(int.from_bytes(self._seed))
+        else:
+            self.position = self.position.determinize(int.from_bytes(self._seen[:4] + self._seed))
+            self.position.step(self._waiting)
+        self._waiting, self._seed = None, b""
+        self._see(json.dumps(self.position.snapshot()).encode())
 
     def _see(self, news: bytes) -> None:
         self._seen = hashlib.sha256(self._seen + news).digest()
@@ -191,24 +226,39 @@ class PowerGridState(pyspiel.State):
         return self.get_game().layout.action_names[action]
 
 
+def _deck(game: Game) -> tuple[int, ...]:
+    """Return what changes when a face-down card is drawn or shuffled."""
+    s = game.raw.states[0]
+    return s.drawn, s.pile_size, s.shuffled
+
+
 class _Observer:
-    def __init__(self, game: _PowerGrid, perfect_recall: bool) -> None:
-        self._perfect_recall, self._hides_money = perfect_recall, game.options.get("hidden_money", False)
-        self.tensor = None if perfect_recall else np.zeros(game.layout.observation_size, np.float32)
-        self.dict = {} if perfect_recall else {"observation": self.tensor}
+    """Hidden money is all that is private. Only a seat's whole observation without recall has a tensor."""
+
+    def __init__(self, game: _PowerGrid, kind: Any) -> None:
+        self._perfect_recall, self._hides_money = kind.perfect_recall, game.options.get("hidden_money", False)
+        self._public, self._private = kind.public_info, kind.private_info
+        is_a_seats = self._public and self._private == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        has_tensor = is_a_seats and not kind.perfect_recall
+        self.tensor = np.zeros(game.layout.observation_size, np.float32) if has_tensor else None
+        self.dict = {"observation": self.tensor} if has_tensor else {}
 
     def set_from(self, state: PowerGridState, player: int) -> None:
         if self.tensor is not None:
             self.tensor[:] = 0 if state.position is None else state.position.observe(player)
 
     def string_from(self, state: PowerGridState, player: int) -> str:
+        seat = player if self._private == pyspiel.PrivateInfoType.SINGLE_PLAYER else None
+        who = "everybody" if seat is None else f"seat {seat}"
         if state.position is None:
-            return f"seat {player}, before the deal"
-        if self._perfect_recall:
-            return f"seat {player}, having seen {state._seen[:16].hex()}"
-        view: dict[str, Any] = {"seat": player} | state.position.snapshot()
-        if self._hides_money:
-            view["money"] = [money if seat == player else None for seat, money in enumerate(view["money"])]
+            return f"{who}, before the deal"
+        if self._perfect_recall and self._public:
+            return f"{who}, having seen {state._seen[:16].hex()}"
+        view: dict[str, Any] = {"seat": seat} | state.position.snapshot(seat)
+        if self._hides_money and self._private == pyspiel.PrivateInfoType.NONE and not state.is_terminal():
+            view["money"] = [None] * state.num_players()
+        if not self._public:
+            view = {"seat": seat, "money": view["money"] if self._hides_money else None}
         return json.dumps(view, ensure_ascii=False)
 
 
@@ -217,13 +267,20 @@ class _Bot(pyspiel.Bot):
         super().__init__()
         self._agent = make_agent(agent)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Bot, (self._agent,)
+
+    def restart(self) -> None:
+        if isinstance(self._agent, Adapter):
+            self._agent = self._agent.for_one_game()
+
     def restart_at(self, state: PowerGridState) -> None:
-        """The agent is handed the whole position at each step."""
+        self.restart()
 
     def step(self, state: PowerGridState) -> int:
         position = state.position
-        if position is None:
-            raise ValueError("there is no move to choose: the cards are not dealt yet")
+        if position is None or state.is_chance_node():
+            raise ValueError("there is no move to choose at a chance node: apply one of its outcomes")
         move = self._agent.choose(position)
         if not move.startswith("bid "):
             return position.action_of(move)

@@ -1,9 +1,10 @@
 """Users' agents: objects with `choose(game)`, and policies with `act(observations, masks)`."""
 
+import copy
 import inspect
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,8 +21,32 @@ from pg_env.support.checks import check_choice
 from pg_env.support.structs import Array
 
 
-class Chooser(Agent):
-    """The user's object is handed a determinized copy, so it cannot read the deck or change the game."""
+class Adapter(Agent):
+    """An agent that stands on a user's object.
+
+    Attributes:
+        inner: That object.
+        from_class: Whether the user gave its class, so that more of them may be made.
+    """
+
+    inner: Any
+    from_class = False
+
+    def for_one_game(self) -> Self:
+        """Return the agent that plays one seat of one game, which is a new one if its class was given."""
+        if not self.from_class:
+            return self
+        fresh = copy.copy(self)
+        fresh.inner = type(self.inner)()
+        return fresh
+
+    def on_game_end(self, game: RawGame, seat: int) -> None:
+        if callable(hook := getattr(self.inner, "on_game_end", None)):
+            hook(game_of(game.movers_copy(seat)), seat)
+
+
+class Chooser(Adapter):
+    """The user's object is handed a copy with the secrets made up, so it can neither peek nor meddle."""
 
     reads_history = True
 
@@ -29,7 +54,7 @@ class Chooser(Agent):
         self.name, self.inner = name, chooser
 
     def move(self, game: RawGame) -> int:
-        text = self.inner.choose(game_of(game).determinize(int(draws(game.states, game.all_rows)[0])))
+        text = self.inner.choose(game_of(game.movers_copy(int(draws(game.states, game.all_rows)[0]))))
         try:  # the exact notation is much quicker to read
             return parse_move(game.setup, game.states, text)
         except ValueError as error:
@@ -43,16 +68,18 @@ class Chooser(Agent):
         return np.array([self.move(batch.game(row)) for row in rows], np.int64)
 
 
-class Actor(Agent):
+class Actor(Adapter):
     """A user's policy, which is handed the observations and masks of many games at once.
 
     The policy may have these attributes. `observation` names what it reads, "floats" by default. A
     `layout` of a mixed batch has it shown those games padded as they were there. A `layout_hash` has it
     refused for other layouts, with its `trained_on`. If `act` has a parameter `layout`, it gets that too.
+    One that has `on_game_end` follows single games, and so is asked about one at a time.
     """
 
     def __init__(self, name: str, policy: Any) -> None:
         self.name, self.inner = name, policy
+        self.reads_history = callable(getattr(policy, "on_game_end", None))
         self._takes_layout = _has_parameter(policy.act, "layout")
         layout, named = getattr(policy, "layout", None), getattr(policy, "observation", None)
         own = layout.encoder if isinstance(layout, BaseLayout) else None

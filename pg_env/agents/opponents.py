@@ -106,6 +106,7 @@ class LearnerSeating(Seating):
     def draw(self, rows: Array, given: Array | None = None) -> None:
         """Fill the seats of these games. In the `given` ones, a learner with no fixed seat is to move."""
         batch = self.batch
+        self._dismiss(rows)
         _choose_seats(batch.states, batch.rules, batch.setup_ids, rows, self._seat, self.seats)
         if given is not None and self._seat == _RANDOM_SEAT:
             self.seats[given] = batch.states["seat"][given]

@@ -185,8 +185,10 @@ def adapt(name: str, agent: Any) -> Agent:
         return PolicyAgent(name, agent)
     if not any(callable(getattr(agent, method, None)) for method in ("choose", "act")):
         raise ValueError(f"agent {name} has neither choose(game) nor act(observations, masks); {_CHOICES}")
-    agent = _instance(f"agent {name}", agent)
-    return Chooser(name, agent) if callable(getattr(agent, "choose", None)) else Actor(name, agent)
+    inner = _instance(f"agent {name}", agent)
+    made = Chooser(name, inner) if callable(getattr(inner, "choose", None)) else Actor(name, inner)
+    made.from_class = inner is not agent
+    return made
 
 
 def make_predictor(given: Any) -> tuple[str, Predictor]:

@@ -63,6 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _explain(error: BaseException) -> str | None:
+    if isinstance(error, OSError) and error.errno in _FAILED_WRITES and error.filename is None:
+        return f"{error}: standard output"  # Every file's writer has given its name.
     if isinstance(error, ValueError | OSError | MissingExtraError):
         return str(error)
     if isinstance(error, MemoryError):
@@ -72,4 +74,4 @@ def _explain(error: BaseException) -> str | None:
     # Typer and Rich answer a closed pipe by exiting, and PyTorch a full disk by a RuntimeError.
     cause = error.__context__
     failed_write = isinstance(cause, OSError) and cause.errno in _FAILED_WRITES
-    return str(cause) if failed_write else None
+    return _explain(cause) if cause and failed_write else None

@@ -70,7 +70,7 @@ class TerminalGame:
 
     def _show(self) -> None:
         """The whole position in a new phase or before an auction; otherwise what bears on this move."""
-        position = Position(self.game)
+        position = Position(self.game, self.seat)
         table, own = position.table, position.companies[self.seat]
         if self._last_shown != (table["round"], table["phase"]) or table["decision"] == "offer":
             print(f"\n{self.game}")

@@ -5,8 +5,6 @@ revision, which holds the sections that change, and leaves the old one, which ol
 """
 
 import os
-import re
-import warnings
 from collections.abc import Mapping
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -14,10 +12,10 @@ from typing import Any, TypeGuard
 
 from pg_env.components.board import BOARD_FORMAT, Board
 from pg_env.components.checks import check_board
-from pg_env.components.doubts import doubts
 from pg_env.components.fields import MAX_NAME_LENGTH
 from pg_env.components.limits import MAX_BOARD_BYTES
 from pg_env.components.rule_sets import EDITION_BOARDS, RULE_SETS, VARIANTS
+from pg_env.components.slips import slips
 from pg_env.support.files import check_format, fold, json_text, parse_json, read_json, validate
 
 Variant = str | os.PathLike[str] | Mapping[str, Any]
@@ -53,14 +51,14 @@ def origin(variant: Variant) -> str:
 
 
 def load_board(variant: Variant) -> Board:
-    """Return the newest revision of a built-in board, or the board in a file or a dict."""
+    """Return the newest revision of a built-in board, or the new board in a file or a dict."""
     if name := variant_name(variant):
         return built_in_board(name)
     if isinstance(variant, Mapping):
         read = partial(_read_dict, variant)
     elif isinstance(variant, str | os.PathLike) and os.path.exists(variant):
         named = {"name": Path(variant).stem[:MAX_NAME_LENGTH]}
-        read = partial(_read_with_doubts, named | read_json(variant, MAX_BOARD_BYTES))
+        read = partial(_read_with_slips, named | read_json(variant, MAX_BOARD_BYTES))
     else:
         raise ValueError(
             f"unknown variant {str(variant)!r:.200}: choose from {', '.join(BUILT_IN)}, "
@@ -70,8 +68,8 @@ def load_board(variant: Variant) -> Board:
         board, found = read()
     except ValueError as error:
         raise ValueError(f"{origin(variant)}: {error}") from None
-    for doubt in found:
-        warnings.warn(f"{origin(variant)}: {doubt}", stacklevel=1)
+    if found:
+        raise ValueError(f"{origin(variant)}: {found[0]}")
     return board
 
 
@@ -80,19 +78,18 @@ def _read_dict(data: Mapping[str, Any]) -> tuple[Board, list[str]]:
 
 
 def board_from_text(text: str) -> Board:
-    """Return the board that a JSON text describes."""
+    """Return the board that a JSON text describes. It may be a stored one, so its slips are let pass."""
     return _read_text(text)[0]
 
 
 @lru_cache(maxsize=256)
 def _read_text(text: str) -> tuple[Board, list[str]]:
-    return _read_with_doubts({"name": "board"} | parse_json(text.encode(), MAX_BOARD_BYTES))
+    return _read_with_slips({"name": "board"} | parse_json(text.encode(), MAX_BOARD_BYTES))
 
 
-def _read_with_doubts(data: dict[str, Any]) -> tuple[Board, list[str]]:
-    """Also find the values that the user gave to no effect. Stored boards hold some, so they are no fault."""
+def _read_with_slips(data: dict[str, Any]) -> tuple[Board, list[str]]:
     board = parse_board(data)
-    return board, [doubt for doubt in doubts(board) if re.split(r"\W", doubt)[0] in data]
+    return board, slips(board, data)
 
 
 @cache

@@ -1,15 +1,15 @@
 """Changing a few values of a board, and keeping the rest."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
 from pg_env.components.board import Board, Table
-from pg_env.components.doubts import idle_values
 from pg_env.components.limits import MAX_BOARD_BYTES
 from pg_env.components.loader import parse_board
 from pg_env.components.rule_sets import RuleSet
+from pg_env.components.slips import idle_values, slips
 from pg_env.support.files import json_text, parse_json
 
 NO_OVERRIDES = "{}"
@@ -46,6 +46,39 @@ def overridden(board: Board, players: int, text: str) -> Board:
         cause = str(error).removeprefix("rule_changes.").removeprefix(f"players.{players}.")
         raise ValueError(f"overrides: {cause}") from None
     return changed
+
+
+def check_effect(changed: Board, text: str, counts: Sequence[int]) -> None:
+    """Refuse new overrides that cannot take effect with these numbers of players. Stored ones may not."""
+    overrides, played = json.loads(text), [str(count) for count in counts]
+    faults = slips(changed, overrides.keys() & {"cities"})
+    for place, table in _by_players(overrides):
+        if table and table.keys().isdisjoint(played):
+            faults.append(f"{place}.{min(table)}: has no effect with {' or '.join(played)} players")
+    rules = overrides.get("rule_changes", {})
+    tables = {f"players.{count}": overrides.get("players", {}).get(count) for count in played}
+    for place, section in (tables | {"rule_changes": rules}).items():
+        for name in (overrides.keys() & (section or ())) - {"refill"}:
+            if section[name] != overrides[name]:
+                faults.append(f"{name}: is contradicted by {place}.{name}")
+    for fuel in overrides.get("refill", {}):
+        if "refill" in overrides.get("fuels", {}).get(fuel, ()):
+            faults.append(f"refill.{fuel}: is also given as fuels.{fuel}.refill")
+    for name in sorted({*overrides, *rules} if "2" not in played else ()):
+        if name.startswith("trust_"):
+            faults.append(f"{name}: has no effect, since only 2 players play against the Trust")
+    if faults:
+        raise ValueError(f"overrides: {faults[0]}")
+
+
+def _by_players(overrides: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield the place of each table that has its entries by the number of players, and the table."""
+    tables = {"players": overrides.get("players")}
+    tables |= {f"refill.{fuel}": row for fuel, row in overrides.get("refill", {}).items()}
+    tables |= {
+        f"fuels.{name}.refill": fuel.get("refill") for name, fuel in overrides.get("fuels", {}).items()
+    }
+    yield from ((place, table) for place, table in tables.items() if isinstance(table, dict))
 
 
 def _changed_data(board: Board, players: str, overrides: dict[str, Any]) -> dict[str, Any]:

@@ -79,11 +79,9 @@ class ActionTable:
 def _arguments(setup: Setup) -> dict[int, dict[Any, int]]:
     """For each kind of move in the table's order, the arguments that it takes here, by their labels."""
     r, cities = setup.rules[0], _numbered(len(setup.city_names))
-    # Manhattan opens its whole market; elsewhere the most on offer are Step 3's six.
-    slots = r.market_size if setup.board.rule_set.staged_deck else 6
     arguments: dict[int, dict[Any, int]] = {
         kinds.PASS: {0: 0},
-        kinds.OFFER: _numbered(slots),
+        kinds.OFFER: _numbered(setup.board.rule_set.offer_slots),
         kinds.BID: {step: step for step in r.raises[: r.raise_count].tolist()},
     }
     if setup.is_outpost:

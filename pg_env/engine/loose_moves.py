@@ -11,6 +11,7 @@ from pg_env.support.structs import Array
 
 CHOICES = " The legal moves are: "
 MAX_LENGTH = 200_000
+MAX_ACCENTS = 30  # on one letter. Normalizing them takes a time that grows with their square.
 
 # Unicode counts neither a stroke as an accent nor a dash as a minus sign.
 _PLAIN = str.maketrans(
@@ -33,11 +34,13 @@ def meant_move(setup: Setup, states: Array, text: object) -> str:
         reason = f"A move is text such as {legal[0]!r}, not {text!r:.60}."
     elif len(text) > MAX_LENGTH:
         reason = f"The text is longer than the limit of {MAX_LENGTH:,} characters."
+    elif not text.isascii() and "M" * (MAX_ACCENTS + 1) in "".join(map(_mark, text)):
+        reason = f"A letter has more than the limit of {MAX_ACCENTS} accents."
     elif len(answers := _answers(text)) > 1:
         reason = "That is more than one answer. Give exactly one move."
     elif not answers:
         reason = "That names no move."
-    elif len(found := _matches(answers[0], legal) or _matches(_without_price(answers[0]), legal)) == 1:
+    elif len(found := _legal_matches(setup, answers[0], legal)) == 1:
         return found[0]
     elif found:
         reason = f"That could be {' or '.join(map(repr, found))}."
@@ -77,6 +80,18 @@ def _without_price(words: str) -> str:
     return _PRICE.sub("", fold(words))
 
 
+def _mark(character: str) -> str:
+    return "M" if unicodedata.combining(unicodedata.normalize("NFKD", character)[0]) else " "
+
+
+def _legal_matches(setup: Setup, words: str, legal: list[str]) -> list[str]:
+    """Illegal moves compete too, so that the exact name of one is never taken for a legal neighbor."""
+    verbs = {VERBS[kind] for kind in CITY_KINDS}.intersection(move.partition(" ")[0] for move in legal)
+    moves = [*{*legal, "pass", *(f"{verb} {city}" for verb in verbs for city in setup.city_names)}]
+    found = _matches(words, moves) or _matches(_without_price(words), moves)
+    return [move for move in legal if move in found]
+
+
 def _matches(words: str, legal: list[str]) -> list[str]:
     """Return the moves that the strictest comparison to find any finds."""
     exact, loose, in_any_order = fold(words), _loose(words), sorted(map(_loose, words.split()))
@@ -106,7 +121,7 @@ def _refusal(setup: Setup, states: Array, words: str, legal: list[str]) -> str:
         return f"That could be {' or '.join(map(repr, named[:6]))}. Give exactly one move."
     if named:
         return f"Give the move alone, or on a last line such as 'Move: {named[0]}'."
-    words = re.sub(r"^[\W_]+(?=[^\W\d])|[\W_]+$", "", words)
+    words = re.sub(r"^[\W_]+(?=[^\W\d])|(?<![\W_])[\W_]+$", "", words)
     first = words.partition(" ")[0]
     verb = first if first in VERBS else VERBS[states[0].decision]
     cities = setup.city_names if VERBS.index(verb) in CITY_KINDS else []

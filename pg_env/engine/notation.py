@@ -17,6 +17,7 @@ VERBS = (
     *("pass", "offer", "bid", "scrap", "drop", "buy", "build", "run"),
     *("trust", "mark", "attach", "plant", "shelter", "moon", "install", "hire"),
 )
+_LONGEST_MOVE = 2000  # characters, extra spaces included
 CITY_KINDS = (BUILD, kinds.PLACE_TRUST, kinds.MARK, kinds.PLANT_SITE, kinds.SHELTER_SITE)
 
 
@@ -81,7 +82,7 @@ def parse_move(setup: Setup, states: Array, text: object) -> int:
         raise ValueError(f"a move is text such as 'offer 4', not {text!r:.60}; {_choices(setup, states)}")
     if s.ending:
         raise ValueError(f"cannot play {text!r:.80}: the game is over")
-    wanted = fold(text)
+    wanted = fold(text) if len(text) <= _LONGEST_MOVE else ""
     verb, _, word = wanted.partition(" ")
     if verb == "bid" and s.decision == BID and word.isascii() and word.isdigit() and len(word) < 10:
         if s.lowest_bid <= int(word) <= highest_bid(states, setup.rules):

@@ -18,7 +18,7 @@ from pg_env.components.loader import (
     origin,
     variant_name,
 )
-from pg_env.components.overrides import NO_OVERRIDES, overridden, overrides_text
+from pg_env.components.overrides import NO_OVERRIDES, check_effect, overridden, overrides_text
 from pg_env.engine.cards import card_ids
 from pg_env.engine.classic import state as classic
 from pg_env.engine.constants import build_rules
@@ -110,17 +110,24 @@ def rules_of(setups: tuple[Setup, ...]) -> Array:
     )
 
 
-def make_setup(variant: Variant, players: object, options: dict[str, Any]) -> Setup:
+def make_setup(
+    variant: Variant, players: object, options: dict[str, Any], counts: Sequence[Any] = ()
+) -> Setup:
+    """Check a user's new game. `counts` are all the numbers of players that share these options."""
     board, name = load_board(variant), variant_name(variant)
-    if name:
-        return setup_from_source((name, board.revision), players, options)
     try:
-        _check_players(board, players)
-        if not options.get("overrides"):
-            check_table(board, check_int("players", players, 2, 6))
+        if not name:
+            _check_players(board, players)
+            if not options.get("overrides"):
+                check_table(board, check_int("players", players, 2, 6))
     except ValueError as error:
         raise ValueError(f"{origin(variant)}: {error}") from None
-    return setup_from_source(json.dumps(board.to_data()), players, options)
+    setup = setup_from_source(
+        (name, board.revision) if name else json.dumps(board.to_data()), players, options
+    )
+    if setup.options.overrides != NO_OVERRIDES:
+        check_effect(setup.board, setup.options.overrides, counts or [setup.players])
+    return setup
 
 
 def setup_from_source(

@@ -143,7 +143,7 @@ def is_list(value: object) -> bool:
 def _setups(boards: list[Any], players: Any, mixable: bool, options: dict[str, Any]) -> tuple[Setup, ...]:
     if not any(isinstance(board, Game | Setup) for board in boards):
         counts = _choices("players", 4 if players is None else players, mixable)
-        return tuple(make_setup(board, count, options) for board in boards for count in counts)
+        return tuple(make_setup(board, count, options, counts) for board in boards for count in counts)
     if players is not None or options or not all(isinstance(board, Game | Setup) for board in boards):
         raise ValueError("a Game brings its own board, players and options: give no others beside it")
     return tuple(board.raw.setup if isinstance(board, Game) else board for board in boards)

@@ -37,7 +37,7 @@ def check_start(game: object, setup: Setup, recorded: bool, name: str = _KEY) ->
         raise ValueError(f"{name} is {unlike(game.raw.setup, setup, 'this environment plays')}")
     if game.raw.seat == NOBODY:
         raise ValueError(f"{name} is already over")
-    if recorded and not game.raw.has_history:
+    if recorded and (game.raw.guesses or not game.raw.has_history):
         raise ValueError(f"{name} {NO_HISTORY}")
     return game
 

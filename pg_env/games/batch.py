@@ -12,7 +12,7 @@ from pg_env.engine.deals import began_at_snapshot, read_deal, write_deal
 from pg_env.engine.families import MIXED_STATE
 from pg_env.engine.moves import NO_MOVE, tokens_of
 from pg_env.engine.notation import move_text
-from pg_env.engine.play import deal_game, determinize_game, play_move
+from pg_env.engine.play import deal_game, determinize_game, play_move, seed_of_game
 from pg_env.engine.setup import Setup, is_mixed, rules_of
 from pg_env.engine.state import NOBODY, PASS, TRUNCATED
 from pg_env.games import kernels
@@ -26,6 +26,8 @@ GAMES_PER_CALL = 4096
 NO_LOG = np.empty((0, 0), np.int32)
 ONLY_ROW = np.zeros(1, np.int64)
 UNKNOWN = -1  # in the log, a move that was played before the batch had the game
+
+Guesses = tuple[tuple[int, int, list[int]], ...]
 
 
 class RawBatch:
@@ -161,9 +163,9 @@ class RawBatch:
         return RawBatch(self.setups, self.rules, self.setup_ids[rows], states, log, self._starts_of(rows))
 
     def determinize(self, rows: Array, run_seed: int, first: int = 0) -> "RawBatch":
-        """Take rows and deal their unseen cards anew, in row i by the run's game `first + i`."""
+        """Take rows and deal their unseen cards anew, in row i as the run's copy `first + i`."""
         worlds = self.take(rows)
-        kernels.determinize_rows(worlds.states, worlds.rules, worlds.setup_ids, run_seed, first)
+        kernels.determinize_rows(worlds.states, worlds.rules, worlds.setup_ids, ~run_seed, first)
         return worlds
 
     def make_up_secrets(self, seeds: Array) -> None:
@@ -179,7 +181,7 @@ class RawBatch:
             self._keep_starts(rows, np.array(starts, object))
         if self.keeps_moves:
             for row, game in zip(rows, games, strict=True):
-                moves = game.moves() if game.has_history else [UNKNOWN] * game.decisions
+                moves = game.moves() if game.has_history and not game.guesses else [UNKNOWN] * game.decisions
                 self.make_room(len(moves))
                 self.log[row, : len(moves)] = moves
 
@@ -265,9 +267,11 @@ class RawGame(RawBatch):
         buffer: The bytes of the state.
         seat: The seat to move, or NOBODY once the game is over.
         start: The state at which a game from a snapshot began, with nothing hidden in it, or None.
+        guesses: In an agent's copy with hidden money, each decision at which the money was made up, with
+            the mover and what each seat was given.
     """
 
-    __slots__ = ("_history", "buffer", "seat", "start")
+    __slots__ = ("_history", "buffer", "guesses", "seat", "start")
     all_rows = setup_ids = ONLY_ROW
     log = NO_LOG
     # The history is a chain of (some moves, the chain before them), so that copies can share it.
@@ -275,17 +279,22 @@ class RawGame(RawBatch):
     buffer: bytearray
     seat: int
     start: bytes | None
+    guesses: Guesses
     # Without a constructor of its own, a blank game is the quickest start for a clone.
     __init__ = object.__init__
 
     @staticmethod
     def of(
-        setup: Setup, buffer: bytearray, moves: Sequence[int] = (), start: bytes | None = None
+        setup: Setup,
+        buffer: bytearray,
+        moves: Sequence[int] = (),
+        start: bytes | None = None,
+        guesses: Guesses = (),
     ) -> "RawGame":
         """Return the game whose state is in this buffer. Without its moves it has no history."""
         game = RawGame()
         game.setup, game.buffer, game._history, game.start = setup, buffer, (moves, None), start
-        game.states = _ndarray(1, setup.dtype, buffer)
+        game.states, game.guesses = _ndarray(1, setup.dtype, buffer), guesses
         game.seat = game.states["seat"].item()
         return game
 
@@ -317,7 +326,7 @@ class RawGame(RawBatch):
         return None if s.ending or s.move_count > 1 else int(s.moves[0]) if s.move_count else PASS
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RawGame.of, (self.setup, self.buffer.copy(), self._known_moves(), self.start)
+        return RawGame.of, (self.setup, self.buffer.copy(), self._known_moves(), self.start, self.guesses)
 
     @property
     def setups(self) -> tuple[Setup, ...]:  # type: ignore[override]
@@ -330,6 +339,11 @@ class RawGame(RawBatch):
     @property
     def starts(self) -> Array | None:  # type: ignore[override]
         return None if self.start is None else np.array([self.start], object)
+
+    @property
+    def viewer(self) -> int | None:
+        """Give the seat for which hidden money was made up, if it was."""
+        return self.guesses[-1][1] if self.guesses else None
 
     @property
     def decisions(self) -> int:
@@ -347,7 +361,22 @@ class RawGame(RawBatch):
         other.seat = self.seat
         other._history = self._history
         other.start = self.start
+        other.guesses = self.guesses
         return other
+
+    def movers_copy(self, seed: int) -> "RawGame":
+        """Return a copy in which all that the mover may not know is made up."""
+        other = self.clone()
+        other.make_up_secrets(np.array([seed_of_copy(seed)]))
+        if self.setup.options.hidden_money and self.seat != NOBODY:
+            other.guesses += ((self.decisions, self.seat, other.states[0].money.tolist()),)
+        return other
+
+    def repeat_guesses(self, states: Array, decision: int) -> None:
+        """Give a replay of this game any money that was made up at the decision which it has reached."""
+        for decisions, _, money in self.guesses:
+            if decisions == decision:
+                states[0].money[:] = money
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "RawGame":
         return self.clone()
@@ -425,7 +454,8 @@ class RawGame(RawBatch):
         """Return each earlier position, as one game that changes in place, and the move played there."""
         s, moves = self.states[0], self.moves()
         game = RawGame.dealt(self.setup, int(s.seed), read_deal(self.setup, s), self.start)
-        for move in moves:
+        for decision, move in enumerate(moves):
+            self.repeat_guesses(game.states, decision)
             yield game, move
             game.play_move(move)
 
@@ -438,6 +468,11 @@ class RawGame(RawBatch):
 
 
 _ndarray = np.ndarray  # Looking it up takes a twentieth of the time of a clone.
+
+
+def seed_of_copy(seed: int) -> int:
+    """Return the seed of a determinized copy. No run has a negative seed, so no real game has this one."""
+    return seed_of_game(~seed, 0)
 
 
 def bytes_per_game(setup: Setup, keep_moves: bool) -> int:

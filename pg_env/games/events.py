@@ -59,6 +59,7 @@ def events_of(game: RawGame, since: int = 0) -> list[Event]:
     for number, move in enumerate([None if since else opening, *moves]):
         if move is None:
             continue
+        game.repeat_guesses(states, number - 1)
         if number < since:
             play_move(states, setup.rules, move)
             continue

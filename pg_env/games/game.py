@@ -19,7 +19,7 @@ from pg_env.engine.play import determinize_game, seed_of_game
 from pg_env.engine.restoring import players_in, start_of
 from pg_env.engine.setup import make_setup
 from pg_env.engine.state import BID, NOBODY
-from pg_env.games.batch import RawGame
+from pg_env.games.batch import RawGame, seed_of_copy
 from pg_env.games.events import events_of
 from pg_env.games.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
 from pg_env.games.results import result_of
@@ -128,10 +128,13 @@ class Game:
         return int(cost_of_move(self.raw.states, self.raw.setup.rules, self._parse(move)))
 
     def snapshot(self, seat: int | None = None) -> dict[str, Any]:
-        """Return the position as plain lists and numbers, with None for the money that `seat` may not see."""
+        """Return the position as plain lists and numbers, with None for the money that `seat` may not see.
+
+        Without a seat it has all the money, except in an agent's copy, where it is for the agent's seat.
+        """
         raw = self.raw
         table = snapshots.snapshot(raw.setup, raw.states[0])
-        seat = None if seat is None else check_int("seat", seat, 0, self.players - 1)
+        seat = raw.viewer if seat is None else check_int("seat", seat, 0, self.players - 1)
         if seat is not None and raw.setup.options.hidden_money and raw.seat != NOBODY:
             table["money"] = [money if i == seat else None for i, money in enumerate(table["money"])]
         return table
@@ -186,7 +189,7 @@ class Game:
     def determinize(self, seed: int | None = None) -> "Game":
         """Return a copy with the unseen cards dealt anew, true to everything that is public."""
         other = self.clone()
-        determinize_game(other.raw.states, self.raw.setup.rules, seed_of_game(check_seed(seed), 0))
+        determinize_game(other.raw.states, self.raw.setup.rules, seed_of_copy(check_seed(seed)))
         return other
 
     def observe(self, seat: int | None = None, observation: str = "floats") -> Any:
@@ -236,6 +239,8 @@ class Game:
 
     def save(self, path: str | os.PathLike[str], names: Sequence[str] | None = None) -> None:
         """Write a game record. The file is replaced only once the new one is whole."""
+        if self.raw.guesses:
+            raise ValueError("an agent's copy cannot be saved: its record would give away the hidden money")
         names = self.names if names is None else self._check_names(names)
         start = self.raw.start
         write_record(

@@ -99,12 +99,17 @@ class Company:
 
 
 class Position:
-    """A game as an onlooker sees it, or as the seat `viewer` does: without names or hidden money."""
+    """A game as an onlooker sees it, or without names as the seat `viewer` does.
 
-    def __init__(self, game: Game, viewer: int | None = None) -> None:
-        self.setup, self.board, self.viewer = game.raw.setup, game.raw.setup.board, viewer
+    Until the game is over only the viewer's own hidden money shows, or everybody's in a `replay`.
+    """
+
+    def __init__(self, game: Game, viewer: int | None = None, replay: bool = False) -> None:
+        self.setup, self.board = game.raw.setup, game.raw.setup.board
+        self.viewer = game.raw.viewer if viewer is None else viewer
+        self._hides_money = self.setup.options.hidden_money and game.to_move is not None and not replay
         self.is_outpost = self.board.rule_set.is_outpost
-        self.table, self.result = game.snapshot(), game.result()
+        self.table, self.result = game.snapshot(viewer), game.result()
         self.names = short_names(game.names) if game.names and viewer is None else [""] * game.players
         self.market = self._market()
         self.companies = [self._player(seat) for seat in range(game.players)]
@@ -291,7 +296,7 @@ class Position:
         )
 
     def _shows_money(self, seat: int) -> bool:
-        return self.viewer in (None, seat) or not self.setup.options.hidden_money
+        return seat == self.viewer or not self._hides_money
 
     def _still_to_place(self, seat: int | None, own: dict[str, Any], spare: list[Card]) -> list[Card]:
         """While a seat installs its plants anew, its best ones count for the spaces that are empty."""

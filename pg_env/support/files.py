@@ -164,14 +164,14 @@ def format_json(data: dict[str, Any]) -> str:
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """Open a binary file that takes the place of `path` only once it is whole."""
-    if os.path.exists(_checked_path(path)) and not os.path.isfile(path):  # A pipe or a device must stay one.
-        with open(path, "wb") as file:
-            yield file
-        return
-    target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    """Open a binary file that takes the place of `path` only once it is whole. A failed write names it."""
+    target = Path(os.path.realpath(_checked_path(path)))
+    partial = target.parent / f".{uuid.uuid4().hex[:12]}.partial"
     try:
+        if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device must stay one.
+            with open(path, "wb") as file:
+                yield file
+            return
         with open(partial, "wb") as file:
             yield file
             file.flush()
@@ -180,11 +180,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             shutil.copymode(target, partial)
         os.replace(partial, target)
     except OSError as error:
-        if error.filename != str(partial):
+        if error.errno is None or error.filename not in (None, str(partial)):
             raise
         raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
     finally:
-        if partial.exists():
+        if os.path.exists(partial):
             partial.unlink()
 
 

@@ -8,12 +8,15 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 MAX_THREADS = 1024
 
 
 def core_count() -> int:
     """Return the cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    process = psutil.Process()  # On macOS it has no affinity.
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
 def run_in_slices(
@@ -69,9 +72,7 @@ def check_memory(what: str, needed: int) -> None:
 
 @cache
 def _memory_limit() -> int:
-    limits = [1 << 42]
-    with suppress(AttributeError, OSError, ValueError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    limits = [psutil.virtual_memory().total]
     for name in ("memory.max", "memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
             limits.append(int(Path("/sys/fs/cgroup", name).read_text()))

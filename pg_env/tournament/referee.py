@@ -152,7 +152,7 @@ class _Seat:
     def ask(self, method: str, game: RawGame, *arguments: Any) -> Reply:
         limit, bank = self.schedule.time_limit or math.inf, self.schedule.time_bank or math.inf
         left = bank - self.seconds * (method == "move")
-        copy = game_of(game).determinize(hashed(self.secret, game.decisions)).raw
+        copy = game.movers_copy(hashed(self.secret, game.decisions) >> 11)
         seconds = None if limit == bank == math.inf else min(limit, left)
         reply = self.worker.call(seconds, method, self.turn, copy, *arguments)
         self.seconds += reply.get("seconds", 0)

@@ -63,7 +63,7 @@ def _boards(given: Any, counts: int) -> Iterator[Any]:
 
 def _tables(board: Any, counts: list[int], options: dict[str, Any]) -> list[Setup]:
     fitting = [count for count in counts if str(count) in load_board(board).players]
-    return [make_setup(board, count, options) for count in fitting or counts]
+    return [make_setup(board, count, options, counts) for count in fitting or counts]
 
 
 def _too_many(count: int) -> str:

@@ -52,7 +52,7 @@ def _source(name: str) -> str:
 def _data(game: Game) -> dict[str, Any]:
     """Most of a position stays from move to move, so frames refer to their parts by number."""
     setup, events = game.raw.setup, events_of(game.raw)
-    positions = [Position(earlier) for earlier in games_so_far(game)]
+    positions = [Position(earlier, replay=True) for earlier in games_so_far(game)]
     last, sheet = positions[-1], map_of(setup, panel_height(setup))
     layers: dict[Layer, int] = {}
     shapes: dict[Shape, int] = {}

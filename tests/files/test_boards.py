@@ -13,9 +13,13 @@ from rules.arranging import idle_until, play
 
 import pg_env
 from pg_env import EXPANSIONS, VARIANTS, Game
+from pg_env.agents.simulation import play_games
 from pg_env.cli import main
 from pg_env.components import limits, loader
 from pg_env.components.loader import built_in_board, load_board
+from pg_env.engine.setup import setup_from_source
+from pg_env.games.batch import RawGame
+from pg_env.games.game import game_of
 
 SAMPLE = Path(__file__).parent / "samples" / "board-format-1.json"
 GERMANY = built_in_board("germany").to_data()
@@ -86,7 +90,9 @@ def test_the_sample_of_format_1_still_opens():
 
 
 def test_the_sample_of_format_1_plays_as_it_did_in_the_first_release():
-    games = pg_env.simulate(SAMPLE, ["heuristic", "greedy", "greedy"], 20, seed=0)
+    setup = setup_from_source(json.dumps(load_board(SAMPLE).to_data()), 3, {}, rules_revision=1)
+    agents = [pg_env.make_agent(name) for name in ("heuristic", "greedy")]
+    games = play_games(setup, agents, np.tile([1, 2, 2], (20, 1)), 0, np.arange(20))
     assert (games.money.sum(axis=0).tolist(), games.decisions.sum()) == ([536, 241, 238], 2464)
 
 
@@ -168,15 +174,17 @@ def test_two_spaces_may_open_in_step_1():
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
-def test_a_value_that_can_have_no_effect_gets_a_warning(data, doubt, tmp_path):
+def test_a_value_that_can_have_no_effect_is_refused_unless_it_is_stored(data, doubt, tmp_path):
     data = {"format": 1, "rules": "germany"} | data
     for board in (data, written(tmp_path, data)):
-        with pytest.warns(UserWarning, match=re.escape(doubt)):
+        with pytest.raises(ValueError, match=re.escape(doubt)):
             Game(board, 3)
+    stored = game_of(RawGame.dealt(setup_from_source(json.dumps({"name": "old"} | data), 3, {}), 0))
+    stored.save(tmp_path / "game.json")
+    assert Game.load(tmp_path / "game.json").snapshot() == stored.snapshot()
 
 
-@pytest.mark.filterwarnings("error")
-def test_what_a_board_inherits_gets_no_warning():
+def test_what_a_board_inherits_is_no_slip():
     assert len(Game(grid_board(areas=2), 5).snapshot()["areas"]) == 2
 
 

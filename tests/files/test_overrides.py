@@ -14,6 +14,7 @@ import pg_env
 from pg_env import Game
 from pg_env.cli.options import parse_overrides
 from pg_env.engine.setup import make_setup, setup_from_source
+from pg_env.envs.common import EnvSettings
 
 SHORT = {"money": 80, "end_cities": 9}
 
@@ -178,3 +179,52 @@ def test_the_digest_tells_apart_games_of_one_layout():
     digests += [digest(), digest(max_rounds=9), digest(areas=["green", "brown", "red", "yellow"])]
     digests += [setup_from_source(("germany", 1), 4, {}, rules_revision=1).digest]
     assert len(set(digests)) == len(digests)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        ({"players": {"3": {"end_cities": 10}}}, "players.3: has no effect with 4 players"),
+        ({"refill": {"coal": {"3": [1, 1, 1]}}}, "refill.coal.3: has no effect"),
+        ({"fuels": {"coal": {"refill": {"3": [1, 1, 1]}}}}, "fuels.coal.refill.3: has no effect"),
+        ({"end_cities": 12, "players": {"4": {"end_cities": 10}}}, "contradicted by players.4.end_cities"),
+        ({"discount": False, "rule_changes": {"discount": True}}, "contradicted by rule_changes.discount"),
+        ({"refill": {"oil": [1, 1, 1]}, "fuels": {"oil": {"refill": [2, 2, 2]}}}, "is also given as"),
+        ({"trust_houses": 12}, "only 2 players play against the Trust"),
+    ],
+)
+def test_an_override_that_cannot_take_effect_is_refused_unless_it_is_stored(overrides, cause):
+    with pytest.raises(ValueError, match=cause):
+        pg_env.Game("germany", 4, overrides=overrides)
+    assert setup_from_source(("germany", 1), 4, {"overrides": overrides}).players == 4
+
+
+def test_a_mixed_batch_takes_an_override_for_any_of_its_player_counts():
+    overrides = {"players": {"3": {"end_cities": 10}}}
+    settings = EnvSettings("germany", [3, 4], True, observation="choices", overrides=overrides)
+    assert [setup.board.table(setup.players).end_cities for setup in settings.setups] == [10, 17]
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        {"market_size": 9},
+        {"market_size": 9, "current_market": 9, "money": 999},
+        {"current_market": 6, "next_ecological_on_sale": True},
+        {"market_size": 4, "current_market": 1},
+    ],
+    ids=str,
+)
+def test_masks_and_choices_hold_every_offer_of_any_market(overrides):
+    bot, game = pg_env.make_agent("heuristic"), pg_env.Game("germany", 4, seed=0, overrides=overrides)
+    while game.to_move is not None:
+        if game.snapshot()["decision"] == "offer":
+            assert sorted(map(game.move_of, game.action_mask().nonzero()[0])) == sorted(game.legal_moves())
+            assert sorted(moves[0] for moves in game.choices()) == sorted(game.legal_moves())
+        game.play(bot.choose(game))
+
+
+def test_the_entities_refuse_prices_that_they_cannot_show():
+    cities = [city | {"spaces": [300, 400, 500]} for city in pg_env.Game().board()["cities"]]
+    with pytest.raises(ValueError, match="prices up to 255"):
+        pg_env.Game(overrides={"cities": cities}).observe(0, "entities")

@@ -129,7 +129,6 @@ def test_damaged_bytes(name, tmp_path_factory, seed, lost, noise):
     plays_or_is_refused(name, path)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning:pg_env.components.loader")
 @pytest.mark.parametrize("rules", VARIANTS)
 def test_any_accepted_board_plays_to_the_end(rules, tmp_path):
     accepted = 0

@@ -9,8 +9,9 @@ import pg_env
 
 pyspiel = pytest.importorskip("pyspiel")
 
-from open_spiel.python.algorithms import evaluate_bots, ismcts, mcts  # noqa: E402
+from open_spiel.python.algorithms import evaluate_bots, generate_playthrough, ismcts, mcts  # noqa: E402
 from open_spiel.python.bots.uniform_random import UniformRandomBot  # noqa: E402
+from open_spiel.python.observation import make_observation  # noqa: E402
 
 from pg_env.open_spiel import load_game, make_bot  # noqa: E402
 
@@ -22,8 +23,14 @@ def dealt(game, seed=0, moves=0):
     for byte in seed.to_bytes(4):
         state.apply_action(byte)
     while moves and not state.is_terminal():
-        state.apply_action(rng.choice(state.legal_actions()))
-        moves -= 1
+        state, moves = after(state, rng.choice(state.legal_actions()), rng), moves - 1
+    return state
+
+
+def after(state, action, rng=None):
+    state, rng = state.child(action), rng or np.random.default_rng(0)
+    while state.is_chance_node():
+        state.apply_action(rng.integers(256))
     return state
 
 
@@ -66,21 +73,25 @@ def test_bad_arguments_are_refused_when_the_game_is_loaded():
 
 def test_actions_tensors_and_returns_are_the_environments():
     state, env = dealt(load_game(players=3), seed=5), pg_env.env(players=3)
-    env.reset(seed=5)
-    bot = make_bot("greedy")
+    bot, actions = make_bot("greedy"), []
+    end = state
+    while not end.is_terminal():
+        actions.append(bot.step(end))
+        end = after(end, actions[-1])
+    env.reset(options={"game": pg_env.Game(players=3, deal=end.position.deal())})
     while not state.is_terminal():
         seen = env.observe(env.agent_selection)
         assert state.legal_actions() == np.flatnonzero(seen["action_mask"]).tolist()
         assert state.observation_tensor() == seen["observation"].tolist()
-        action = bot.step(state)
-        state.apply_action(action)
-        env.step(action)
+        env.step(action := actions.pop(0))
+        state = after(state, action)
     assert state.returns() == pytest.approx(list(env.rewards.values()))
     assert max(state.returns()) == 1
 
 
-def test_a_truncated_game_pays_nothing():
-    assert dealt(load_game(max_rounds=1), moves=1000).returns() == [0] * 4
+def test_a_truncated_game_is_ranked_as_it_stands():
+    state = dealt(load_game(max_rounds=1), moves=1000)
+    assert [seat for seat, pay in enumerate(state.returns()) if pay > 0] == state.position.result()["winners"]
 
 
 def test_an_illegal_action_changes_nothing():
@@ -91,28 +102,40 @@ def test_an_illegal_action_changes_nothing():
     assert state.serialize() == before
 
 
-@pytest.mark.parametrize("variant", ["germany", "outpost"])
-def test_resampling_changes_only_what_is_hidden(variant):
-    state = dealt(load_game(variant), moves=60)
-    sampler = pyspiel.UniformProbabilitySampler(0, 0.0, 1.0)
-    worlds = [state.resample_from_infostate(seat, sampler) for seat in range(4)]
-    assert len({str(world.position.deal()["deck"]) for world in [state, *worlds]}) == 5
-    for seat, world in enumerate(worlds):
-        assert world.information_state_string(seat) == state.information_state_string(seat)
-        assert world.observation_string(seat) == state.observation_string(seat)
-        assert world.observation_tensor(seat) == state.observation_tensor(seat)
-        assert world.legal_actions() == state.legal_actions()
+@pytest.mark.parametrize("variant", ["germany", "outpost", "spain_portugal"])
+def test_only_chance_nodes_decide_the_cards(variant):
+    state, bot = dealt(load_game(variant)), make_bot("heuristic")
+    while not state.is_terminal():
+        world, action = state.clone(), bot.step(state)
+        world.position = world.position.determinize(1)
+        state, world = after(state, action), after(world, action)
+        assert world.observation_string(0) == state.observation_string(0)
 
 
 def test_information_states_part_when_the_cards_drawn_do():
-    state, rng = dealt(load_game()), np.random.default_rng(0)
-    world = state.resample_from_infostate(0, rng.random)
-    while world.position.snapshot() == state.position.snapshot():
-        assert world.information_state_string(0) == state.information_state_string(0)
-        action = rng.choice(state.legal_actions())
-        state.apply_action(action)
-        world.apply_action(action)
-    assert world.information_state_string(0) != state.information_state_string(0)
+    state = dealt(load_game())
+    while not state.is_chance_node():
+        state.apply_action(state.legal_actions()[0])
+    worlds = [after(state, byte) for byte in range(40)]
+    views = {(world.observation_string(0), world.information_state_string(0)) for world in worlds}
+    assert 1 < len(views) == len(dict(views)) == len({information for _, information in views}) < 40
+
+
+def test_a_public_observation_is_one_for_all_seats_and_a_private_one_has_the_seats_money():
+    game = load_game(players=2, max_rounds=1, hidden_money=True)
+    kind = pyspiel.IIGObservationType(perfect_recall=False, private_info=pyspiel.PrivateInfoType.NONE)
+    (text,) = {make_observation(game, kind).string_from(dealt(game), seat) for seat in (0, 1)}
+    assert json.loads(text)["money"] == [None, None]
+    private = make_observation(game, pyspiel.IIGObservationType(public_info=False, perfect_recall=False))
+    assert json.loads(private.string_from(dealt(game), 1)) == {"seat": 1, "money": [None, 50]}
+    assert "Returns()" in generate_playthrough.playthrough(str(game), None, seed=0)
+
+
+def test_games_and_bots_survive_pickling():
+    game, bot = load_game("usa", 3, promos="all"), make_bot("heuristic")
+    copied_game, copied_bot = pickle.loads(pickle.dumps((game, bot)))
+    assert str(dealt(copied_game, moves=30)) == str(dealt(game, moves=30))
+    assert copied_bot.step(dealt(copied_game)) == bot.step(dealt(game))
 
 
 def test_hidden_money_is_left_out_of_the_observation_string():
@@ -156,13 +179,13 @@ def test_ismcts_does_not_pass_away_a_won_game():
     for seed in range(20):
         states = [dealt(game, seed)]
         while not states[-1].is_terminal():
-            states.append(states[-1].child(greedy.step(states[-1])))
+            states.append(after(states[-1], greedy.step(states[-1])))
         for state in states[-4:-1]:
             seat = state.current_player()
             if (
                 states[-1].returns()[seat] == 1
                 and 0 in state.legal_actions()
-                and state.child(0).returns()[seat] < 0
+                and after(state, 0).returns()[seat] < 0
             ):
                 assert state.action_to_string(ismcts_bot(game, 40).step(state)).startswith("build ")
                 tried += 1
@@ -173,5 +196,5 @@ def test_ismcts_plays_a_whole_game():
     game = load_game(SHORT, players=3)
     state, bots = dealt(game), [ismcts_bot(game, 10), make_bot("greedy"), make_bot("random")]
     while not state.is_terminal():
-        state.apply_action(bots[state.current_player()].step(state))
+        state = after(state, bots[state.current_player()].step(state))
     assert sorted(state.returns()) == [-0.5, -0.5, 1]

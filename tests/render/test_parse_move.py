@@ -1,9 +1,11 @@
+import json
 import re
 from pathlib import Path
 
 import pytest
 from cases import CASES, play_randomly, positions
 
+import pg_env
 from pg_env import Game, make_agent
 from pg_env.render.text import priced_moves
 
@@ -114,3 +116,25 @@ def test_every_move_is_read_as_the_prompt_lists_it(case):
 def test_no_move_is_read_once_the_game_is_over():
     with pytest.raises(ValueError, match="The game is over"):
         play_randomly(Game(max_rounds=1)).parse_move("pass")
+
+
+def test_the_exact_name_of_an_illegal_city_is_not_taken_for_a_legal_neighbor():
+    game = pg_env.Game("germany", seed=0)
+    board, areas = game.board(), game.snapshot()["areas"]
+    inside, outside = (next(c for c in board["cities"] if (c["area"] in areas) == side) for side in (1, 0))
+    text = json.dumps(board).replace(json.dumps(inside["name"]), '"Hallé-2"')
+    game = pg_env.Game(
+        json.loads(text.replace(json.dumps(outside["name"]), '"Halle 2"')), seed=0, areas=areas
+    )
+    while game.snapshot()["decision"] != "build":
+        game.play(game.legal_moves()[-1] if "pass" not in game.legal_moves() else "pass")
+    assert game.parse_move("build hallé-2") == "build Hallé-2"
+    for typed in ("build Halle 2", "halle 2", "Move: Halle 2."):
+        with pytest.raises(ValueError, match="legal moves"):
+            game.parse_move(typed)
+
+
+@pytest.mark.parametrize("run", ["!", "_", " ", "(1", "\N{COMBINING ACUTE ACCENT}\N{COMBINING DOT BELOW}"])
+def test_a_long_run_of_anything_is_refused(run):
+    with pytest.raises(ValueError, match="legal moves"):
+        pg_env.Game(seed=0).parse_move(f"Hmm {run * 90_000} ok")

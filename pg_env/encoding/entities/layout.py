@@ -21,7 +21,7 @@ from pg_env.encoding.entities.constants import (
     constants_of,
 )
 from pg_env.encoding.entities.outpost import write_outpost
-from pg_env.encoding.entities.state import CLASSIC_TABLES, OUTPOST_TABLES, EntityLookups
+from pg_env.encoding.entities.state import CLASSIC_TABLES, LARGEST_BYTE, OUTPOST_TABLES, EntityLookups
 from pg_env.encoding.kernels import kernels_for
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import MAX_PLANTS
@@ -124,6 +124,8 @@ class EntityEncoder(Encoder):
     layout: EntityLayout
 
     def _lay_out(self) -> tuple[Any, dict[str, Form]]:
+        for setup in self.setups:
+            _check_prices(setup)
         layout = EntityLayout(self)
         self._tables = OUTPOST_TABLES if self.setup.is_outpost else CLASSIC_TABLES
         return layout, {name: (layout.shapes[name], table.scalar) for name, table in self._tables.items()}
@@ -190,6 +192,18 @@ def _targets(encoder: Encoder, board: int) -> list[int]:
         target(*key, move)
         for key, move in zip(encoder.actions.keys, encoder.actions.moves[board], strict=True)
     ]
+
+
+def _check_prices(setup: Setup) -> None:
+    """Only the prices of far cities may saturate."""
+    board = setup.board
+    steps = [cost or 0 for *_, cost in board.links] + [city.district_cost or 0 for city in board.cities]
+    step = max(*steps, *board.link_cost_tiles, board.rule_set.transit_cost)
+    if (dearest := step + max(max(city.spaces) for city in board.cities)) > LARGEST_BYTE:
+        raise ValueError(
+            f"observation: the entities show prices up to {LARGEST_BYTE}, and on {board.name} a house beside "
+            f'a network may cost {dearest}: use "floats", or lower the costs of its spaces and links'
+        )
 
 
 def _rows(setup: Setup) -> dict[str, tuple[int, ...]]:

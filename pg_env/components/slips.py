@@ -1,7 +1,8 @@
-"""Values that a board may hold, but that cannot do what they seem to say."""
+"""Values that cannot do what they seem to say. Only a stored board may hold them."""
 
 import re
 import unicodedata
+from collections.abc import Container
 
 from pg_env.components.board import Board
 
@@ -21,8 +22,8 @@ def idle_values(board: Board, players: int) -> dict[str, str]:
     return found
 
 
-def doubts(board: Board) -> list[str]:
-    """Return a text of the form `field: cause` for each value that has no effect, or looks like a slip."""
+def slips(board: Board, given: Container[str]) -> list[str]:
+    """Return a text of the form `field: cause` for each slip in the sections that the user has given."""
     first_table: dict[tuple[str, str], str] = {}
     for players, table in board.players.items():
         idle = idle_values(board, int(players))
@@ -31,7 +32,8 @@ def doubts(board: Board) -> list[str]:
         for fault in idle.items():
             first_table.setdefault(fault, players)
     found = [f"players.{players}.{field}: {cause}" for (field, cause), players in first_table.items()]
-    return found + _idle_fuels(board) + _idle_spaces(board) + _mistyped_areas(board)
+    found += _idle_fuels(board) + _idle_spaces(board) + _mistyped_areas(board)
+    return [slip for slip in found if re.split(r"\W", slip)[0] in given]
 
 
 def _idle_fuels(board: Board) -> list[str]:
