@@ -141,7 +141,7 @@ class RunFolder:
         if file.suffix.lower() not in (".npz", ".py"):
             return name
         copy = self.path / INPUTS / f"{hashlib.sha256(bytes(file)).hexdigest()[:8]}_{file.name}"
-        if file.is_file() and not copy.exists():
+        if file.is_file():
             self._inputs[copy] = file
         return os.fspath(name).replace(source, str(copy), 1) if copy.exists() and not file.exists() else name
 

@@ -1,10 +1,12 @@
 """The processes of a run: one, or the several that `torchrun` has started."""
 
+import atexit
 import os
 import platform
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
@@ -50,7 +52,7 @@ class Processes:
             return network
         group, places = self._group, self.gather((platform.node(), str(self.device)))
         if all("cuda" in device for _, device in places) and len(set(places)) == self.count:
-            group = distributed.new_group(backend="nccl", timeout=PATIENCE)  # It refuses a shared GPU.
+            group = _group("nccl", distributed.group.WORLD)  # It refuses a shared GPU.
         return DistributedDataParallel(
             network, process_group=group, find_unused_parameters=may_skip_parameters
         )
@@ -72,14 +74,17 @@ def join_processes(device: object) -> Iterator[Processes]:
     checked = _check_device(device)
     if checked.type == "cuda" and checked.index is None:
         checked = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
-    with ExitStack() as stack:
-        if checked.type == "cuda":
-            stack.enter_context(torch.cuda.device(checked))
-        if not joined:  # It stays open, since a process cannot safely join twice.
-            distributed.init_process_group("gloo", timeout=PATIENCE)
-        group = distributed.new_group(backend="gloo", timeout=PATIENCE)
-        stack.callback(distributed.destroy_process_group, group)
-        yield Processes(checked, group)
+    if not joined:
+        distributed.init_process_group("gloo", timeout=PATIENCE)
+        atexit.register(lambda: distributed.is_initialized() and distributed.destroy_process_group())
+    with torch.cuda.device(checked) if checked.type == "cuda" else nullcontext():
+        yield Processes(checked, _group("gloo", distributed.group.WORLD))
+
+
+@cache
+def _group(backend: str, world: object) -> Any:
+    """Return a group that lasts, since freeing one right after a collective can hang the process."""
+    return distributed.new_group(backend=backend, timeout=PATIENCE)
 
 
 def _check_device(name: object) -> torch.device:

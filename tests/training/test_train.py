@@ -293,6 +293,16 @@ def test_users_agents_are_told_apart_by_their_code_and_their_data():
     assert len(set(map(digest, names))) == len(names)
 
 
+def test_a_checkpoint_that_cannot_be_written_is_named(tmp_path, tiny_flags, capsys, monkeypatch):
+    def fill_the_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fill_the_disk)
+    assert main(["train", f"--out={tmp_path}", "--steps=256", *tiny_flags]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "No space left" in line and "checkpoint.pt" in line
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_log_that_cannot_be_written_is_named(tmp_path, tiny_flags, capsys, monkeypatch):
     monkeypatch.setattr(checkpoints, "open", lambda _, mode: open("/dev/full", mode), raising=False)  # noqa: SIM115
