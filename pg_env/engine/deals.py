@@ -103,7 +103,7 @@ def _write_areas(setup: Setup, s: State, areas: list[Any]) -> None:
     s.areas = area_bits(setup.board, zone)
 
 
-def card_named(setup: Setup, name: object) -> int:
+def card_named(setup: Setup, name: Any) -> int:
     is_number = isinstance(name, numbers.Integral) and not isinstance(name, bool)
     card = setup.card_ids.get(int(name) if is_number else fold(name) if isinstance(name, str) else "")
     if card is None:

@@ -65,7 +65,7 @@ def _bits(places: Sequence[int]) -> int:
 
 
 def _flat(snapshot: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in snapshot.items():
         is_nested = key in ("auction", "deck", "trust") and isinstance(value, Mapping)
         flat |= {f"{key}.{inner}": part for inner, part in value.items()} if is_nested else {key: value}
@@ -206,7 +206,9 @@ class _Reader:
             built = len(houses[seat]) + r.is_outpost * s.cities[seat]
             _require(built <= r.houses, f"houses of seat {seat}: a player has only {r.houses}")
         self.most = max(len(houses[seat]) + s.cities[seat] for seat in self.seats)
-        s.step = self.number("step", 1 + (self.most >= r.step2_cities), 1, 3)
+        # Amid the building phase, enough cities for Step 2 do not say whether it has begun.
+        usual = 1 if self.most < r.step2_cities else _REQUIRED if self.phase == BUILDING else 2
+        s.step = self.number("step", usual, 1, 3)
         is_open = (r.opens <= s.step) & (r.spaces < state.FAR)
         for city, built in Counter(city for cities in houses for city in cities).items():
             room = is_open[city].sum()
@@ -277,6 +279,8 @@ class _Reader:
                 waiting = order[order.index(self.number("to_move", order[0], 0, self.players - 1)) :]
             waiting = self.seats_in("may_buy", waiting)
             _require(waiting or decision != state.OFFER, "may_buy: nobody is left to offer a card")
+            buys_again = seat in waiting and not self.setup.board.rule_set.second_purchase
+            _require(not buys_again, f"may_buy: seat {seat} has already bought a plant")
             s.in_phase = _bits(waiting)
             s.seat = min(waiting, key=order.index, default=0) if seat is None else seat
         elif decision == state.MARK:
@@ -406,7 +410,7 @@ class _Reader:
             gone = len(loose)
         else:
             passed = sum(card < s.market[0] for card in loose) + guesses_under * int(s.round_number - 1)
-            gone = min(passed, max(len(loose) - 1, 0))
+            gone = 0 if self.is_untouched else min(passed, max(len(loose) - 1, 0))
         plants = [card for card in loose if card < STEP_3]
         if guesses_under and not s.shuffled:
             for card in plants[::-1][: min(s.round_number - 1, gone)]:
@@ -623,12 +627,11 @@ class _ClassicReader(_Reader):
 
     def read_deck(self, seed: int) -> None:
         s = self.s
-        says_open = s.market_open
         super().read_deck(seed)
         if self.r.staged_deck:
             s.depleted_twice = s.shuffled and s.pile_size == 1 and not s.under_size
             _require(
-                s.depleted_twice or not says_open, "whole_market_on_sale: the deck has not run out twice"
+                s.depleted_twice or not s.market_open, "whole_market_on_sale: the deck has not run out twice"
             )
 
 
@@ -653,7 +656,7 @@ class _OutpostReader(_Reader):
         self.read_step()
         self.read_turn(cards)
         self.read_market()
-        self.read_boards(cards)
+        self.read_boards()
         self.read_workers()
         self.read_decision()
 
@@ -704,52 +707,48 @@ class _OutpostReader(_Reader):
             _require(not is_apart, "market: equal cards in the current market lie in one stack")
         s.market_size, s.market_spaces = len(stacks), self.market_spaces
 
-    def read_boards(self, cards: list[list[int]]) -> None:
+    def read_moon_base(self) -> list[int | None]:
+        """Return for each company the kind of space that its Moon Base takes."""
+        s, spaces = self.s, list[int | None]()
+        s.moon_space = outpost.NOT_PLACED
+        for seat, where, name in self.by_seat("moon_base_on", None):
+            if name is not None:
+                s.moon_space = snapshots.STRUCTURES.index(check_choice("space", name, ("plant", "shelter")))
+                fits = self.uses(seat, outpost.MOON_BASE) and s.sites[seat, s.moon_space]
+                _require(fits, f"{where} takes the Moon Base and an unlocked {name} space")
+            spaces.append(None if name is None else int(s.moon_space))
+        return spaces
+
+    def read_boards(self) -> None:
         """Read what lies on each company board. By default those are its best cards."""
         s, r, moon_base = self.s, self.r, self.r.technology[outpost.MOON_BASE]
-        s.moon_space, best_first = outpost.NOT_PLACED, [moon_base, *r.plants[: r.plant_count]]
-        keys = ("moon_base_on", "installed", "installed_in_order", "beds")
-        for on, installed, in_order, beds in zip(*(self.by_seat(key, None) for key in keys), strict=True):
-            seat, spaces, has_moon = on[0], s.sites[on[0]].tolist(), self.uses(on[0], outpost.MOON_BASE)
-            if on[2] is not None:
-                s.moon_space = kind = snapshots.STRUCTURES.index(
-                    check_choice("space", on[2], ("plant", "shelter"))
-                )
-                _require(
-                    has_moon and spaces[kind], f"{on[1]} takes the Moon Base and an unlocked {on[2]} space"
-                )
-                spaces[kind] -= 1
+        best_first, moon_spaces = [moon_base, *r.plants[: r.plant_count]], self.read_moon_base()
+        in_order, beds = self.by_seat("installed_in_order", None), self.by_seat("beds", None)
+        for seat, where, names in self.by_seat("installed", None):
+            moon = [] if moon_spaces[seat] is None else [moon_base]
+            spaces = [s.sites[seat, kind] - (moon_spaces[seat] == kind) for kind in (PLANT, SHELTER)]
             plants = [card for card in best_first[1:] for _ in range(s.cards[seat, card])]
-            is_choosing = s.decision == state.INSTALL and s.seat == seat
-            placed = [moon_base] * (on[2] is not None) + plants[: spaces[PLANT] * (not is_choosing)]
-            for _, where, names in (installed, in_order):
-                if names is not None:
-                    named = self.named(card_named, where, names)
-                    agrees = where is installed[1] or installed[2] is None or sorted(named) == sorted(placed)
-                    _require(agrees, f"{where} must have the cards of installed")
-                    _require(
-                        not Counter(named) - Counter(plants + [moon_base] * has_moon),
-                        f"{where} are not its plants",
-                    )
-                    placed = named if where is in_order[1] else sorted(named, key=best_first.index)
-            is_lifted = s.decision == state.MOON and s.seat == seat
-            agrees = (moon_base in placed) == (on[2] is not None) or is_lifted
-            _require(agrees, f"{on[1]} names a space exactly if the Moon Base is installed")
-            fits = len(placed) - (moon_base in placed) <= spaces[PLANT]
-            _require(fits, f"{installed[1]} are more than its {spaces[PLANT]} free plant spaces")
-            s.placed[seat, : len(placed)], s.placed_count[seat] = placed, len(placed)
+            decision = self.decision if s.seat == seat else None
+            placed = moon + ([] if decision == state.INSTALL else plants[: spaces[PLANT]])
+            ordered = in_order[seat][2]
+            if names is not None or ordered is not None:
+                placed = self.named(card_named, where, ordered if names is None else names)
+                owned = Counter(plants) + Counter({moon_base: self.uses(seat, outpost.MOON_BASE)})
+                _require(Counter(placed) <= owned, f"{where} must be plant cards that it owns")
+                placed.sort(key=best_first.index)
+            if ordered is not None:
+                ordered = self.named(card_named, *in_order[seat][1:])
+                _require(sorted(ordered) == sorted(placed), f"{where} differ from installed_in_order")
+            agrees = (moon_base in placed) == bool(moon) or decision == state.MOON
+            _require(agrees, f"{where} include the Moon Base exactly if moon_base_on names its space")
+            needed = len(placed) - (moon_base in placed) + (decision == state.INSTALL)
+            _require(needed <= spaces[PLANT], f"{where} need more than its {spaces[PLANT]} plant spaces")
+            s.placed[seat, : len(placed)], s.placed_count[seat] = ordered or placed, len(placed)
             s.placed_workers[seat] = r.workers[placed].sum()
-            if is_choosing:
-                _require(
-                    len(placed) - (moon_base in placed) < spaces[PLANT], f"{installed[1]} leave no space"
-                )
-            shelters = sorted((r.beds[card] for card in cards[seat] if r.kind[card] == SHELTER), reverse=True)
-            bonus = self.uses(seat, outpost.NODULE)
-            usual = sum(
-                count + bonus
-                for count in shelters[: spaces[SHELTER]] + [r.beds[moon_base]] * (moon_base in placed)
-            )
-            s.beds[seat] = usual if beds[2] is None else check_int(beds[1], beds[2], 0, usual)
+            shelters = [card for card in r.shelters[: r.shelter_count] for _ in range(s.cards[seat, card])]
+            homes = shelters[: spaces[SHELTER]] + [card for card in placed if card == moon_base]
+            most = r.beds[homes].sum() + len(homes) * self.uses(seat, outpost.NODULE)
+            s.beds[seat] = most if beds[seat][2] is None else check_int(*beds[seat][1:], 0, most)
 
     def read_workers(self) -> None:
         s, r = self.s, self.r
