@@ -1,14 +1,17 @@
 """What every kind of agent can do: choose one move, or one in each game of a batch."""
 
 import json
+from collections.abc import Mapping
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pg_env.agents.bots.kernels import BOT, HEURISTIC, IN_PYTHON, ON_CHOICES, agent_draws, bot_moves
-from pg_env.engine.moves import first_move, kind_of
+from pg_env.encoding.encoders import encoder_of
+from pg_env.engine.moves import NO_MOVE, first_move, kind_of
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BUY, HIRE
 from pg_env.games.batch import RawBatch, RawGame
@@ -28,6 +31,7 @@ class Agent:
     reads_history = False
     settles_routine = False  # It reads the choices, and so leaves the routine decisions to their rules.
     plays_whole_choices = False  # Its `moves` may be several purchases.
+    _rest: Mapping[tuple[Setup, bytes], int] = {}  # By position, the moves that are left of its last choice.
 
     def choose(self, game: Game) -> str:
         """Return a legal move for the seat to move."""
@@ -52,17 +56,33 @@ class Agent:
 
     def move(self, game: RawGame) -> int:
         """Return the next move in one game. Amid a choice of several, it goes on as it would in a batch."""
-        if self.plays_whole_choices and game.states[0].decision in (BUY, HIRE) and game.has_history:
-            earlier, bought = _start_of_purchases(game)
-            while bought:
-                moves = earlier.moves_of(int(self.moves(earlier, earlier.all_rows)[0]))
-                if moves[: len(bought)] != bought[: len(moves)]:
-                    break
-                if len(moves) > len(bought):
-                    return moves[len(bought)]
-                for _ in moves:
-                    earlier.play_move(bought.pop(0))
-        return first_move(int(self.moves(game, game.all_rows)[0]))
+        if self.settles_routine:
+            listed = encoder_of(game.setup, "choices").listed(game.states, game.all_rows)[0]
+            if listed[1] == NO_MOVE:
+                return first_move(int(listed[0]))
+        if not (self.plays_whole_choices and game.states[0].decision in (BUY, HIRE)):
+            return first_move(int(self.moves(game, game.all_rows)[0]))
+        if (known := self._rest.get((game.setup, bytes(game.buffer)))) is not None:
+            return known
+        moves, later, rest = self._rest_of_choice(game), game.clone(), {}
+        for played, following in pairwise(moves):
+            later.play_move(played)
+            rest[game.setup, bytes(later.buffer)] = following
+        self._rest = rest
+        return moves[0]
+
+    def _rest_of_choice(self, game: RawGame) -> list[int]:
+        """Find the choice that the mover's last purchases belong to, or else make a new one."""
+        earlier, bought = _start_of_purchases(game) if game.has_history else (game, [])
+        while bought:
+            moves = earlier.moves_of(int(self.moves(earlier, earlier.all_rows)[0]))
+            if moves[: len(bought)] != bought[: len(moves)]:
+                break
+            if len(moves) > len(bought):
+                return moves[len(bought) :]
+            for _ in moves:
+                earlier.play_move(bought.pop(0))
+        return game.moves_of(int(self.moves(game, game.all_rows)[0]))
 
 
 def _start_of_purchases(game: RawGame) -> tuple[RawGame, list[int]]:

@@ -8,19 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pg_env.agents.adapters import encoded
-from pg_env.agents.base import Agent, AgentError, draws
+from pg_env.agents.base import Agent, AgentError
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.encoders import encoder_of
+from pg_env.engine.chance import agent_draw
 from pg_env.engine.moves import NO_MOVE, first_move
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BUREAUCRACY, NOBODY, PASS
 from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game
 from pg_env.games.positions import Positions, positions_of
+from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array
 
-ROWS_AT_ONCE = 1024  # Ctrl-C is heard in between.
+ROWS_AT_ONCE = 256  # Their numbers stay in the processor's cache, and Ctrl-C is heard in between.
 
 # A network takes an encoder, observations and masks, and returns the logits of the actions and of winning.
 Network = Callable[[Encoder, Any, Array], tuple[Array, Array | None]]
@@ -88,7 +90,7 @@ class Predictor:
                 break
             prediction = self.predict(worlds, rows)
             chances[rows], going_on = prediction.chances, _clock(states, rows) < horizons[rows]
-            moves, rows = drawn(prediction, 1, draws(states, rows))[going_on], rows[going_on]
+            moves, rows = drawn(prediction, 1, states, rows)[going_on], rows[going_on]
         if len(ended := np.flatnonzero(states["ending"])):
             chances[ended] = 0
             chances[ended, : worlds.players] = worlds.outcomes(ended).win_shares
@@ -131,7 +133,7 @@ class PolicyAgent(Agent):
     def _moves(self, batch: RawBatch, rows: Array) -> Array:
         prediction = self.policy.predict(batch, rows)
         if self.temperature:
-            return drawn(prediction, self.temperature, draws(batch.states, rows))
+            return drawn(prediction, self.temperature, batch.states, rows)
         return self.policy.best(prediction)
 
 
@@ -221,20 +223,57 @@ def in_parts(count: int, size: int = ROWS_AT_ONCE) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
-def drawn(prediction: Prediction, temperature: float, bits: Array) -> Array:
-    """Return a move for each row, drawn by its prior from 31 random bits."""
-    moves, priors, _ = prediction
-    totals = ((priors / priors.max(axis=1, keepdims=True)).astype(np.float64) ** (1 / temperature)).cumsum(
-        axis=1
+def drawn(prediction: Prediction, temperature: float, states: Array, rows: Array) -> Array:
+    """Return a move for each row, drawn by its prior from the stream of that game's mover."""
+    chosen = np.empty(len(rows), np.int64)
+    _draw(
+        prediction.moves,
+        prediction.priors.astype(np.float32, copy=False),
+        1 / temperature,
+        states,
+        rows,
+        chosen,
     )
-    return moves[np.arange(len(moves)), (totals > (bits / 2**31 * totals[:, -1])[:, None]).argmax(axis=1)]
+    return chosen
+
+
+@entry
+def _draw(moves: Array, priors: Array, power: float, states: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        best, total, out[i] = 0.0, 0.0, moves[i, 0]
+        for prior in priors[i]:
+            best = max(best, prior)
+        for prior in priors[i]:
+            total += _weight(prior / best, power)
+        left = agent_draw(states[rows[i]], 1 << 31) / 2**31 * total
+        for action in range(moves.shape[1]):
+            if priors[i, action] > 0 and left >= 0:
+                out[i], left = moves[i, action], left - _weight(priors[i, action] / best, power)
+
+
+@kernel
+def _weight(prior: float, power: float) -> float:
+    return prior if power == 1 or prior == 0 else prior**power
 
 
 def softmax(logits: Array, allowed: Array) -> Array:
-    # NumPy is slow to reduce short rows, so the rows are made columns.
-    weights = np.where(allowed, logits, -np.inf).T.copy()
-    weights = np.exp(weights - weights.max(axis=0))
-    return (weights / np.add.accumulate(weights)[-1]).T
+    weights = np.empty(allowed.shape, np.float32)
+    _softmax(np.ascontiguousarray(logits, np.float32), allowed, weights)
+    return weights
+
+
+@entry
+def _softmax(logits: Array, allowed: Array, out: Array) -> None:
+    """NumPy takes ten times as long over such short rows."""
+    for i in range(len(out)):
+        best, total, columns = np.float32(-np.inf), np.float32(0), range(out.shape[1])
+        for j in columns:
+            best = max(best, logits[i, j]) if allowed[i, j] else best
+        for j in columns:
+            out[i, j] = np.exp(logits[i, j] - best) if allowed[i, j] else 0
+            total += out[i, j]
+        for j in columns:
+            out[i, j] /= total
 
 
 def by_seat(values: Array, seats: Array) -> Array:

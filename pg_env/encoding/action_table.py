@@ -7,7 +7,6 @@ import numpy as np
 
 from pg_env.components.board import FUELS
 from pg_env.components.limits import MAX_CITIES
-from pg_env.encoding.intrinsics import Tables
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.moves import NO_MOVE, argument_of, kind_of, pack, run_argument, slot_and_mix
@@ -15,8 +14,8 @@ from pg_env.engine.notation import CITY_KINDS, VERBS, fixed_move_text
 from pg_env.engine.outpost.state import PLANT, SHELTER
 from pg_env.engine.play import is_listed
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import PASS, Rules, State
-from pg_env.support.jit import entry, inlined, kernel
+from pg_env.engine.state import PASS, State
+from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array, Int16s, Struct, UInt16s, dtype_of
 
 PASS_ACTION = 0
@@ -122,7 +121,7 @@ def board_of(boards: Array, game: int) -> int:
 
 
 @kernel
-def write_mask(s: State, actions: Actions, seat: int, out: Array) -> None:
+def mark_moves(s: State, actions: Actions, seat: int, out: Array) -> None:
     """Mark the legal actions. A seat that is not to move may pass, since learners fail on an empty mask."""
     for i in range(len(out)):
         out[i] = 0
@@ -135,13 +134,8 @@ def write_mask(s: State, actions: Actions, seat: int, out: Array) -> None:
         out[actions.action_of[s.moves[i]]] = 1
 
 
-@inlined
-def mask_of_moves(s: State, actions: Actions, seat: int, tables: Tables, out: Array) -> None:
-    write_mask(s, actions, seat, out)
-
-
 @kernel
-def move_of_action(s: State, r: Rules, actions: Actions, action: int) -> tuple[int, bool]:
+def move_of_action(s: State, actions: Actions, action: int) -> tuple[int, bool]:
     """Return the move, and whether it is legal. With an illegal one comes the first legal move."""
     move = actions.move_of[action]
     if s.ending:
@@ -153,14 +147,13 @@ def move_of_action(s: State, r: Rules, actions: Actions, action: int) -> tuple[i
 
 
 @entry
-def resolve_action(states: Array, rules: Array, records: Array, action: int) -> tuple[int, bool]:
+def resolve_action(states: Array, records: Array, action: int) -> tuple[int, bool]:
     """Do what `move_of_action` does, for a batch of one game."""
-    return move_of_action(states[0], rules[0], records[0], action)
+    return move_of_action(states[0], records[0], action)
 
 
 @entry
 def resolve_games(
-    rules: Array,
     records: Array,
     states: Array,
     boards: Array,
@@ -171,8 +164,7 @@ def resolve_games(
 ) -> None:
     """Write the move that each action plays, and whether the action was illegal."""
     for i in range(len(games)):
-        board = board_of(boards, games[i])
-        moves[i], legal = move_of_action(states[games[i]], rules[board], records[board], actions[i])
+        moves[i], legal = move_of_action(states[games[i]], records[board_of(boards, games[i])], actions[i])
         illegal[i] = not legal
 
 
@@ -181,4 +173,4 @@ def mask_games(states: Array, records: Array, boards: Array, games: Array, masks
     """Write the mask of the seat to move in each of these games."""
     for i in range(len(games)):
         s = states[games[i]]
-        write_mask(s, records[board_of(boards, games[i])], s.seat, masks[i])
+        mark_moves(s, records[board_of(boards, games[i])], s.seat, masks[i])

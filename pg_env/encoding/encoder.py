@@ -17,6 +17,7 @@ from pg_env.encoding.lookups import Lookups, fill_lookups
 from pg_env.engine.moves import NO_MOVE, argument_of, count_of, first_move, kind_of, tokens_of
 from pg_env.engine.setup import Setup, rules_of
 from pg_env.engine.state import BID, BUY, NOBODY
+from pg_env.support.buffers import recycled
 from pg_env.support.structs import Array, dtype_of
 
 Observation = Any  # It is an array, or a dict of arrays.
@@ -90,6 +91,7 @@ class Encoder:
     name: ClassVar[str]
     mixes: ClassVar[bool] = False  # It says whether one batch may have several setups.
     settles_routine: ClassVar[bool] = False  # It says whether environments play the routine decisions.
+    listed_width: ClassVar[int] = 0  # Its kernels list what so many actions play, for each game.
     lookups_type: ClassVar[type[Lookups]] = Lookups
     kernels: ClassVar[Kernels]
 
@@ -103,6 +105,7 @@ class Encoder:
         for board, setup in enumerate(setups):
             fill_lookups(self.lookups[board], setup)
             self._fill(self.lookups[board], board)
+        self._mixes_players = any(setup.players < self.players for setup in setups)
         self._one_games_forms = list(self.forms.values())
         given = (self.rules, self.lookups, records)
         self._observe_game = partial(self.kernels.observe_game, *given)
@@ -143,7 +146,11 @@ class Encoder:
 
     def empty(self, count: int) -> Tables:
         """Return new tables for this many games."""
-        return tuple([np.empty((count, *shape), scalar) for shape, scalar in self._one_games_forms])
+        return tuple([recycled((count, *shape), scalar) for shape, scalar in self._one_games_forms])
+
+    def new_masks(self, count: int) -> Array:
+        """Return new int8 masks for this many games."""
+        return recycled((count, self.action_count), np.int8)
 
     def check_out(self, out: object, count: int) -> Tables:
         """Return a caller's buffers as tables, or raise a ValueError that says what is wrong with them."""
@@ -165,7 +172,7 @@ class Encoder:
         """Return fresh observations and masks of these games, by default for the seats to move."""
         if seats is None:
             seats = np.maximum(states["seat"][games], 0, dtype=np.int64)
-        tables, masks = self.empty(len(games)), np.empty((len(games), self.action_count), np.int8)
+        tables, masks = self.empty(len(games)), self.new_masks(len(games))
         self.observe_into(states, games, seats, tables, masks, boards)
         return self.wrap(tables), masks.view(np.bool_)
 
@@ -194,14 +201,19 @@ class Encoder:
         masks: Array,
         boards: Array = ONE_BOARD,
         part: slice = slice(None),
-    ) -> None:
-        """Write the view of `seats[i]` in `games[i]` to row i. A seat that a game lacks gets zeros."""
+    ) -> Array:
+        """Write the view of `seats[i]` in `games[i]` to row i, and return what the kernel has listed.
+
+        A seat that a game lacks gets zeros.
+        """
+        listed = np.empty((len(games), self.listed_width), np.int64)
         start, stop, _ = part.indices(len(games))
-        self._observe_games(states, boards, games, seats, tables, masks, start, stop)
-        if len(self.setups) > 1:
+        self._observe_games(states, boards, games, seats, tables, masks, listed, start, stop)
+        if self._mixes_players:
             absent = seats[part] >= self.rules["players"][boards[games[part]]]
             for table in tables if absent.any() else ():
                 table[part][absent] = 0
+        return listed
 
     def observe_one(self, states: Array, seat: int) -> tuple[Observation, Array]:
         """Return a seat's observation and its int8 mask, in a batch of one game."""
@@ -249,12 +261,12 @@ class Encoder:
 
     def _resolve(self, states: Array, games: Array, actions: Array, boards: Array) -> tuple[Array, Array]:
         moves, illegal = np.empty(len(games), np.int64), np.empty(len(games), np.bool_)
-        resolve_games(self.rules, self.actions.records, states, boards, games, actions, moves, illegal)
+        resolve_games(self.actions.records, states, boards, games, actions, moves, illegal)
         return moves, illegal
 
     def resolve_one(self, states: Array, action: int) -> tuple[int, bool]:
         """Return the move that a checked action plays in a batch of one game, and whether it is legal."""
-        return resolve_action(states, self.rules, self.actions.records, action)
+        return resolve_action(states, self.actions.records, action)
 
     def actions_of(self, moves: Array, boards: Array | int = 0) -> Array:
         """Return the action of each move. Here `boards` has an entry for each move, or one for all."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pg_env.encoding.action_table import board_of, mask_of_moves, move_of_action
+from pg_env.encoding.action_table import Actions, board_of, mark_moves, move_of_action
 from pg_env.encoding.intrinsics import Tables, one_game, prefetch_tables
 from pg_env.encoding.lookups import Lookups, prefetch
 from pg_env.encoding.rewards import forfeit, write_rewards
@@ -11,7 +11,7 @@ from pg_env.engine.chance import game_seed
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import deal, is_full, play_and_log
 from pg_env.engine.state import PASS, Rules, State
-from pg_env.support.jit import entry, kernel, unaliased
+from pg_env.support.jit import entry, inlined, kernel, unaliased
 from pg_env.support.structs import Array
 
 # A writer takes a state, its rules, its lookups, the observing seat and that game's part of each table.
@@ -35,17 +35,37 @@ def _no_routine(s: State, r: Rules) -> int:
     return NO_MOVE
 
 
-def kernels_for(
-    writer: Writer,
-    write_mask: Callable[..., None] = mask_of_moves,
-    move_of: Callable[..., tuple[int, bool]] = move_of_action,
-    routine: Callable[[State, Rules], int] = _no_routine,
+@inlined
+def _mask_of_moves(s: State, actions: Actions, seat: int, listed: Array, out: Array) -> None:
+    mark_moves(s, actions, seat, out)
+
+
+@inlined
+def _move_of(s: State, actions: Actions, action: int, listed: Array) -> tuple[int, bool]:
+    return move_of_action(s, actions, action)
+
+
+def kernels_for(writer: Writer) -> Kernels:
+    """Make the loops for a writer whose actions are the single moves."""
+
+    @inlined
+    def write(s: State, r: Rules, lookups: Lookups, seat: int, tables: Tables, listed: Array) -> None:
+        writer(s, r, lookups, seat, tables)
+
+    return loops_for(write, _mask_of_moves, _move_of, _no_routine)
+
+
+def loops_for(
+    writer: Callable[..., None],
+    write_mask: Callable[..., None],
+    move_of: Callable[..., tuple[int, bool]],
+    routine: Callable[[State, Rules], int],
 ) -> Kernels:
-    """Make the loops for a writer. By default its actions are the single moves."""
+    """Make the loops. Where actions change their meaning, the writer lists it in a game's row of `listed`."""
 
     @unaliased
-    def write(s: State, r: Rules, lookups: Lookups, seat: int, tables: Tables) -> None:
-        writer(s, r, lookups, seat, tables)
+    def write(s: State, r: Rules, lookups: Lookups, seat: int, tables: Tables, listed: Array) -> None:
+        writer(s, r, lookups, seat, tables, listed)
 
     @entry
     def observe_game(
@@ -57,8 +77,8 @@ def kernels_for(
         tables: Tables,
         mask: Array,
     ) -> None:
-        write(states[0], rules[0], lookups[0], seat, tables)
-        write_mask(states[0], records[0], seat, tables, mask)
+        write(states[0], rules[0], lookups[0], seat, tables, mask[:0])
+        write_mask(states[0], records[0], seat, mask[:0], mask)
 
     @entry
     def observe_games(
@@ -71,6 +91,7 @@ def kernels_for(
         seats: Array,
         tables: Tables,
         masks: Array,
+        listed: Array,
         start: int,
         stop: int,
     ) -> None:
@@ -79,8 +100,8 @@ def kernels_for(
             prefetch(states[following], lookups[board_of(boards, following)])
             s, r = states[games[i]], rules[board]
             seat = seats[i] if seats[i] < r.players else 0
-            write(s, r, lookups[board], seat, one_game(tables, i))
-            write_mask(s, records[board], seats[i], one_game(tables, i), masks[i])
+            write(s, r, lookups[board], seat, one_game(tables, i), listed[i])
+            write_mask(s, records[board], seats[i], listed[i], masks[i])
 
     @entry
     def step_games(
@@ -99,6 +120,7 @@ def kernels_for(
         potentials: Array,
         tables: Tables,
         masks: Array,
+        listed: Array,
         seats: Array,
         rewards: Array,
         endings: Array,
@@ -118,7 +140,7 @@ def kernels_for(
                 for seat in range(r.players):
                     potentials[game, seat] = 0
             elif action >= 0 and not s.ending:
-                move, legal = move_of(s, r, records[board], action)
+                move, legal = move_of(s, records[board], action, listed[game])
                 illegal[game] = not legal
                 if not legal:
                     move, happened = NO_MOVE, happened | ILLEGAL
@@ -135,8 +157,8 @@ def kernels_for(
                 played = states[following].decisions
                 prefetch_tables((log[following, played : played + 1],))
             seats[game] = seat = max(s.seat, 0)
-            write(s, r, lookups[board], seat, one_game(tables, game))
-            write_mask(s, records[board], seat, one_game(tables, game), masks[game])
+            write(s, r, lookups[board], seat, one_game(tables, game), listed[game])
+            write_mask(s, records[board], seat, listed[game], masks[game])
         return happened
 
     return Kernels(observe_game, observe_games, step_games)

@@ -196,6 +196,7 @@ def _fill_fuels(r: classic.Rules, board: Board, players: int) -> None:
         fuel = board.fuels[name]
         r.tokens[i], r.start[i], r.slots[i] = fuel.tokens, fuel.start, len(fuel.prices)
         r.prices[i, 1 : len(fuel.prices) + 1] = fuel.prices[::-1]
+        r.price_sums[i] = r.prices[i].cumsum()
         r.refill[:, i] = {int(count): row for count, row in fuel.refill.items()}[players]
         r.hybrid[i] = name in board.rule_set.hybrid_fuels
         if name == "coal" and board.rule_set.storage_coal_price:

@@ -1,6 +1,8 @@
 """The fastest interface: a batch of games in which the caller plays every seat."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -24,13 +26,12 @@ from pg_env.games.positions import Positions, positions_of, unlike
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_flag, check_int, check_seed
 from pg_env.support.guard import Guard
-from pg_env.support.resources import MAX_THREADS, run_in_slices
+from pg_env.support.resources import MAX_THREADS, in_background, run_in_slices
 from pg_env.support.structs import Array
 
 GAMES_PER_CALL = 1 << 14
 _MOVES_PER_CHOICE = 256  # The log has room for so many, the routine decisions after it included.
 _FEW_GAMES = 64  # no more than these are stepped before a second thread would have started
-_HEAD_START = 256  # About so many are stepped while another thread wakes and then reports back.
 
 
 class Batch(NamedTuple):
@@ -110,6 +111,8 @@ class SelfPlayEnv(OwnGames):
         self._shows_finals = check_flag("final_observations", final_observations)
         self._none_ended = self._ended = self._games.take(self._games.all_rows[:0])
         self._no_finals = self._last_views(self._none_ended)
+        self._listed = np.empty((count, settings.encoder.listed_width), np.int64)
+        self._pending: Future[Batch] | None = None
         self._room = 0  # the steps that the log is known to have room for
         self._run_seed, self._indexes = 0, np.arange(count)
         self._potentials = np.zeros((count, self.players))
@@ -122,6 +125,7 @@ class SelfPlayEnv(OwnGames):
         each. The games that follow those are dealt as usual.
         """
         games = self._games
+        self.close()
         with self._guard:
             given, positions = batch_starts(options, games, games.all_rows, self._folder is not None)
             if len(given) and self._draws_boards:
@@ -141,42 +145,93 @@ class SelfPlayEnv(OwnGames):
 
     def step(self, actions: Any) -> Batch:
         """Play one action in each game, for its seat to move."""
-        settings, games = self._settings, self._games
         with self._guard:
-            if self._refusal:
-                raise ValueError(self._refusal)
-            checked = settings.encoder.check_actions(actions, self.num_envs)
-            if settings.strict or self._seating:
-                rows, boards = games.all_rows, games.setup_ids
-                moves, illegal = settings.encoder.resolve(
-                    games.states, rows, checked, settings.strict, boards
-                )
-            if self._seating:
-                self._refusal = CUT_SHORT
-                games.forfeit(illegal.nonzero()[0])
-                self._seating.advance(rows, moves)
-                return self._run(np.full(self.num_envs, PLAYED), illegal)
-            if games.keeps_moves:
-                self._make_room()
-            return self._run(checked)
+            return self._play(*self._checked(actions))
+
+    def step_async(self, actions: Any) -> None:
+        """Begin a step on another thread, and return at once. `step_wait` returns what `step` would."""
+        with self._guard:
+            checked = self._checked(actions)
+
+            def play() -> Batch:
+                with self._guard.reading:
+                    return self._play(*checked)
+
+            self._pending, self._process = in_background(play), os.getpid()
+
+    def step_wait(self) -> Batch:
+        """Wait for the step that `step_async` began. After Ctrl-C it can be called again."""
+        if (pending := self._pending) is None:
+            raise ValueError("no step is under way: call step_async(actions) first")
+        self._wait()
+        self._pending = None
+        return pending.result()
+
+    def close(self) -> None:
+        """Let a step that is under way end, and drop its result. There is nothing else to release."""
+        self._wait()
+        self._pending = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._check_idle()
+        return vars(self)
+
+    def _wait(self) -> None:
+        if self._pending and not self._pending.done():
+            if self._process != os.getpid():
+                raise ValueError("this process was forked in the middle of a step: fork after step_wait()")
+            self._pending.exception()
+
+    def _reading(self) -> Any:
+        """Return the lock for a look at the games, once a step that is under way has ended."""
+        self._wait()
+        return self._guard.reading
+
+    def _check_idle(self) -> None:
+        if self._pending:
+            raise ValueError("a step is under way: call step_wait() first")
+
+    def _checked(self, actions: Any) -> tuple[Array, Array | None]:
+        """Return the actions, or with opponents their moves and which are illegal. Nothing is changed."""
+        self._check_idle()
+        if self._refusal:
+            raise ValueError(self._refusal)
+        settings, games = self._settings, self._games
+        if settings.strict or self._seating:
+            resolved = settings.encoder.resolve(
+                games.states, games.all_rows, actions, settings.strict, games.setup_ids
+            )
+        return resolved if self._seating else (settings.encoder.check_actions(actions, self.num_envs), None)
+
+    def _play(self, checked: Array, illegal: Array | None) -> Batch:
+        games = self._games
+        if self._seating and illegal is not None:
+            self._refusal = CUT_SHORT
+            games.forfeit(illegal.nonzero()[0])
+            self._seating.advance(games.all_rows, checked)
+            return self._run(np.full(self.num_envs, PLAYED), illegal)
+        if games.keeps_moves:
+            self._make_room()
+        return self._run(checked)
 
     def game(self, index: int) -> Game:
         """Return a copy of one game. It has its history if the batch keeps its moves."""
-        with self._guard.reading:
+        with self._reading():
             return game_of(self._started().game(check_int("index", index, 0, self.num_envs - 1)))
 
     def positions(self) -> Positions:
         """Return a copy of all the games."""
-        with self._guard.reading:
+        with self._reading():
             return positions_of(self._started().take(self._games.all_rows), self._threads)
 
     def outcomes(self) -> Outcomes:
         """Return how the games came out that ended in the last step, in the order of their slots."""
-        return self._ended.outcomes()
+        with self._reading():
+            return self._ended.outcomes()
 
     def seat_order(self) -> Array:
         """Return each slot's seats in the order of the observation's rows, and -1 beyond its players."""
-        with self._guard.reading:
+        with self._reading():
             games = self._started()
             return self._settings.encoder.seat_order(games.states, games.all_rows, games.setup_ids)
 
@@ -187,6 +242,7 @@ class SelfPlayEnv(OwnGames):
 
     def set_opponents(self, opponents: Any) -> None:
         """Change the opponents, also in the games in progress. The waiting decisions stay the caller's."""
+        self._check_idle()
         with self._guard:
             self._seating = self._seat(opponents)
             self._seating.draw(self._games.all_rows)
@@ -197,7 +253,7 @@ class SelfPlayEnv(OwnGames):
 
     def get_state(self) -> BatchState:
         """Return a copy of all the games, for `set_state`."""
-        with self._guard.reading:
+        with self._reading():
             if self._refusal:
                 raise ValueError(self._refusal)
             return BatchState(self._games.take(self._games.all_rows), self._run_seed, self._indexes.copy())
@@ -207,6 +263,7 @@ class SelfPlayEnv(OwnGames):
 
         Returns the decisions that were then waiting.
         """
+        self._check_idle()
         with self._guard:
             self._check_state(state)
             self._refusal = CUT_SHORT
@@ -229,7 +286,7 @@ class SelfPlayEnv(OwnGames):
 
     def _new_buffers(self) -> tuple[Tables, Array]:
         encoder, count = self._settings.encoder, self.num_envs
-        return encoder.empty(count), np.empty((count, encoder.action_count), np.int8)
+        return encoder.empty(count), encoder.new_masks(count)
 
     def _check_state(self, state: object) -> None:
         if not isinstance(state, BatchState):
@@ -272,7 +329,17 @@ class SelfPlayEnv(OwnGames):
         seats, rewards = np.empty(count, np.int64), np.zeros((count, self.players), np.float32)
         happened = 0 if illegal is None else ILLEGAL * illegal.any()
         endings, illegal = np.zeros(count, np.int8), np.zeros(count, np.bool_) if illegal is None else illegal
-        outputs = (self._indexes, self._potentials, tables, masks, seats, rewards, endings, illegal)
+        outputs = (
+            self._indexes,
+            self._potentials,
+            tables,
+            masks,
+            self._listed,
+            seats,
+            rewards,
+            endings,
+            illegal,
+        )
         happened, final = happened | self._step(self._games.all_rows, actions, outputs), self._no_finals
         if happened & ENDED:
             self._ended = self._games.take(ended := endings.nonzero()[0])
@@ -282,8 +349,8 @@ class SelfPlayEnv(OwnGames):
             self._step(ended, self._restart(ended), outputs)
         if happened & ILLEGAL:
             self._settings.warn_of_illegal_action()
-        if self.render_mode == "human":
-            self.render()
+        for row in range(count if self.render_mode == "human" else 0):
+            show(game_of(self._games.game(row)), "human")
         self._refusal = None
         return Batch(
             self._settings.encoder.wrap(tables),
@@ -307,7 +374,7 @@ class SelfPlayEnv(OwnGames):
         def work(part: slice) -> None:
             happened.append(step_games(*fixed, rows[part], actions[part], *outputs))
 
-        run_in_slices(work, len(rows), self._threads, GAMES_PER_CALL, min(_HEAD_START, len(rows) // 8))
+        run_in_slices(work, len(rows), self._threads, GAMES_PER_CALL)
         return reduce(or_, happened)
 
     def _last_views(self, ended: RawBatch) -> Tables | None:

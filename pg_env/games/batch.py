@@ -17,6 +17,7 @@ from pg_env.engine.setup import Setup, is_mixed, rules_of
 from pg_env.engine.state import NOBODY, PASS, TRUNCATED
 from pg_env.games import kernels
 from pg_env.games.outcomes import Outcomes
+from pg_env.support.buffers import recycled
 from pg_env.support.checks import check_int
 from pg_env.support.resources import run_in_slices
 from pg_env.support.structs import Array, as_bytes
@@ -158,7 +159,9 @@ class RawBatch:
 
     def take(self, rows: Array) -> "RawBatch":
         """Return a new batch of copies of these rows."""
-        states = np.frombuffer(as_bytes(self.states).take(rows, axis=0), self.states.dtype)
+        room = recycled((len(rows), self.states.itemsize), np.uint8)
+        # Under the default mode, NumPy would copy through a buffer of its own.
+        states = np.frombuffer(as_bytes(self.states).take(rows, 0, room, mode="wrap"), self.states.dtype)
         log = self.log[rows] if self.keeps_moves else NO_LOG
         return RawBatch(self.setups, self.rules, self.setup_ids[rows], states, log, self._starts_of(rows))
 
@@ -229,7 +232,7 @@ class RawBatch:
         self, encoder: Encoder, rows: Array, seats: Array, tables: Tables, threads: int = 1
     ) -> Array:
         """Write what a seat sees in each of these games into the tables, and return the int8 masks."""
-        masks = np.empty((len(rows), encoder.action_count), np.int8)
+        masks = encoder.new_masks(len(rows))
 
         def work(part: slice) -> None:
             encoder.observe_into(self.states, rows, seats, tables, masks, self.setup_ids, part)

@@ -40,16 +40,21 @@ def unaliased(function: Function) -> Function:
     return _inner(function, inline=True, compiler=UnaliasedCompiler)
 
 
+def scaling(function: Function) -> Function:
+    """Compile a kernel that, with all that it calls, may divide by multiplying with the reciprocal."""
+    return _inner(function, inline=False, fastmath={"arcp"})
+
+
 def anywhere(function: Function) -> Function:
     """Let kernels call a small function that stays plain Python for everyone else."""
     register_jitable(**_OVERLOAD_OPTIONS)(function)
     return function
 
 
-def _inner(function: Function, inline: bool, compiler: type = InnerCompiler) -> Function:
+def _inner(function: Function, inline: bool, compiler: type = InnerCompiler, **options: Any) -> Function:
     if config.DISABLE_JIT:
         return function
-    options = _INNER_OPTIONS | {"nopython": True, "forceinline": inline}
+    options |= _INNER_OPTIONS | {"nopython": True, "forceinline": inline}
     return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=compiler))
 
 

@@ -3,14 +3,18 @@
 import os
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 MAX_THREADS = 1024
+_SMALLEST_SHARE = 12  # A slice has at least this part of a thread's items.
+
+Result = TypeVar("Result")
 
 
 def core_count() -> int:
@@ -19,19 +23,12 @@ def core_count() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
-def run_in_slices(
-    work: Callable[[slice], object], count: int, threads: int, most: int, head_start: int = 0
-) -> None:
-    """Call `work` on slices of about `most` items at most. Kernels hear Ctrl-C only between calls.
-
-    The caller's first slice has `head_start` more items, which it does while the other threads wake.
-    """
+def run_in_slices(work: Callable[[slice], object], count: int, threads: int, most: int) -> None:
+    """Call `work` on slices of `most` items at most. Kernels hear Ctrl-C only between calls."""
     if threads == 1 and count <= most:
         work(slice(0, count))
         return
-    size = max(min(most, -(-(count - head_start) // threads)), 1)
-    starts = [0, *range(size + head_start, count, size)] if count else []
-    waiting = deque(map(slice, starts, [*starts[1:], count]))
+    waiting = deque(_slices(count, threads, most))
 
     def take_slices() -> None:
         try:
@@ -40,13 +37,28 @@ def run_in_slices(
         finally:
             waiting.clear()  # after an error or Ctrl-C, the other threads stop too
 
-    helpers = [_pool(os.getpid()).submit(take_slices) for _ in range(min(threads, len(waiting)) - 1)]
+    helpers = [in_background(take_slices) for _ in range(min(threads, len(waiting)) - 1)]
     try:
         take_slices()
     finally:
-        errors = [helper.exception() for helper in helpers]
+        errors = [helper.exception() for helper in helpers if not helper.cancel()]
     for error in filter(None, errors):
         raise error
+
+
+@lru_cache(maxsize=64)
+def _slices(count: int, threads: int, most: int) -> list[slice]:
+    """The slices shrink, so that the threads end together however late one wakes."""
+    slices, start, least = [], 0, -(-count // (_SMALLEST_SHARE * threads))
+    while start < count:
+        size = min(max((count - start) // (threads + 1), least) if threads > 1 else count, most)
+        slices.append(slice(start, start := min(start + size, count)))
+    return slices
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """Start the work on another thread. An idle thread sleeps."""
+    return _pool(os.getpid()).submit(work)
 
 
 def _next(waiting: deque[slice]) -> slice | None:

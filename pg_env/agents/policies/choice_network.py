@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 SCORING = 32  # The width of the small layer that scores each choice.
 HEADS = (SCORING, SCORING, MAX_PLAYERS, MAX_PLAYERS)  # The scorer's bias and weights, the values, the wins.
 WIN_BONUS = 1000.0  # On the logit of a choice that wins for certain, it outweighs anything that is learned.
+LARGEST_WEIGHT = 64  # In int8: 2 * 255 * 64 is below 2**15.
 FAMILIES = {"classic": "the classic boards", "outpost": "Outpost"}
 
 
@@ -62,7 +63,10 @@ class FrozenChoiceNetwork(Network):
             raise ValueError("is not a saved policy: it has no network")
         for family, arrays in self.weights.items():
             check_weights(arrays)
-            self.layers(family)
+            for i, (weight, _) in enumerate(self.layers(family)):
+                scales = arrays.get(f"scales_{i}")
+                if scales is not None and (scales.shape != weight.shape[:1] or scales.min() <= 0):
+                    raise ValueError(f"its layer {i} lacks a scale above 0 for each input")
             if arrays["options"].shape != (CHOICE_SIZE, SCORING):
                 raise ValueError(f"its layers do not lead from a choice's {CHOICE_SIZE} inputs to a score")
         self.win_bonus, self.plays_whole_choices = win_bonus, plays_whole_choices
@@ -75,6 +79,20 @@ class FrozenChoiceNetwork(Network):
     def layers(self, family: str) -> list[tuple[Array, Array]]:
         """Return the weights and the bias of each layer that reads the situation."""
         return read_layers(self.weights[family], SITUATION_SIZE, sum(HEADS))
+
+    def quantized(self, observations: Array) -> "FrozenChoiceNetwork":
+        """Return a copy whose hidden layers run in int8, with scales that fit these observations for good."""
+        weights = {family: dict(arrays) for family, arrays in self.weights.items()}
+        for family, arrays in weights.items():
+            hidden = observations[observations[:, OUTPOST_COLUMN] == (family == "outpost"), :SITUATION_SIZE]
+            for i, (weight, bias) in enumerate(self.layers(family)[:-1]):
+                low, high, zero = hidden.min(axis=0), hidden.max(axis=0), _zero_point(i)
+                scales = np.maximum(high / (255 - zero), -low / max(zero, 1))
+                # An input that these games left at 0 may be used in others.
+                arrays[f"scales_{i}"] = np.maximum(scales, np.median(scales[scales > 0]) / 2)
+                output = np.maximum(hidden @ weight + bias, 0)
+                hidden = hidden + output if is_residual(i, weight) else output
+        return FrozenChoiceNetwork(weights, self.win_bonus, self.plays_whole_choices)
 
     def check(self, setup: Setup) -> None:
         self._check_family(family_of(setup), str(setup))
@@ -131,7 +149,13 @@ class FrozenChoiceNetwork(Network):
         *layers, last = self.layers(family)
         hidden = observations.columns(0, SITUATION_SIZE)
         for i, (weight, bias) in enumerate(layers):
-            output = g.Relu(g.Gemm(hidden, weight, bias))
+            scales = self.weights[family].get(f"scales_{i}")
+            product = (
+                g.Gemm(hidden, weight, bias)
+                if scales is None
+                else _in_int8(g, hidden, weight, bias, scales, i)
+            )
+            output = g.Relu(product)
             hidden = hidden + output if is_residual(i, weight) else output
         heads = g.Gemm(hidden, *last)
         choices = g.Reshape(observations.columns(SITUATION_SIZE, SIZE), [0, CHOICES, CHOICE_SIZE])
@@ -140,3 +164,17 @@ class FrozenChoiceNetwork(Network):
         )
         logits = g.Flatten(scorer @ g.Unsqueeze(heads.columns(SCORING, 2 * SCORING), [2]))
         return logits, heads.columns(sum(HEADS) - MAX_PLAYERS, sum(HEADS))
+
+
+def _zero_point(layer: int) -> int:
+    """Only the first layer has inputs below 0."""
+    return 0 if layer else 96
+
+
+def _in_int8(g: Graph, inputs: Value, weight: Array, bias: Array, scales: Array, layer: int) -> Value:
+    """Multiply bytes by weights of seven bits. Without VNNI two such products share 16 bits, and must fit."""
+    zero, scaled = np.uint8(_zero_point(layer)), weight * scales[:, None]
+    steps = np.maximum(np.abs(scaled).max(axis=0), 1e-12) / LARGEST_WEIGHT
+    rounded = g.QuantizeLinear(inputs * (1 / scales), 1.0, zero)
+    sums = g.MatMulInteger(rounded, np.rint(scaled / steps).astype(np.int8), zero)
+    return g.Cast(sums, to=1) * steps + bias

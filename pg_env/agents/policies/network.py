@@ -217,6 +217,6 @@ class Graph:
 
     def _constant(self, value: Any) -> str:
         array, name = np.asarray(value), f"constant_{len(self._graph.initializer)}"
-        scalar = {"f": np.float32, "i": np.int64}.get(array.dtype.kind, array.dtype)
+        scalar = array.dtype if array.itemsize == 1 else {"f": np.float32, "i": np.int64}[array.dtype.kind]
         self._graph.initializer.append(self._onnx.numpy_helper.from_array(array.astype(scalar), name))
         return name

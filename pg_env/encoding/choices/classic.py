@@ -25,16 +25,15 @@ from pg_env.engine.classic import plants
 from pg_env.engine.classic.bills import (
     ALL_PLANTS,
     SOLD_OUT,
-    burned_by,
-    burned_by_slots,
     fuel_bill,
     replaced_plant,
     token_price,
     token_worth,
 )
 from pg_env.engine.classic.fuel import burns_fuel, refill_of
+from pg_env.engine.classic.plants import burned_by, burned_by_slots
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS, Rules, State
-from pg_env.engine.moves import NO_MOVE, argument_of, count_of, tokens_of
+from pg_env.engine.moves import NO_MOVE, argument_of, count_of, so_many, tokens_of
 from pg_env.engine.state import BUY, DROP, NO_CARD, SCRAP, STEP_3, TRANSFORMER, has
 from pg_env.support.jit import kernel
 
@@ -44,8 +43,11 @@ def note_companies(s: State, r: Rules, p: Prospects) -> None:
     _note_fuel_market(s, r, p)
     for seat in range(r.players):
         capacity, bill = plants.capacity(s, r, seat), bill_with(s, r, p, seat, NO_CARD)
-        p.replaced[seat] = replaced_plant(s, r, seat)
-        note_prospects(s, p, seat, capacity, _ready(s, r, seat, bill, capacity), bill)
+        missing = 0
+        for fuel in range(MAX_FUELS):
+            missing += so_many(fuel, plants.tokens_missing(s, r, seat, fuel))
+        p.replaced[seat], p.missing[seat] = replaced_plant(s, r, seat), missing
+        note_prospects(s, p, seat, capacity, plants.best_output(s, r, seat) if bill else capacity, bill)
 
 
 @kernel
@@ -63,21 +65,6 @@ def _note_fuel_market(s: State, r: Rules, p: Prospects) -> None:
             if kind == ANY_FUEL or r.hybrid[fuel]:
                 p.price[kind] = min(p.price[kind], p.price[fuel])
                 p.shortage[kind] = min(p.shortage[kind], p.shortage[fuel])
-
-
-@kernel
-def _ready(s: State, r: Rules, seat: int, bill: int, capacity: int) -> int:
-    """Do as `best_output` does, with short cuts for the usual cases of all the fuel and none of it."""
-    if bill == 0:
-        return capacity
-    held = free = 0
-    for fuel in range(MAX_FUELS):
-        held += s.fuel[seat, fuel]
-    if held:
-        return plants.best_output(s, r, seat)
-    for slot in range(MAX_PLANTS):
-        free += plants.plant_output(s, r, s.plants[seat, slot]) * (r.burns[s.plants[seat, slot]] == 0)
-    return free
 
 
 @kernel
@@ -145,6 +132,10 @@ def write_supply(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) -> No
     seat, progress = p.seat, row_at(ClassicProgress, p.numbers, at.PROGRESS, 0)
     progress.sold, progress.discounted, progress.depleted_twice = s.sold, s.discounted > 0, s.depleted_twice
     progress.drops_left = s.drops_left / 4 if s.decision == DROP and has(s.warehouse, s.seat) else 0
+    earlier = later = 0
+    for rival in range(r.players):
+        earlier += p.missing[rival] * (1 - p.supplied[rival]) * (p.place[rival] > p.place[seat])
+        later += p.missing[rival] * (1 - p.supplied[rival]) * (p.place[rival] < p.place[seat])
     for fuel in range(r.fuel_count):
         out, tokens = row_at(Fuel, p.numbers, at.SUPPLY, lookups.fuel_row[fuel]), s.fuel_market[fuel]
         out.refilled = -1 if s.phased_out and fuel == r.uranium else 1
@@ -153,13 +144,11 @@ def write_supply(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) -> No
         out.on_market, out.in_supply = min(tokens, 16) / 8, min(s.supply[fuel], 12) / 8
         out.refill = refill_of(s, r, fuel, s.step) / 4
         out.next_refill = refill_of(s, r, fuel, min(s.step + 1, 3)) / 4
-        before = after = 0
-        for rival in range(r.players):
-            if rival != seat and not p.supplied[rival]:
-                missing = plants.tokens_missing(s, r, rival, fuel)
-                before += missing * (p.place[rival] > p.place[seat])
-                after += missing * (p.place[rival] < p.place[seat])
-        missing = plants.tokens_missing(s, r, seat, fuel)
+        before, after, missing = (
+            count_of(earlier, fuel),
+            count_of(later, fuel),
+            count_of(p.missing[seat], fuel),
+        )
         out.wanted_before, out.wanted_after, out.missing = before / 4, after / 4, missing / 3
         out.left_after_own = near(tokens - before - missing, 4)
         out.left_after_all = near(tokens - before - missing - after, 4)
@@ -214,8 +203,7 @@ def _write_tokens(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: L
         if not tokens:
             continue
         for rival in range(r.players):
-            if p.place[rival] < p.place[seat]:
-                wanted += plants.tokens_missing(s, r, rival, fuel)
+            wanted += count_of(p.missing[rival], fuel) * (p.place[rival] < p.place[seat])
         taken = max(wanted + tokens - refill_of(s, r, fuel, s.step), s.fuel_market[fuel] - r.slots[fuel])
         count += tokens
         next_round += tokens * token_price(s, r, seat, fuel, taken + 2, SOLD_OUT)

@@ -45,7 +45,7 @@ from pg_env.engine.state import (
     has,
 )
 from pg_env.support.intrinsics import zeros
-from pg_env.support.jit import entry, inlined, kernel
+from pg_env.support.jit import entry, inlined, kernel, scaling
 from pg_env.support.structs import Array
 
 _note_companies = by_family(classic.note_companies, outpost.note_companies)
@@ -54,23 +54,26 @@ _city_bonus = by_family(classic.city_bonus, outpost.city_bonus)
 
 
 @inlined
-def write_choices(s: State, r: Rules, lookups: ChoiceLookups, seat: int, tables: Tables) -> None:
-    p, out = zeros(PROSPECTS), tables[0]
-    _work_out(s, r, lookups, p, seat)
+def write_choices(
+    s: State, r: Rules, lookups: ChoiceLookups, seat: int, tables: Tables, listed: Array
+) -> None:
+    p, c, out = zeros(PROSPECTS), zeros(LISTING), tables[0]
+    _work_out(s, r, lookups, p, c, seat)
     for i in range(at.SIZE):
         out[i] = min(max(p.numbers[i], np.float32(-at.LIMIT)), np.float32(at.LIMIT))
+    for action in range(CHOICES):
+        listed[action] = c.choices[action] if action < c.count else NO_MOVE
 
 
-@kernel
-def _work_out(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, seat: int) -> None:
+@scaling
+def _work_out(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: Listing, seat: int) -> None:
     note_seats(s, r, lookups, p, seat)
     _note_companies(s, r, p)
     write_situation(s, r, lookups, p)
     if seat != s.seat:
         write_price(p, at.SITUATION_SIZE, True, 0)
-        row_at(Outcome, p.numbers, at.SITUATION_SIZE + at.OUTCOME, 0).real = 1
+        row_at(Outcome, p.numbers, at.SITUATION_SIZE + at.OUTCOME, 0).real = c.count = 1
         return
-    c = zeros(LISTING)
     list_choices(s, r, lookups, c)
     for city in range(r.city_count if is_about_cities(s) else 0):
         p.unowned[city] = in_zone(s, r, city) & (not has(s.owners[city], seat))
@@ -150,17 +153,14 @@ def _write_surroundings(
 
 
 @inlined
-def mask_of_choices(s: State, lookups: ChoiceLookups, seat: int, tables: Tables, out: Array) -> None:
-    for i in range(CHOICES):
-        out[i] = row_at(Outcome, tables[0], at.SITUATION_SIZE + i * CHOICE_SIZE + at.OUTCOME, 0).real != 0
+def mask_of_choices(s: State, lookups: ChoiceLookups, seat: int, listed: Array, out: Array) -> None:
+    for action in range(CHOICES):
+        out[action] = listed[action] != NO_MOVE
 
 
-@kernel
-def choice_of_action(s: State, r: Rules, lookups: ChoiceLookups, action: int) -> tuple[int, bool]:
-    """Return the choice, and whether there is one. An action beyond them gives way to the first."""
-    c = zeros(LISTING)
-    list_choices(s, r, lookups, c)
-    return (c.choices[action], True) if action < c.count else (c.choices[0], s.ending != 0)
+@inlined
+def choice_of_action(s: State, lookups: ChoiceLookups, action: int, listed: Array) -> tuple[int, bool]:
+    return listed[action], listed[action] != NO_MOVE
 
 
 @entry

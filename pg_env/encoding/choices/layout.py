@@ -17,13 +17,15 @@ from pg_env.encoding.choices.kernels import (
 )
 from pg_env.encoding.choices.listing import routine_move
 from pg_env.encoding.choices.prospects import CLOSED, ChoiceLookups
-from pg_env.encoding.encoder import ONE_BOARD, Encoder, FlatLayout, Form
-from pg_env.encoding.kernels import kernels_for
+from pg_env.encoding.encoder import ONE_BOARD, Encoder, FlatLayout, Form, Reading
+from pg_env.encoding.kernels import loops_for
 from pg_env.engine.constants import cheapest_paths
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.setup import Setup
 from pg_env.support.files import fold
 from pg_env.support.structs import Array
+
+_ONE_GAME = np.zeros(1, np.int64)
 
 
 class ChoiceLayout(FlatLayout):
@@ -72,7 +74,8 @@ class ChoiceEncoder(Encoder):
     """The observation that is the same on every board. An action picks one of the choices that it shows."""
 
     name, lookups_type, mixes, settles_routine = "choices", ChoiceLookups, True, True
-    kernels = kernels_for(write_choices, mask_of_choices, choice_of_action, routine_move)
+    kernels = loops_for(write_choices, mask_of_choices, choice_of_action, routine_move)
+    listed_width = CHOICES
 
     def _lay_out_actions(self) -> tuple[tuple[str, ...], Array]:
         return tuple(f"choice {i}" for i in range(CHOICES)), self.lookups
@@ -93,6 +96,20 @@ class ChoiceEncoder(Encoder):
     def space(self) -> spaces.Box:
         """Return a new Gymnasium space for one observation."""
         return spaces.Box(-LIMIT, LIMIT, (SIZE,), np.float32)
+
+    def read(self, states: Array, games: Array, boards: Array) -> Reading:
+        seats, tables, masks = (
+            self.seat_order(states, games, boards),
+            self.empty(len(games)),
+            self.new_masks(len(games)),
+        )
+        listed = self.observe_into(states, games, seats[:, 0].copy(), tables, masks, boards)
+        return Reading(tables[0], masks.view(np.bool_), listed, seats)
+
+    def observe_one(self, states: Array, seat: int) -> tuple[Array, Array]:
+        """Do as the base does, through the kernel for many games: one of its own takes seconds to compile."""
+        observations, masks = self.observe(states, _ONE_GAME, np.array([seat]))
+        return observations[0], masks[0].view(np.int8)
 
     def listed(self, states: Array, games: Array, boards: Array = ONE_BOARD) -> Array:
         choices = np.empty((len(games), CHOICES), np.int64)
@@ -117,7 +134,7 @@ class ChoiceEncoder(Encoder):
         return np.where(lacking, listed[:, 0], chosen), lacking & (states["ending"][games] == 0)
 
     def resolve_one(self, states: Array, action: int) -> tuple[int, bool]:
-        listed = self.listed(states, np.zeros(1, np.int64))[0].tolist()
+        listed = self.listed(states, _ONE_GAME)[0].tolist()
         return (listed[0], False) if listed[action] == NO_MOVE else (listed[action], True)
 
 

@@ -4,8 +4,9 @@ from pg_env.components.limits import MAX_FUELS
 from pg_env.encoding.choices.columns import CHOICES
 from pg_env.encoding.choices.prospects import RANK_BITS, ChoiceLookups, Listing
 from pg_env.engine.classic import plants
-from pg_env.engine.classic.bills import SOLD_OUT, best_run, burned_by_slots, cheapest_drop, fuel_bill
+from pg_env.engine.classic.bills import SOLD_OUT, best_run, cheapest_drop, fuel_bill
 from pg_env.engine.classic.fuel import fuel_price
+from pg_env.engine.classic.plants import burned_by_slots
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import move_cost

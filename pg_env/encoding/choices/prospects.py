@@ -74,6 +74,7 @@ class Prospects(Struct):
     houses: BySeat  # How many more it can afford.
     powered: BySeat  # The cities that it can have and power this round.
     left: BySeat  # Its money after that.
+    missing: Annotated[Int64s, MAX_PLAYERS]  # The tokens of each fuel that would help it.
     replaced: BySeat  # The plant that a purchase would push out.
     house_costs: Annotated[Int32s, MAX_PLAYERS, HOUSES_AHEAD + 1]  # What so many more would cost in all.
     price: ByFuelKind

@@ -21,18 +21,14 @@ def token_price(s: State, r: Rules, seat: int, fuel: int, taken: int, sold_out: 
     return cheaper_price(s, seat, fuel, price) if r.has_cheaper_fuel else price
 
 
-@kernel
-def burned_by(r: Rules, card: int) -> int:
-    """Return the tokens of one run, by the kind of fuel that the plant names."""
-    return so_many(r.fuel_of[card], r.burns[card])
-
-
-@kernel
-def burned_by_slots(s: State, r: Rules, seat: int, slots: int) -> int:
-    burned = 0
-    for slot in range(MAX_PLANTS):
-        burned += burned_by(r, s.plants[seat, slot]) * has(slots, slot)
-    return burned
+@inlined
+def _price_of_several(s: State, r: Rules, seat: int, fuel: int, count: int, sold_out: int) -> int:
+    tokens, total = s.fuel_market[fuel], 0
+    if count <= tokens and not r.has_cheaper_fuel:
+        return r.price_sums[fuel, tokens] - r.price_sums[fuel, tokens - count]
+    for taken in range(count):
+        total += token_price(s, r, seat, fuel, taken, sold_out)
+    return total
 
 
 @kernel
@@ -43,8 +39,7 @@ def fuel_bill(s: State, r: Rules, seat: int, burned: int, sold_out: int) -> tupl
     for fuel in range(MAX_FUELS):
         lack = count_of(burned, fuel) - s.fuel[seat, fuel]
         tokens += so_many(fuel, max(lack, 0))
-        for taken in range(lack):
-            cost += token_price(s, r, seat, fuel, taken, sold_out)
+        cost += _price_of_several(s, r, seat, fuel, max(lack, 0), sold_out)
         for_hybrids -= max(-lack, 0) * r.hybrid[fuel]
         spare += max(-lack, 0) * (not r.hybrid[fuel])
     for_any = count_of(burned, ANY_FUEL) - spare + min(for_hybrids, 0)

@@ -18,7 +18,7 @@ def storage(s: State, seat: int, kind: int) -> int:
 @kernel
 def burns_fuel(r: Rules, card: int, fuel: int) -> bool:
     kind = r.fuel_of[card]
-    return kind == fuel or kind == ANY_FUEL or (kind == HYBRID and r.hybrid[fuel])
+    return (kind == fuel) | (kind == ANY_FUEL) | ((kind == HYBRID) & (r.hybrid[fuel] != 0))
 
 
 @inlined

@@ -3,7 +3,7 @@
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic.fuel import is_crowded, mix_fits, return_tokens
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS, Rules, State
-from pg_env.engine.moves import run_argument, slot_and_mix
+from pg_env.engine.moves import count_of, run_argument, slot_and_mix, so_many
 from pg_env.engine.state import NO_CARD, PASS, RUN, allow, has
 from pg_env.support.jit import inlined, kernel
 
@@ -84,26 +84,29 @@ def run_plant(s: State, r: Rules, argument: int) -> None:
 
 
 @kernel
-def tokens_burned(s: State, r: Rules, seat: int, slots: int, kind: int) -> int:
-    """Count the tokens of one kind that a set of the seat's plants burns."""
-    total = 0
+def burned_by(r: Rules, card: int) -> int:
+    """Return the tokens of one run, by the kind of fuel that the plant names."""
+    return so_many(r.fuel_of[card], r.burns[card])
+
+
+@inlined
+def burned_by_slots(s: State, r: Rules, seat: int, slots: int) -> int:
+    burned = 0
     for slot in range(MAX_PLANTS):
-        card = s.plants[seat, slot]
-        total += r.burns[card] * (has(slots, slot) & (r.fuel_of[card] == kind))
-    return total
+        burned += burned_by(r, s.plants[seat, slot]) * has(slots, slot)
+    return burned
 
 
-@kernel
+@inlined
 def can_run(s: State, r: Rules, seat: int, slots: int) -> bool:
-    for_hybrids = for_any = 0
-    for fuel in range(r.fuel_count):
-        left = s.fuel[seat, fuel] - tokens_burned(s, r, seat, slots, fuel)
-        if left < 0:
-            return False
+    burned, enough = burned_by_slots(s, r, seat, slots), True
+    for_hybrids = for_any = -count_of(burned, HYBRID)
+    for fuel in range(MAX_FUELS):
+        left = s.fuel[seat, fuel] - count_of(burned, fuel)
+        enough &= left >= 0
         for_hybrids += left * r.hybrid[fuel]
         for_any += left
-    hybrid_need = tokens_burned(s, r, seat, slots, HYBRID)
-    return for_hybrids >= hybrid_need and for_any >= hybrid_need + tokens_burned(s, r, seat, slots, ANY_FUEL)
+    return enough & (for_hybrids >= 0) & (for_any >= count_of(burned, ANY_FUEL))
 
 
 @kernel
@@ -118,10 +121,8 @@ def output_of(s: State, r: Rules, seat: int, slots: int) -> int:
 def best_output(s: State, r: Rules, seat: int) -> int:
     """Return the most cities that the seat's plants can power with its fuel."""
     best = 0
-    for slots in range((1 << s.plant_count[seat]) - 1, 0, -1):
-        output = output_of(s, r, seat, slots)
-        if output > best and can_run(s, r, seat, slots):
-            best = output
+    for slots in range(1, 1 << MAX_PLANTS):
+        best = max(best, output_of(s, r, seat, slots) * can_run(s, r, seat, slots))
     return best
 
 

@@ -12,7 +12,6 @@ from pg_env.agents.bots.heuristic.state import Weights
 from pg_env.engine.classic import plants
 from pg_env.engine.classic.bills import (
     best_run,
-    burned_by_slots,
     fuel_bill,
     replaced_plant,
     token_price,
@@ -20,6 +19,7 @@ from pg_env.engine.classic.bills import (
 )
 from pg_env.engine.classic.fuel import burns_fuel, price_for
 from pg_env.engine.classic.market import is_barred
+from pg_env.engine.classic.plants import burned_by_slots
 from pg_env.engine.classic.state import ECOLOGICAL, HYBRID, MAX_PLANTS, Rules, State
 from pg_env.engine.moves import argument_of, count_of, pack
 from pg_env.engine.network import most_cities
