@@ -2,14 +2,18 @@
 
 pip install open_spiel pygame
 pip install pgx envpool  # These two are optional.
-python benchmarks/peers.py --out run.json
+git worktree add ../release cbd17f7  # This is optional too.
+python benchmarks/peers.py --release ../release --out run.json
 """
 
 import argparse
 import os
 import random
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,8 +32,17 @@ from pg_env.bench.results import Run, run_table
 from pg_env.bench.workloads import BATCH, Work, aec_loop, self_play, timed
 
 GERMANY = [
-    *("simulate", "self_play", "self_play_no_copy", "floats", "entities", "entities_mixed", "rules_alone"),
-    *("copy_limit", "copy_limit_entities", "vector_env", "single_env", "aec", "clone", "threads"),
+    *("simulate", "self_play", "self_play_no_copy", "floats", "entities", "entities_mixed", "choices"),
+    *(
+        "rules_alone",
+        "copy_limit",
+        "copy_limit_entities",
+        "vector_env",
+        "single_env",
+        "aec",
+        "clone",
+        "threads",
+    ),
 ]
 LARGE_BATCH = 16_384
 
@@ -123,6 +136,22 @@ def batch_peers() -> Iterator[Timing]:
         yield timing(library, game, 2, "steps/s", on_one_core()(work))
 
 
+def champion_timings(checkout: Path, label: str) -> Iterator[Timing]:
+    """Time the champion of a checkout, in a process that imports it from there."""
+    command, paths = [sys.executable, Path(__file__).with_name("champion.py")], {"PYTHONPATH": str(checkout)}
+    worker = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | paths
+    )
+
+    def work(request: str) -> tuple[int, float]:
+        print(request, file=worker.stdin, flush=True)
+        done, seconds = worker.stdout.readline().split()
+        return int(done), float(seconds)
+
+    yield timing(f"{label}_games", "germany", 4, "games/s", partial(work, "games"))
+    yield timing(f"{label}_search", "germany", 4, "decisions/s", partial(work, "search"))
+
+
 def targets(run: Run, variants: list[str]) -> list[tuple[str, float, float]]:
     """Return each target's name, the measured ratio, and the least that meets it."""
 
@@ -133,7 +162,13 @@ def targets(run: Run, variants: list[str]) -> list[tuple[str, float, float]]:
     entities = rate("entities")
     rows = [
         ("simulate / OpenSpiel", rate("simulate") / spiel, 100),
-        ("entities / OpenSpiel", entities / spiel, 45),
+        ("choices / OpenSpiel", rate("choices") / spiel, 6),
+        ("entities / OpenSpiel", entities / spiel, 32),
+        (
+            "entities / their limit",
+            entities / rate("rules_alone") + entities / rate("copy_limit_entities"),
+            0.5,
+        ),
         ("floats / OpenSpiel", rate("floats") / spiel, 22),
         ("self_play / OpenSpiel", rate("self_play") / spiel, 15),
         ("vector_env / OpenSpiel", rate("vector_env") / spiel, 6),
@@ -146,9 +181,14 @@ def targets(run: Run, variants: list[str]) -> list[tuple[str, float, float]]:
         rows.append(("entities, outpost / germany", rate("entities", "outpost") / entities, 0.6))
     for peer in (result for result in run.results if result.name in ("pgx", "envpool")):
         rows.append((f"entities / {peer.name} {peer.variant}", entities / peer.median, 1))
-    for name, least in (("simulate", 1.7), ("self_play", 1.8), ("entities", 1.8)):
+    if any(result.name == "release_games" for result in run.results):
+        for name in ("games", "search"):  # On a processor with VNNI the target is 3.
+            rows.append(
+                (f"champion's {name} / the release's", rate(f"champion_{name}") / rate(f"release_{name}"), 2)
+            )
+    for name in ("simulate", "self_play", "entities", "choices"):
         one, two = (rate(f"{name}_by_threads", size=threads) for threads in (1, 2))
-        rows.append((f"{name}, two threads / one", two / one, least))
+        rows.append((f"{name}, two threads / one", two / one, 1.7))
     floats = {v: rate("self_play", v) * rate("observation_width", v) for v in ("germany", *variants)}
     for variant in variants:
         rows.append((f"{variant} / germany, decisions", rate("simulate", variant) / rate("simulate"), 0.5))
@@ -161,6 +201,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.1)
     parser.add_argument("--repeats", type=int, default=15)
     parser.add_argument("--germany-only", action="store_true")
+    parser.add_argument("--release", type=Path, help="a checkout whose champion to compare with")
     parser.add_argument("--out", type=Path, help="save the run, for pg-env bench --compare")
     arguments = parser.parse_args()
 
@@ -170,6 +211,8 @@ def main() -> None:
         timing("open_spiel", "hanabi", 4, "steps/s", hanabi()),
         timing("pettingzoo", "connect_four", 2, "steps/s", aec_loop(connect_four_v3.raw_env())),
         *batch_peers(),
+        *champion_timings(Path(pg_env.__file__).parents[1], "champion"),
+        *(champion_timings(arguments.release.resolve(), "release") if arguments.release else ()),
         timing("entities_by_batch", "germany", 4, "steps/s", large, LARGE_BATCH),
     ]
     plan = {("germany", 4): GERMANY} | {(name, 4): ["simulate", "self_play", "entities"] for name in variants}

@@ -24,6 +24,7 @@ from pg_env.support.resources import core_count
 
 _floats = partial(workloads.self_play, alone=True)
 _entities = partial(workloads.self_play, alone=True, observation="entities")
+_choices = partial(workloads.self_play, alone=True, observation="choices")
 
 RATES: dict[str, tuple[str, Callable[[str, int], Work]]] = {
     "simulate": ("decisions/s", workloads.whole_games),
@@ -37,6 +38,7 @@ RATES: dict[str, tuple[str, Callable[[str, int], Work]]] = {
     "self_play_keep_moves": ("steps/s", partial(workloads.self_play, keep_moves=True)),
     "floats": ("steps/s", _floats),
     "entities": ("steps/s", _entities),
+    "choices": ("steps/s", _choices),
     "rules_alone": ("steps/s", workloads.rules_alone),
     "copy_limit": ("steps/s", workloads.copy_limit),
     "copy_limit_entities": ("steps/s", partial(workloads.copy_limit, observation="entities")),
@@ -135,6 +137,8 @@ def _timings(variant: str, players: int, measures: Sequence[str]) -> Iterator[Ti
             yield timing("self_play_by_threads", variant, players, "steps/s", work, threads)
             work = _entities(variant, players, BATCH_SIZES[-1], threads)
             yield timing("entities_by_threads", variant, players, "steps/s", work, threads)
+            work = _choices(variant, players, workloads.BATCH, threads)
+            yield timing("choices_by_threads", variant, players, "steps/s", work, threads)
 
 
 def _training(variant: str, players: int, seconds: float, repeats: int) -> Iterator[Result]:

@@ -140,3 +140,49 @@ def test_any_integer_array_will_do_and_illegal_actions_are_flagged():
 def test_a_batch_too_large_for_memory_is_refused_at_once():
     with pytest.raises(ValueError, match="GB"):
         pg_env.SelfPlayEnv(num_envs=10**11)
+
+
+@pytest.mark.parametrize("settings", [{}, {"observation": "choices", "opponents": "greedy"}], ids=str)
+def test_a_step_in_the_background_gives_what_a_step_does_whatever_the_threads(settings):
+    plain, other = (pg_env.SelfPlayEnv(num_envs=300, threads=n, max_rounds=2, **settings) for n in (1, 3))
+    batch, rng = plain.reset(seed=0), np.random.default_rng(0)
+    other.reset(seed=0)
+    for _ in range(60):
+        batch = plain.step(actions := pick(batch.action_mask, rng))
+        other.step_async(actions)
+        actions[:] = 0
+        assert other.game(7).snapshot() == plain.game(7).snapshot()
+        assert_equal([batch], [other.step_wait()])
+
+
+def test_a_step_in_the_background_is_waited_for_once_and_survives_close():
+    env = pg_env.SelfPlayEnv(num_envs=8, strict=True)
+    actions = env.reset(seed=0).action_mask.argmax(axis=1)
+    for refused, cause in [(env.step_wait, "no step"), (lambda: env.step_async(actions * 0), "not legal")]:
+        with pytest.raises(ValueError, match=cause):
+            refused()
+    env.step_async(actions)
+    for refused in (env.step, env.step_async, lambda _: copy.deepcopy(env)):
+        with pytest.raises(ValueError, match="step_wait"):
+            refused(actions)
+    env.close()
+    assert env.game(0).snapshot()["decision"] == "bid"
+    env.step_async(env.reset(seed=0).action_mask.argmax(axis=1))
+    assert env.reset(seed=0).seat.shape == (8,)
+
+
+def test_an_opponents_error_in_the_background_is_raised_by_step_wait():
+    class Breaks:
+        armed = False
+
+        def act(self, observations, masks):
+            return masks.argmax(axis=1) + 1000 * self.armed
+
+    env = pg_env.SelfPlayEnv(num_envs=8, opponents=(opponent := Breaks()))
+    actions, opponent.armed = env.reset(seed=0).action_mask.argmax(axis=1), True
+    with pytest.raises(ValueError, match="actions run from"):
+        for _ in range(9):
+            env.step_async(actions)
+            actions = env.step_wait().action_mask.argmax(axis=1)
+    with pytest.raises(ValueError, match="call reset"):
+        env.step_async(actions)
