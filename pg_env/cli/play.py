@@ -1,11 +1,12 @@
 import contextlib
 import itertools
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pg_env.agents.specs import BUILT_IN, SHIPPED, make_agent
+from pg_env.agents.specs import BUILT_IN, SHIPPED, make_agent, parse
 from pg_env.cli import options
 from pg_env.games.game import Game
 from pg_env.support.checks import check_int
@@ -59,7 +60,7 @@ def play(
         players = (len(named) + 1 if len(named) > 1 else 4) if players is None else players
         chosen = options.game_options(areas, promos, starting_cities, max_rounds, override)
         game = Game(variant, players, seed=seed, **chosen)
-    recorded = game.names or (DEFAULT_AGENT,) * game.players
+    recorded = game.names or (parse(DEFAULT_AGENT).text,) * game.players
     seat = (recorded.index(YOU) if YOU in recorded else 0) if seat is None else seat
     others = [
         other for other in range(game.players) if other != check_int("--seat", seat, 0, game.players - 1)
@@ -89,7 +90,8 @@ def _opponents(named: list[str], recorded: list[str]) -> list[str]:
     known = (*BUILT_IN, *(f"search:policy={name}" for name in SHIPPED), YOU)
     if unknown := [name for name in recorded if name not in known]:
         raise ValueError(f"the record's {unknown[0]!r:.80} is not a built-in agent: name the opponents")
-    return [DEFAULT_AGENT if name == YOU else name for name in recorded]
+    # Records name the numbered champion, except those from when there was only the first.
+    return [DEFAULT_AGENT if name == YOU else re.sub("champion$", "champion-1", name) for name in recorded]
 
 
 def _record_path(save: Path | None, resume: Path | None, is_yours: bool) -> Path:

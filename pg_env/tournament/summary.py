@@ -20,15 +20,22 @@ _UNIT = 720  # Every share of a win or a trial is a whole number of these parts,
 Summary = dict[str, Any]
 
 
+def _sums(keys: Array, values: Array) -> Array:
+    return np.bincount(keys.ravel(), np.broadcast_to(np.rint(values * float(_UNIT)), keys.shape).ravel())
+
+
 class _Means:
     """Many means at once, each under a whole number as its key."""
 
     def __init__(self) -> None:
         self.sums: dict[int, Array] = {}  # of the cases, their values, and the trials that they are worth
 
-    def add(self, keys: Array, values: Any, trials: Any = 1) -> None:
-        keys, *columns = (array.ravel() for array in np.broadcast_arrays(keys, 1, values, trials))
-        sums = np.stack([np.bincount(keys, np.rint(column * float(_UNIT))) for column in columns], axis=1)
+    def add(self, keys: Array, values: Any, trials: Any = None) -> None:
+        keys, values = np.broadcast_arrays(keys, values)
+        cases = np.bincount(keys.ravel()) * _UNIT
+        sums = np.stack(
+            [cases, _sums(keys, values), cases if trials is None else _sums(keys, trials)], axis=1
+        )
         for key in np.flatnonzero(sums[:, 0]).tolist():
             self.sums[key] = self.sums.get(key, 0) + sums[key]
 

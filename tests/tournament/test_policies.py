@@ -4,6 +4,7 @@ import pickle
 import shutil
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -56,3 +57,17 @@ def test_a_searchs_evaluator_is_a_users_agent(agent_file, tmp_path):
     file.write_text(file.read_text().replace("1 / 0", "2 / 0"))
     with pytest.raises(ValueError, match=r"Judge has changed, in .*mine\.py"):
         pg_env.run_tournament(**settings, out=tmp_path / "out")
+
+
+def test_a_model_is_a_users_code_and_plays_as_it_was_entered(tmp_path, monkeypatch):
+    ppo = pytest.importorskip("sb3_contrib").MaskablePPO
+    ppo("MlpPolicy", gymnasium.make("PowerGrid/Germany-v0", observation="choices")).save(tmp_path / "m.zip")
+
+    def enter_and_overwrite(agents):
+        entrants = enter(agents)
+        (tmp_path / "m.zip").write_bytes(b"half written")
+        return entrants
+
+    monkeypatch.setattr("pg_env.tournament.run.enter", enter_and_overwrite)
+    summary = pg_env.run_tournament([tmp_path / "m.zip", "greedy"], games=4, max_rounds=2, workers=1)
+    assert (summary["forfeits"], summary["fresh_deals"]) == ([], True)
