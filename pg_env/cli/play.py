@@ -1,31 +1,28 @@
 import contextlib
 import itertools
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from pg_env.agents.base import Agent
 from pg_env.agents.specs import BUILT_IN, SHIPPED, make_agent, parse
 from pg_env.cli import options
+from pg_env.components.loader import variant_name
 from pg_env.games.game import Game
 from pg_env.support.checks import check_int
+from pg_env.support.extras import require
 
 YOU = "you"
 DEFAULT_AGENT = "search:policy=champion"  # It is the strongest, and plays every game.
 
-_SET_BY_A_RECORD = (
-    "variant",
-    "players",
-    "seed",
-    "areas",
-    "promos",
-    "starting_cities",
-    "max_rounds",
-    "override",
-)
+_KNOWN_AGENTS = (*BUILT_IN, *(f"search:policy={name}" for name in SHIPPED if name.startswith("champion")))
+_SET_BY_A_RECORD = ("variant", "players", "seed")
 
 
+@options.takes_game_options
 def play(
     context: typer.Context,
     opponents: Annotated[
@@ -37,28 +34,28 @@ def play(
     ] = None,
     seat: Annotated[int | None, typer.Option(help="Your seat; by default 0.")] = None,
     seed: Annotated[int | None, typer.Option(help="By default a fresh one.")] = None,
-    areas: options.AreasFlag = None,
-    promos: options.PromosFlag = None,
-    starting_cities: options.StartingCitiesFlag = False,
-    max_rounds: options.MaxRoundsFlag = 100,
-    override: options.OverrideFlag = None,
     hint: Annotated[str | None, typer.Option(help="An agent that gives hints, in place of analyse.")] = None,
     resume: Annotated[Path | None, typer.Option(help="Go on from a game record.")] = None,
     save: Annotated[Path | None, typer.Option(help="The record to write; by default game.json.")] = None,
     picture: Annotated[Path | None, typer.Option(help="An .svg or .png file kept up to date.")] = None,
+    browser: Annotated[bool, typer.Option("--browser", help="Play on a page in your browser.")] = False,
+    folder: Annotated[Path, typer.Option(help="Where the browser's games are saved.")] = Path("games"),
+    port: Annotated[int, typer.Option(help="The browser's port; 0 takes any that is free.")] = 8765,
+    **chosen: Any,
 ) -> None:
-    """Play at the terminal against agents (by default search:policy=champion)."""
+    """Play at the terminal, or in a browser, against agents (by default search:policy=champion)."""
     from pg_env.cli.terminal import TerminalGame
 
     named = opponents or []
+    if browser:
+        _refuse(context, ("resume", "save", "picture"), "cannot go with --browser, which saves to --folder")
+    else:
+        _refuse(context, ("folder", "port"), "goes only with --browser")
     if resume:
-        for name in _SET_BY_A_RECORD:
-            if (source := context.get_parameter_source(name)) and source.name != "DEFAULT":
-                raise ValueError(f"--{name.replace('_', '-')} cannot go with --resume: the record decides it")
+        _refuse(context, (*_SET_BY_A_RECORD, *chosen), "cannot go with --resume: the record decides it")
         game = Game.load(resume)
     else:
         players = (len(named) + 1 if len(named) > 1 else 4) if players is None else players
-        chosen = options.game_options(areas, promos, starting_cities, max_rounds, override)
         game = Game(variant, players, seed=seed, **chosen)
     recorded = game.names or (parse(DEFAULT_AGENT).text,) * game.players
     seat = (recorded.index(YOU) if YOU in recorded else 0) if seat is None else seat
@@ -66,17 +63,43 @@ def play(
         other for other in range(game.players) if other != check_int("--seat", seat, 0, game.players - 1)
     ]
     specs = _opponents(named, [recorded[other] for other in others])
-    agents, adviser = (
-        dict(zip(others, map(make_agent, specs), strict=True)),
-        None if hint is None else make_agent(hint),
-    )
+    agents = dict(zip(others, map(make_agent, specs), strict=True))
+    adviser = None if hint is None else make_agent(hint)
     for agent in filter(None, (*agents.values(), adviser)):
         agent.check(game.raw.setup)
+    if browser:
+        seats = [agents[i].name if i in agents else None for i in range(game.players)]
+        form = {
+            "board": variant_name(variant) or variant,
+            "seats": seats,
+            "seed": None if seed is None else str(seed),
+            "options": game.raw.setup.changed_options(),
+        }
+        return _serve(folder, port, form, [*agents.values()], adviser)
     record = _record_path(save, resume, YOU in recorded)
     game.names = [agents[i].name if i in agents else YOU for i in range(game.players)]
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing)
     TerminalGame(game, seat, agents, adviser, record, picture).run()
+
+
+def _refuse(context: typer.Context, names: Sequence[str], why: str) -> None:
+    for name in names:
+        if (source := context.get_parameter_source(name)) and source.name != "DEFAULT":
+            flag = next(each.opts[0] for each in context.command.params if each.name == name)
+            raise ValueError(f"{flag} {why}")
+
+
+def _serve(path: Path, port: int, form: dict[str, Any], named: list[Agent], adviser: Agent | None) -> None:
+    require("browser", "flask")
+    from pg_env.web.folder import Folder
+    from pg_env.web.server import Server, make_app, serve
+
+    check_int("--port", port, 0, 65535)
+    agents: dict[str, Any] = {parse(name).text: name for name in _KNOWN_AGENTS}
+    agents |= {agent.name: agent for agent in named}
+    folder = Folder(path, form["board"])
+    serve(make_app(Server(folder, agents, adviser, form), folder), port)
 
 
 def _opponents(named: list[str], recorded: list[str]) -> list[str]:
@@ -87,8 +110,7 @@ def _opponents(named: list[str], recorded: list[str]) -> list[str]:
     if named:
         return named * (len(recorded) // len(named))
     # A record is only data: a name in it never makes us import or open anything.
-    known = (*BUILT_IN, *(f"search:policy={name}" for name in SHIPPED), YOU)
-    if unknown := [name for name in recorded if name not in known]:
+    if unknown := [name for name in recorded if name not in (*_KNOWN_AGENTS, YOU)]:
         raise ValueError(f"the record's {unknown[0]!r:.80} is not a built-in agent: name the opponents")
     # Records name the numbered champion, except those from when there was only the first.
     return [DEFAULT_AGENT if name == YOU else re.sub("champion$", "champion-1", name) for name in recorded]

@@ -120,9 +120,12 @@ def _why_not(setup: Setup, states: Array, verb: str, word: str) -> str:
     if kind in CITY_KINDS:
         return _why_not_there(setup, states, kind, word)
     if kind == kinds.OFFER:
-        return _why_not_offer(setup, s, word)
+        return _why_not_offer(setup, states, word)
     if kind == kinds.BUY:
-        return f"the fuel must be for sale, fit on seat {s.seat}'s plants and cost at most {s.money[s.seat]}"
+        cost = cost_of_move(states, setup.rules, pack(kind, [*map(str, setup.fuel_names)].index(word)))
+        if cost <= s.money[s.seat]:
+            return f"seat {s.seat}'s plants have no room for {word}"
+        return f"{word} is sold out" if cost >= FAR else _too_dear(s, cost)
     if kind == kinds.DROP:
         return "the token must be one that the scrapped plant burns and that the other plants cannot take"
     if kind == kinds.RUN:
@@ -142,12 +145,19 @@ def _typing_error(setup: Setup, kind: int, word: str) -> str | None:
     return "'hire' stands alone" if kind == kinds.HIRE and word else None
 
 
-def _why_not_offer(setup: Setup, s: State, name: str) -> str:
-    r, card = setup.rules[0], _card_named(setup, name)
+def _too_dear(s: State, cost: int) -> str:
+    return f"it costs {cost} Elektro, and seat {s.seat} has {s.money[s.seat]}"
+
+
+def _why_not_offer(setup: Setup, states: Array, name: str) -> str:
+    s, r, card = states[0], setup.rules[0], _card_named(setup, name)
     areas = setup.board.rule_set.uranium_areas
     if areas and r.fuel_of[card] == r.uranium and not cast(ClassicState, s).uranium_buyers >> s.seat & 1:
         return f"a uranium plant needs a city in one of the areas {', '.join(areas)}"
-    return f"it must be in the current market, with a minimum bid that seat {s.seat} can pay"
+    on_sale = s.market[: s.market_size if s.market_open else min(s.market_size, s.sale_slots)].tolist()
+    if card not in on_sale:
+        return "it is not in the current market"
+    return _too_dear(s, cost_of_move(states, setup.rules, pack(kinds.OFFER, on_sale.index(card))))
 
 
 def _why_not_run(setup: Setup, s: ClassicState, words: str) -> str:
@@ -197,7 +207,7 @@ def _why_not_there(setup: Setup, states: Array, kind: int, word: str) -> str:
     if cost >= FAR:
         return f"{name} has no space open to seat {s.seat} in Step {s.step}"
     if cost > s.money[s.seat]:
-        return f"it costs {cost} Elektro, and seat {s.seat} has {s.money[s.seat]}"
+        return _too_dear(s, cost)
     if s.cities[s.seat] >= r.houses:
         return f"seat {s.seat} has no house left"
     return "a first house goes in a marked city, and in Step 1 no other house does"

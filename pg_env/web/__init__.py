@@ -22,7 +22,7 @@ from pg_env.web.panel import panel_sections
 
 Item = TypeVar("Item", bound=Hashable)
 
-_SCRIPTS = ("common.js", "map.js", "charts.js", "move_list.js", "controls.js")
+_SCRIPTS = ("common.js", "replay.js", "map.js", "charts.js", "move_list.js", "controls.js")
 _ZONE_MARGIN = 30
 
 
@@ -53,7 +53,7 @@ def _data(game: Game) -> dict[str, Any]:
     """Most of a position stays from move to move, so frames refer to their parts by number."""
     setup, events = game.raw.setup, events_of(game.raw)
     positions = [Position(earlier, replay=True) for earlier in games_so_far(game)]
-    last, sheet = positions[-1], map_of(setup, panel_height(setup))
+    sheet = map_of(setup, panel_height(setup))
     layers: dict[Layer, int] = {}
     shapes: dict[Shape, int] = {}
     sections: dict[str, int] = {}
@@ -66,16 +66,7 @@ def _data(game: Game) -> dict[str, Any]:
         }
         for position in positions
     ]
-    return {
-        "title": _title(setup),
-        "notice": STAND_IN if setup.board.stand_in else "",
-        "seats": [
-            {"name": company.name, "fullName": printable(name), "color": color, "ink": palette.ink_on(color)}
-            for company, name, color in zip(
-                last.companies, game.names or last.names, palette.SEATS, strict=False
-            )
-        ],
-        "map": _map(sheet, positions),
+    return fixed_parts(game, sheet, positions) | {
         "frames": frames,
         "layers": [[_number(shapes, shape) for shape in layer] for layer in layers],
         "shapes": [element(shape) for shape in shapes],
@@ -89,6 +80,20 @@ def _data(game: Game) -> dict[str, Any]:
     }
 
 
+def fixed_parts(game: Game, sheet: Map, positions: Sequence[Position]) -> dict[str, Any]:
+    """Describe what a page shows of a game whatever the move: its title, its seats and its map."""
+    setup, names = game.raw.setup, game.names or [""] * game.players
+    return {
+        "title": _title(setup),
+        "notice": STAND_IN if setup.board.stand_in else "",
+        "seats": [
+            {"name": name, "fullName": printable(full_name), "color": color, "ink": palette.ink_on(color)}
+            for name, full_name, color in zip(short_names(tuple(names)), names, palette.SEATS, strict=False)
+        ],
+        "map": _map(sheet, positions),
+    }
+
+
 def _map(sheet: Map, positions: Sequence[Position]) -> dict[str, Any]:
     """Describe the part of the map that is in play, with every note that any position needs."""
     in_play = [city.area in positions[0].table["areas"] for city in sheet.board.cities]
@@ -99,6 +104,7 @@ def _map(sheet: Map, positions: Sequence[Position]) -> dict[str, Any]:
         "font": FONT,
         "ground": "".join(map(element, ground_of(sheet, positions[0]))),
         "cities": [[*centre, *box] for centre, box in zip(sheet.centres, sheet.boxes.tolist(), strict=True)],
+        "names": positions[0].setup.city_names,
         "notes": [*{note: None for position in positions for note in sheet.notes(position)}],
     }
 

@@ -1,9 +1,4 @@
 const byId = (id) => document.getElementById(id);
-const game = JSON.parse(byId("game").textContent);
-const { frames, analysis } = game;
-const last = frames.length - 1;
-const roundStarts = [...frames.keys()].filter((i) => i === 0 || frames[i].round !== frames[i - 1].round);
-const slips = new Map(analysis?.slips.map((slip) => [slip.move, slip]));
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 // Words from the record only ever enter the page as text nodes, or as markup that pg_env has escaped.
@@ -16,11 +11,6 @@ function add(parent, tag, attributes = {}, words = "") {
 }
 
 function addChip(parent, seat) {
-  const { color, ink, name, fullName } = game.seats[seat];
-  add(parent, "span", { class: "chip", style: `background:${color};color:${ink}`, title: fullName || name }, seat);
-}
-
-function slipWords({ played, better, loss, error }) {
-  const points = `${loss} ${loss === 1 ? "point" : "points"}`;
-  return `“${better}” was better than “${played}”, by ${points} of chance (± ${error})`;
+  const { color, ink, fullName } = game.seats[seat];
+  add(parent, "span", { class: "chip", style: `background:${color};color:${ink}`, title: fullName || `Seat ${seat}` }, seat);
 }

@@ -19,8 +19,9 @@ function makeAddress() {
 
 function show(wanted) {
   shown = clamp(wanted, 0, last);
-  showMap(frames[shown], decisions.get(shown)?.city);
-  showPanel(frames[shown]);
+  const { pieces, headline, panel } = frames[shown];
+  showMap(game.layers[pieces].map((i) => game.shapes[i]).join(""), headline, decisions.get(shown)?.city);
+  showPanel(panel.map((i) => game.sections[i]));
   showCharts(shown);
   showMoveList(shown);
   tellMove(shown);
@@ -80,7 +81,7 @@ document.title = byId("title").title = byId("title").textContent = game.title;
 byId("notice").textContent = game.notice;
 byId("legend").textContent = game.map.notes.join(". ");
 byId("slider").max = last;
-const showMap = makeMap(), showPanel = makePanel(), writeAddress = makeAddress();
+const showMap = makeMap(game.map), showPanel = makePanel(), writeAddress = makeAddress();
 const showCharts = makeCharts(jump), showMoveList = makeMoveList(jump);
 listSlips(jump);
 

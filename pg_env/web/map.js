@@ -1,13 +1,13 @@
 // The map, which zooms by growing inside a view that scrolls.
-function makeMap() {
+function makeMap(sheet) {
   const ZOOM_STEP = 1.5, LARGEST_SCALE = 3;
   const view = byId("view"), map = byId("map");
-  const [left, top, width, height] = game.map.box;
+  const [left, top, width, height] = sheet.box;
   let zoom = 1, shownPieces = null;
 
-  map.setAttribute("viewBox", game.map.box.join(" "));
-  map.setAttribute("font-family", game.map.font);
-  add(map, "g").innerHTML = game.map.ground;
+  map.setAttribute("viewBox", sheet.box.join(" "));
+  map.setAttribute("font-family", sheet.font);
+  add(map, "g").innerHTML = sheet.ground;
   const pieces = add(map, "g");
   const ring = add(map, "rect", { id: "ring", rx: 9, fill: "none", stroke: "#b03a00", "stroke-width": 4 });
 
@@ -52,21 +52,20 @@ function makeMap() {
   new ResizeObserver(() => setZoom(zoom)).observe(view, { box: "border-box" });
   setZoom(1);
 
-  return function show(frame, city) {
-    if (frame.pieces !== shownPieces) pieces.innerHTML = game.layers[frame.pieces].map((i) => game.shapes[i]).join("");
-    shownPieces = frame.pieces;
-    map.setAttribute("aria-label", frame.headline);
+  return function show(markup, label, city) {
+    if (markup !== shownPieces) pieces.innerHTML = shownPieces = markup;
+    map.setAttribute("aria-label", label);
     ring.style.display = city === undefined ? "none" : "";
-    if (city !== undefined) markCity(game.map.cities[city]);
+    if (city !== undefined) markCity(sheet.cities[city]);
   };
 }
 
 function makePanel() {
-  const shown = [], parts = frames[0].panel.map(() => add(byId("panel"), "div"));
-  return function show(frame) {
-    frame.panel.forEach((section, i) => {
-      if (section !== shown[i]) parts[i].innerHTML = game.sections[section];
-      shown[i] = section;
+  const shown = [], parts = [];
+  return function show(sections) {
+    sections.forEach((section, i) => {
+      parts[i] ??= add(byId("panel"), "div");
+      if (section !== shown[i]) parts[i].innerHTML = shown[i] = section;
     });
   };
 }

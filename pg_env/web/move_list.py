@@ -1,5 +1,6 @@
 """The rows of the page's list of moves."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from pg_env.engine.setup import Setup
 from pg_env.games.events import Event
 from pg_env.render.narration import told
-from pg_env.render.words import counted, ordinal
+from pg_env.render.words import counted, ordinal, series
 
 Row = dict[str, Any]
 
@@ -44,6 +45,29 @@ def move_list(setup: Setup, events: list[Event], rounds: Sequence[int]) -> list[
             rows += [{"style": "phase", "move": in_phase[0].get("from", in_phase[0]["move"]), "text": name}]
             rows += in_phase
     return rows + ([*_ranks(events[-1])] if events[-1]["kind"] == "end" else [])
+
+
+def brief_list(setup: Setup, events: list[Event]) -> list[Row]:
+    """List the events of a game in progress, with one row for all that a seat does in a turn."""
+    rows: list[Row] = []
+    for (number, phase), in_phase in groupby(events, lambda event: (event["round"], event["phase"])):
+        rows.append({"style": "phase", "text": f"Round {number}: {_PHASES.get(phase, phase)}"})
+        for seat, group in groupby(filter(_is_worth_a_row, in_phase), lambda event: event["seat"]):
+            same = [*group]
+            chose = any(event.get("forced") is False for event in same)
+            if seat is None:
+                rows += [_row(setup, event) for event in same]
+            else:
+                rows.append({"style": "event", "seat": seat, "text": _turn(setup, same), "decision": chose})
+    return rows + ([*_ranks(events[-1])] if events and events[-1]["kind"] == "end" else [])
+
+
+def _turn(setup: Setup, events: list[Event]) -> str:
+    fuel = [event for event in events if event["kind"] == "fuel"]
+    tokens = [f"{count} {name}" for name, count in Counter(event["fuel"] for event in fuel).items()]
+    bought = [f"buys {series(tokens)} for {-sum(event['money'] for event in fuel)}"] if fuel else []
+    others = [e for e in events if e["kind"] != "fuel" and (e["kind"] != "pass" or "card" in e)]
+    return ", ".join(bought + [told(setup, event) for event in others]) or told(setup, events[0])
 
 
 def _is_worth_a_row(event: Event) -> bool:

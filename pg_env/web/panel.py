@@ -35,7 +35,9 @@ def panel_sections(position: Position) -> Iterator[str]:
 
 def _tag(name: str, classes: str, *children: str, **attributes: str) -> _Html:
     given = "".join(
-        f' {key}="{escape(value)}"' for key, value in ({"class": classes} | attributes).items() if value
+        f' {key.replace("_", "-")}="{escape(value)}"'
+        for key, value in ({"class": classes} | attributes).items()
+        if value
     )
     inside = "".join(child if isinstance(child, _Html) else escape(child) for child in children)
     return _Html(f"<{name}{given}>{inside}</{name}>")
@@ -75,6 +77,7 @@ def _slot(slot: Slot, in_auction: bool) -> _Html:
         _tag("span", "tag", tags),
         _tag("div", "", _arrows(slot.card.effect)),
         style=_stripe(slot.card),
+        data_card=str(slot.card.name),
     )
 
 
@@ -99,9 +102,17 @@ def _track(name: str, prices: Sequence[int], tokens: int) -> _Html:
     for price, same in groupby(prices):
         size = len([*same])
         gone = 100 * min(max(empty, 0), size) / size
-        groups.append(_tag("span", "", style=f"flex:{size};--gone:{gone:.0f}%", title=f"{price} Elektro"))
+        groups.append(
+            _tag(
+                "span",
+                "",
+                style=f"flex:{size};--gone:{gone:.0f}%",
+                title=f"{price} Elektro",
+                data_price=str(price),
+            )
+        )
         empty -= size
-    return _tag("div", "track", *groups, style=f"color:{palette.KINDS[name]}")
+    return _tag("div", "track", *groups, style=f"color:{palette.KINDS[name]}", data_fuel=name)
 
 
 def _company(position: Position, company: Company) -> _Html:
@@ -112,6 +123,7 @@ def _company(position: Position, company: Company) -> _Html:
             _tag("b", "", str(card.name)),
             f" {_arrows(card.effect)}" + f" x{copies}" * (copies > 1),
             style=_stripe(card),
+            data_card=str(card.name),
         )
         for cards, is_spare in ((company.cards, False), (company.spare, True))
         for card, copies in Counter(cards).items()

@@ -1,5 +1,4 @@
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -20,26 +19,12 @@ SMALLEST_TEXT = """(root) => Math.min(...[...root.querySelectorAll("*")]
     .filter((node) => node.getClientRects().length)
     .map((node) => parseFloat(getComputedStyle(node).fontSize) * (node.getScreenCTM?.().a ?? 1)))"""
 MARKUP = ["</script><script>window.ran=1</script>", '<img src=x onerror="window.ran=1">', "<!--$GAME&amp;"]
-FLAGS = (
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-)
 
 
 def page_of(game, folder, *flags):
     game.save(folder / "game.json")
     assert main(["replay", str(folder / "game.json"), *flags]) == 0
     return folder / "game.html"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if path is None:
-        pytest.skip("needs Chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=FLAGS)
 
 
 @pytest.fixture
