@@ -122,8 +122,8 @@ class FrozenChoiceNetwork(Network):
             by_family = [g.Concat(*outputs, axis=0) for outputs in zip(*parts, strict=True)]
             logits, wins = (g.ScatterND(output, g.Concat(*rows, axis=0), output) for output in by_family)
         if self.win_bonus:
-            flags = np.arange(SITUATION_SIZE + WINS_COLUMN, SIZE, CHOICE_SIZE)
-            logits += g.Gather(observations, flags, axis=1) * self.win_bonus
+            flags = g.Slice(observations, [SITUATION_SIZE + WINS_COLUMN], [SIZE], [1], [CHOICE_SIZE])
+            logits += flags * self.win_bonus
         return g.model(logits=g.Where(masks, logits, -np.inf), wins=wins)
 
     def module(self) -> "nn.Module":
