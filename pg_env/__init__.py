@@ -38,6 +38,7 @@ _LATE: dict[str, tuple[str, str | None]] = {
     "PolicySearch": ("pg_env.agents.search", "PolicySearch"),
     "analyse": ("pg_env.agents.analysis", "analyse"),
     "demonstrations": ("pg_env.training.demonstrations", "demonstrations"),
+    "evaluate": ("pg_env.tournament.scorecard", "evaluate"),
     "load_policy": ("pg_env.agents.policies.files", "load_policy"),
     "open_spiel": ("pg_env.open_spiel", None),
     "review": ("pg_env.agents.analysis", "review"),

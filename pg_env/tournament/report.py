@@ -43,10 +43,7 @@ def headline(summary: Summary) -> str:
 
 def print_report(summary: Summary) -> None:
     """Print the summary on standard output."""
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 10_000  # a log keeps each row on one line
-    agents = ranked(summary)
+    console, agents = _console(), ranked(summary)
     console.print(f"{headline(summary)}. Chance is {1 / summary['players']:.1%}.")
     header = ["agent", "win rate", "95% interval", "rating", "mean rank", "powered", "seats"]
     tables = [_table(header + ["retries"] * ("retries" in summary), map(_standing, agents))]
@@ -117,6 +114,33 @@ def _head_to_head(summary: Summary, names: list[str]) -> Table:
         for number, name in enumerate(names, 1)
     )
     return _table(["finishes ahead of", *(f"{number + 1}." for number in range(len(names)))], rows)
+
+
+def print_scorecard(card: dict[str, Any]) -> None:
+    """Print a scorecard on standard output."""
+
+    def named(match: dict[str, Any]) -> str:
+        options = ", every option" * bool(match["options"])
+        return f"{match['opponent']} on {match['board']}, {match['players']} players{options}"
+
+    console, kind = _console(), "The standard scorecard" if card["standard"] else "A non-standard scorecard"
+    console.print(f"{kind} of {printable(card['agent'])}, suite {card['suite']}.\n")
+    rows = (
+        [named(match), *map(_percent, (match["chance"], match["win_rate"], *match["interval"]))]
+        + [f"{match[key]:,}" for key in ("games", "truncated", "forfeits")]
+        for match in card["matches"]
+    )
+    header = ["against", "chance", "win rate", "95% from", "to", "games", "truncated", "forfeits"]
+    console.print(_table(header, rows))
+    for match in card["cannot_play"]:
+        console.print(f"Not played against {named(match)}: {printable(match['cause'])}")
+
+
+def _console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 10_000  # a log keeps each row on one line
+    return console
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
