@@ -87,6 +87,21 @@ def test_a_position_comes_back_and_plays_on_as_the_original(case):
     assert len(check_whole_game(case, 0, every=500)) > 3
 
 
+@pytest.mark.parametrize("promo", ["transformer", "theme_park", "supply_contract"])
+def test_a_promo_auction_amid_the_building_phase_comes_back(promo):
+    table = TABLE | {"phase": "building", "to_move": 1, "market": [3, 6, 7, 9, 11, 12, 14, 15]}
+    table |= {"houses": [["Essen", "Duisburg"], ["Hamburg", "Kiel"], ["Berlin"]]}
+    games = (Game.from_snapshot(table, "germany_2004", seed=seed, promos=[promo]) for seed in range(999))
+    game = next(game for game in games if game.deal()["deck"][0] == promo)
+    game.play("build Lübeck")
+    assert game.snapshot()["auction"]["card"] == promo
+    final = play_randomly(game.clone())
+    deal = rest_of_deal(game, final)
+    twin = Game.from_snapshot(game.snapshot(), "germany_2004", deal=deal, promos=[promo])
+    assert seen(twin) == seen(game)
+    assert seen(play_randomly(twin)) == seen(final)
+
+
 def midgame(case, seed=1, decisions=70):
     snapshot = play_randomly(case.game(), decisions=decisions).snapshot()
     return Game.from_snapshot(snapshot, case.variant, seed=seed, **case.options)
