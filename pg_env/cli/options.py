@@ -14,12 +14,6 @@ VARIANT_HELP = f"{', '.join(BUILT_IN)}, or the path of a board file."
 
 VariantFlag = Annotated[str, typer.Option("--variant", help=VARIANT_HELP)]
 PlayersFlag = Annotated[int, typer.Option("--players", help="2 to 6. Two play against the Trust.")]
-AreasFlag = Annotated[
-    str | None, typer.Option("--areas", help="Comma-separated; by default drawn at random.")
-]
-PromosFlag = Annotated[str | None, typer.Option("--promos", help="Comma-separated promo cards, or all.")]
-StartingCitiesFlag = Annotated[bool, typer.Option("--starting-cities", help="Mark default starting cities.")]
-MaxRoundsFlag = Annotated[int, typer.Option("--max-rounds", help="Truncate a game after this many rounds.")]
 OverrideFlag = Annotated[
     list[str] | None,
     typer.Option(
@@ -36,27 +30,12 @@ def split(words: str) -> list[str]:
     return [word.strip() for word in words.split(",") if word.strip()]
 
 
-def game_options(
-    areas: str | None,
-    promos: str | None,
-    starting_cities: bool,
-    max_rounds: int,
-    overrides: list[str] | None = None,
-) -> dict[str, Any]:
-    """Return the flags as the keyword arguments of `Game`."""
-    cards = split(promos or "")
-    return {
-        "areas": None if areas is None else split(areas),
-        "promos": cards[0] if len(cards) == 1 else cards,
-        "starting_cities": starting_cities,
-        "max_rounds": max_rounds,
-    } | ({"overrides": parse_overrides(overrides)} if overrides else {})
-
-
 def _game_flags(
-    areas: AreasFlag = None,
-    promos: PromosFlag = None,
-    starting_cities: StartingCitiesFlag = False,
+    areas: Annotated[str | None, typer.Option(help="Comma-separated; by default drawn at random.")] = None,
+    promos: Annotated[str | None, typer.Option(help="Comma-separated promo cards, or all.")] = None,
+    starting_cities: Annotated[
+        bool, typer.Option("--starting-cities", help="Mark default starting cities.")
+    ] = False,
     max_rounds: Annotated[
         int | None, typer.Option(help="Truncate a game after this many rounds; by default 100.")
     ] = None,

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,6 +22,7 @@ VARIANTS_HELP = (
 )
 
 
+@flags.takes_game_options
 def tournament(
     agents: Annotated[list[str], typer.Argument(help=AGENTS_HELP)],
     variant: Annotated[list[str] | None, typer.Option(help=VARIANTS_HELP)] = None,
@@ -59,16 +60,8 @@ def tournament(
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Play on this Ray cluster; local starts one.")
     ] = None,
-    areas: flags.AreasFlag = None,
-    promos: flags.PromosFlag = None,
-    starting_cities: flags.StartingCitiesFlag = False,
-    max_rounds: flags.MaxRoundsFlag = 100,
-    overrides: flags.OverrideFlag = None,
-    bids: Annotated[str, typer.Option(help="The bids that actions offer: ladder or all.")] = "ladder",
-    hidden_money: Annotated[
-        bool, typer.Option("--hidden-money", help="Hide opponents' money from observations.")
-    ] = False,
     as_json: flags.JsonFlag = False,
+    **options: Any,
 ) -> None:
     """Play agents against each other, with the seats rotated on each deal."""
     from pg_env.tournament.run import run_tournament
@@ -91,9 +84,7 @@ def tournament(
                 cross_play=cross_play,
                 ray=ray,
                 progress=True,
-                bids=bids,
-                hidden_money=hidden_money,
-                **flags.game_options(areas, promos, starting_cities, max_rounds, overrides),
+                **options,
             )
     except KeyboardInterrupt:
         if out is not None:

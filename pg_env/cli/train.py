@@ -17,6 +17,7 @@ _OPPONENTS_HELP = (
 )
 
 
+@options.takes_game_options
 def train(
     variant: Annotated[str, typer.Option(help=_VARIANT_HELP)] = "germany",
     players: Annotated[str, typer.Option(help="2 to 6, or several, as in 3,4.")] = "4",
@@ -38,14 +39,8 @@ def train(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Change a hyperparameter. Repeatable."),
     ] = None,
-    areas: options.AreasFlag = None,
-    promos: options.PromosFlag = None,
-    starting_cities: options.StartingCitiesFlag = False,
-    max_rounds: options.MaxRoundsFlag = 100,
-    bids: Annotated[str, typer.Option(help="The bids that actions offer: ladder or all.")] = "ladder",
-    hidden_money: Annotated[bool, typer.Option("--hidden-money", help="Hide the others' money.")] = False,
-    overrides: options.OverrideFlag = None,
     as_json: options.JsonFlag = False,
+    **game: Any,
 ) -> None:
     """Train a policy with PPO. Repeat the command to resume an interrupted run."""
     from pg_env.training import run
@@ -66,9 +61,7 @@ def train(
         threads=threads,
         device=device,
         hyperparameters=_hyperparameters(changes or []),
-        bids=bids,
-        hidden_money=hidden_money,
-        **options.game_options(areas, promos, starting_cities, max_rounds, overrides),
+        **game,
     )
     if os.environ.get("RANK", "0") != "0" and "WORLD_SIZE" in os.environ:
         return  # Under torchrun the first process speaks for all.

@@ -27,7 +27,7 @@ def slips(board: Board, given: Container[str]) -> list[str]:
     first_table: dict[tuple[str, str], str] = {}
     for players, table in board.players.items():
         idle = idle_values(board, int(players))
-        if (table.step2_cities or 0) >= table.end_cities:
+        if (table.step2_cities or 0) >= max(table.end_cities, 2):
             idle["step2_cities"] = "is not below end_cities, so the game ends before it starts Step 2"
         for fault in idle.items():
             first_table.setdefault(fault, players)

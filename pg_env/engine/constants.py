@@ -178,7 +178,7 @@ def _fill_distances(r: classic.Rules, edges: list[tuple[int, int, int]]) -> None
     words = -(-cities // WORD)
     if len(zones) * cities * words > len(r.distances):
         return
-    r.distance_words, ends = words, np.array(edges)[:, :2]
+    r.distance_words, ends = words, np.array([edge[:2] for edge in edges], np.int64).reshape(-1, 2)
     tables = r.distances[: len(zones) * cities * words].reshape(len(zones), cities, -1)
     for table, zone in zip(tables, zones, strict=True):
         inside = zone >> r.area[:cities] & 1 == 1

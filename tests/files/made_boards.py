@@ -49,8 +49,9 @@ def random_board(rules, seed):
 
     wild = rng.choice([0.02, 0.2, 0.6])
     areas = 1 if rule_set.staged_deck else number(1, 4, limits.MAX_AREAS)
+    most_spaces = 1 if rule_set.staged_deck else 3
     cities = [
-        {"name": f"c{i}", "area": f"a{i % areas}", "spaces": rising(rng.randint(1, 3))}
+        {"name": f"c{i}", "area": f"a{i % areas}", "spaces": rising(rng.randint(1, most_spaces))}
         for i in range(number(areas, 40, limits.MAX_CITIES))
     ]
     pairs = {(i - areas if i >= areas else i - 1, i) for i in range(1, len(cities))}
@@ -66,7 +67,7 @@ def random_board(rules, seed):
         "boxed_sockets": number(0, 0, len(numbers) - plugs),
     }
     if not rule_set.staged_deck:
-        table["step2_cities"] = number(1, 8, 20)
+        table["step2_cities"] = min(number(1, 8, 20), max(table["end_cities"] - 1, 1))
     if not rule_set.is_outpost and table["areas"] == areas and rng.random() < 0.3:
         table["blocked"] = {str(cities[0]["spaces"][0]): 1}
     board = {

@@ -89,11 +89,11 @@ def test_the_sample_of_format_1_still_opens():
     assert board["plants"] == Game("germany").board()["plants"]
 
 
-def test_the_sample_of_format_1_plays_as_it_did_in_the_first_release():
-    setup = setup_from_source(json.dumps(load_board(SAMPLE).to_data()), 3, {}, rules_revision=1)
-    agents = [pg_env.make_agent(name) for name in ("heuristic", "greedy")]
+def test_the_sample_of_format_1_plays_as_it_did_in_release_0_2():
+    setup = setup_from_source(json.dumps(load_board(SAMPLE).to_data()), 3, {}, rules_revision=2)
+    agents = [pg_env.make_agent(name) for name in ("random", "greedy")]
     games = play_games(setup, agents, np.tile([1, 2, 2], (20, 1)), 0, np.arange(20))
-    assert (games.money.sum(axis=0).tolist(), games.decisions.sum()) == ([536, 241, 238], 2464)
+    assert (games.money.sum(axis=0).tolist(), games.decisions.sum()) == ([163, 222, 291], 2165)
 
 
 @pytest.mark.parametrize("variant", VARIANTS + EXPANSIONS)

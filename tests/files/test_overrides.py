@@ -1,5 +1,6 @@
 """Changing a board's values and rules, and the digest that tells one game from another."""
 
+import dataclasses
 import json
 import pickle
 import re
@@ -12,7 +13,9 @@ from rules.arranging import play, position, see
 
 import pg_env
 from pg_env import Game
+from pg_env.cli import main
 from pg_env.cli.options import parse_overrides
+from pg_env.engine.options import Options
 from pg_env.engine.setup import make_setup, setup_from_source
 from pg_env.envs.common import EnvSettings
 
@@ -228,3 +231,11 @@ def test_the_entities_refuse_prices_that_they_cannot_show():
     cities = [city | {"spaces": [300, 400, 500]} for city in pg_env.Game().board()["cities"]]
     with pytest.raises(ValueError, match="prices up to 255"):
         pg_env.Game(overrides={"cities": cities}).observe(0, "entities")
+
+
+@pytest.mark.parametrize("command", ["play", "tournament", "train"])
+def test_every_command_that_makes_games_takes_every_option_of_a_game(command, capsys):
+    assert main([command, "--help"]) == 0
+    flags = capsys.readouterr().out.split()
+    for field in dataclasses.fields(Options):
+        assert "--" + field.name.replace("_", "-").replace("overrides", "override") in flags

@@ -140,7 +140,15 @@ def test_any_accepted_board_plays_to_the_end(rules, tmp_path):
         except ValueError:
             continue
         accepted += 1
+        spaces = {name: game.layout_of(name).encoder.space() for name in ("floats", "choices")}
         while game.to_move is not None:
+            legal = {move for move in game.legal_moves() if not move.startswith("bid ")}
+            assert legal <= {*map(game.move_of, game.action_mask().nonzero()[0])} <= {*game.legal_moves()}
+            assert all(game.observe(None, name) in space for name, space in spaces.items())
+            assert game.action_mask("choices").sum() == len(game.choices())
+            trial = game.clone()
+            for move in rng.choice(game.choices()):
+                trial.play(move)
             game.step(random_action(game, rng))
         assert min(game.snapshot()["money"]) >= 0
         assert np.isfinite(game.observe()).all()

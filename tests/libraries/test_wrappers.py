@@ -16,7 +16,10 @@ def test_torchrl_registers_the_info_of_a_single_environment(observation):
     envs = pytest.importorskip("torchrl.envs")
     made = gymnasium.make(GERMANY, observation=observation, mask_in_observation=True, max_rounds=2)
     env = envs.GymWrapper(made, categorical_action_encoding=True).auto_register_info_dict()
-    steps = env.rollout(500)["next"]
+    first_legal = pytest.importorskip("tensordict.nn").TensorDictModule(
+        lambda mask: mask.argmax(), ["mask"], ["action"]
+    )
+    steps = env.rollout(500, first_legal)["next"]
     assert steps["truncated"][-1] and steps["rounds"][-1] == 2
     assert steps["action_mask"].any(dim=-1).all()
 

@@ -83,3 +83,14 @@ def test_a_copy_with_the_games_own_seed_does_not_repeat_its_shuffle():
     for world in (before.determinize(0), pg_env.Positions.of([before]).determinize(0).game(0)):
         world.play(move)
         assert [] != world.deal()["shuffles"] != game.deal()["shuffles"]
+
+
+def test_the_heuristic_does_not_read_hidden_money():
+    bot = pg_env.make_agent("heuristic")
+    for seed in range(8):
+        game = pg_env.Game("germany", 3, seed=seed, hidden_money=True)
+        while (seat := game.to_move) is not None:
+            other, move = game.clone(), bot.choose(game)
+            other.raw.states["money"][0, [rival for rival in range(3) if rival != seat]] = 500 * (seed % 2)
+            assert bot.choose(other) == move
+            game.play(move)

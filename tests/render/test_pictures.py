@@ -9,7 +9,7 @@ from cases import PLAIN_CASES, Case, play_randomly, positions
 from files.made_boards import grid_board, random_board, second_outpost, written
 from PIL import Image
 
-from pg_env import EXPANSIONS, VARIANTS, Game, extras, generate_board
+from pg_env import EXPANSIONS, VARIANTS, Game, generate_board
 from pg_env.render import palette, panel
 from pg_env.render.map import map_of
 from pg_env.render.pixels import SCALE, stamp_of
@@ -17,6 +17,7 @@ from pg_env.render.placement import links_under_cities
 from pg_env.render.position import Position
 from pg_env.render.scene import scene_of
 from pg_env.render.shapes import Box, Polygon, Text
+from pg_env.support import extras
 
 SVG = "{http://www.w3.org/2000/svg}"
 PROMOS = {"promos": "all", "starting_cities": True}

@@ -27,7 +27,7 @@ def test_the_text_holds_the_position(case):
         assert ("Auction" in text) == (table["auction"] is not None)
         assert max(map(len, text.splitlines())) <= WIDTH
         for seat, money in enumerate(table["money"]):
-            assert f"Seat {seat}: {money} Elektro" in text
+            assert (f"Seat {seat}: {money} Elektro" in text) != game.raw.setup.options.hidden_money
         for city in [*table["houses"][0], *table.get("marked", ()), *table.get("blocked", ())]:
             assert city in text
         assert text == str(game.determinize(played))

@@ -113,7 +113,8 @@ def _wins_by_ending(s: State, r: Rules, w: Weights, powered: int, money: int) ->
     for rival in range(r.players):
         if rival == s.seat:
             continue
-        output, cities, left = _rival_output(s, r, rival), s.cities[rival], s.money[rival]
+        output, cities = _rival_output(s, r, rival), s.cities[rival]
+        left = s.money[s.seat if r.hidden_money else rival]
         if output >= powered and not _has_built(s, r, rival):
             more, left = affordable(s, r, rival, int(left * w.rival_reach), output - cities)
             cities += more
