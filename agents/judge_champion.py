@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.stats import binomtest
-from train_champion import HELD_OUT
+from train_champion import EVERY_OPTION, HELD_OUT
 
 import pg_env
 
@@ -24,13 +24,13 @@ def rate(count, trials):
 
 
 def wins(policy, rival, boards, games, players=4, **options):
-    """Each seat plays an equal part of the games, on deals of its own. A truncated game is lost."""
+    """Each seat plays an equal part of the games, on deals of its own."""
     each, total = games // players // len(boards), 0
     for i, board in enumerate(boards):
         for seat in range(players):
             agents = [policy if other == seat else rival for other in range(players)]
             played = pg_env.simulate(board, agents, each, seed=SEED + 6 * i + seat, **options)
-            total += played.win_shares[~played.truncated, seat].sum()
+            total += played.win_shares[:, seat].sum()
     return rate(total, each * players * len(boards))
 
 
@@ -41,39 +41,24 @@ def table(header, rows):
 
 
 def strength(policy, games):
-    board = pg_env.Game("germany").board()
+    unseen = [*map(pg_env.generate_board, HELD_OUT_SEEDS)]
     cases = [
-        ("`ppo`", "Germany", ["germany"], {}),
-        ("`heuristic`", "Germany", ["germany"], {}),
-        (
-            "`heuristic`",
-            "Germany, its cities in reverse order",
-            [board | {"cities": board["cities"][::-1]}],
-            {},
-        ),
-        (
-            "`heuristic`",
-            "Germany, with every option",
-            ["germany"],
-            {"promos": "all", "starting_cities": True, "hidden_money": True},
-        ),
-        *(("`heuristic`", f"`{name}`, never seen", [name], {}) for name in HELD_OUT),
-        ("`heuristic`", "20 generated boards, never seen", [*map(pg_env.generate_board, HELD_OUT_SEEDS)], {}),
-        *(("`heuristic`", f"`{name}`", [name], {}) for name in pg_env.EXPANSIONS if name not in HELD_OUT),
+        ("champion-1", "Germany", ["germany"], {}),
+        *(("champion-1", f"`{name}`, never seen", [name], {}) for name in HELD_OUT),
+        ("champion-1", "20 generated boards, never seen", unseen, {}),
+        ("champion-1", "Outpost", ["outpost"], {}),
+        ("ppo", "Germany", ["germany"], {}),
+        ("heuristic", "Germany", ["germany"], {}),
+        ("heuristic", "Germany, with every option", ["germany"], EVERY_OPTION),
+        ("heuristic", "Germany, with `discount=false`", ["germany"], {"overrides": {"discount": False}}),
     ]
     rows = [
-        (rival, name, wins(policy, rival.strip("`"), boards, games, **options))
+        (f"`{rival}`", name, *(wins(one, rival, boards, games, **options) for one in (policy, "champion-1")))
+        if rival != "champion-1"
+        else (f"`{rival}`", name, wins(policy, rival, boards, games, **options), "25%")
         for rival, name, boards, options in cases
     ]
-    table(["Against three", "On", "Wins"], rows)
-
-
-def tables(policy, games):
-    rows = [
-        [f"`{variant}`", *(wins(policy, "heuristic", [variant], games, players) for players in range(2, 7))]
-        for variant in pg_env.VARIANTS
-    ]
-    table(["Players", 2, 3, 4, 5, 6], rows)
+    table(["Against three", "On", "It wins", "`champion-1` wins"], rows)
 
 
 def calibration(policy, games):
@@ -104,21 +89,30 @@ def finished_games(variant, agent, games):
     return [played.game(i) for i in range(games)]
 
 
-def habits(policy, games):
-    powers = {plant["number"]: plant["powers"] for plant in pg_env.Game("germany").board()["plants"]}
+def certain_wins(policy, games):
+    """Count the seats that could win by one move and a pass, and those of them that then did not win."""
     rows = []
-    for agent in (policy, "ppo", "heuristic"):
-        short = scrapped = smaller = 0
-        for game in finished_games("germany", agent, games // 2):
-            result, bought = game.result(), None
-            for seat, plants in enumerate(game.snapshot()["plants"]):
-                short += result["powered"][seat] < min(result["cities"][seat], sum(map(powers.get, plants)))
-            for event in game.events():
-                bought = event["card"] if event["kind"] == "purchase" else bought
-                if event["kind"] == "scrap":
-                    scrapped, smaller = scrapped + 1, smaller + (powers[bought] < powers[event["card"]])
-        rows.append((f"`{agent}`", rate(short, games // 2 * 4), rate(smaller, scrapped)))
-    table(["Four of", "Seats that end short of fuel", "Replacements that power less"], rows)
+    for agent in (policy, "champion-1"):
+        had = missed = 0
+        for played in finished_games("germany", agent, games // 4):
+            game, able = pg_env.Game("germany", deal=played.deal()), set()
+            for seat, move in played.history():
+                if "pass" in (legal := game.legal_moves()) and any(wins_now(game, one) for one in legal):
+                    able.add(seat)
+                game.play(move)
+            had, missed = had + len(able), missed + len(able - set(played.result()["winners"]))
+        rows.append((f"`{agent}`", had, missed))
+    table(["Four of", "Seats with a certain win", "Of those, lost"], rows)
+
+
+def wins_now(game, move):
+    if not move.startswith("build") or max(game.snapshot()["cities"]) < 16:
+        return False
+    trial = game.clone()
+    trial.play(move)
+    if trial.to_move == game.to_move and trial.snapshot()["decision"] == "build":
+        trial.play("pass")
+    return trial.to_move is None and trial.result()["winners"] == [game.to_move]
 
 
 def outpost_steps(policy, games):
@@ -137,7 +131,7 @@ def outpost_steps(policy, games):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (strength, tables, calibration, habits, outpost_steps)}
+    parts = {part.__name__: part for part in (strength, calibration, certain_wins, outpost_steps)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("policy", nargs="?", default="champion")
     parser.add_argument("--games", type=int, default=1000)

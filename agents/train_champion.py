@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from itertools import cycle
 from typing import Any
 
+import numpy as np
+
 import pg_env
 from pg_env.agents.policies.files import join
 
@@ -31,6 +33,7 @@ SWITCHES = [
     {"lowest_leaves_each_round": True},
     {"cities_break_ties": True, "end_cities": 15},
 ]
+CALIBRATION_STEPS = 300
 MINUTES = {"classic": 92, "outpost": 12}
 
 
@@ -86,9 +89,19 @@ def train(family: str) -> None:
 
 
 def ship() -> None:
+    """Join the two networks, and fix the scales of their int8 layers on games that they play."""
     classic, outpost = (pg_env.load_policy(f"runs/champion-{family}/policy.npz") for family in MINUTES)
     both = join(classic, outpost, "the classic boards and Outpost, with 2 to 6 players")
-    both.save("runs/champion.npz")
+    both.save("runs/champion-float32.npz")
+    seen = []
+    for games in (classic_games(), 4 * outpost_games()):
+        envs = pg_env.SelfPlayEnv(games, num_envs=len(games), observation="choices")
+        batch = envs.reset(seed=0)
+        for _ in range(CALIBRATION_STEPS):
+            seen.append(batch.observation)
+            batch = envs.step(both.act(batch.observation, batch.action_mask))
+    both.network = both.network.quantized(np.concatenate(seen))
+    both.save("pg_env/agents/policies/champion-2.npz")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ game.play(pg_env.make_agent("search:playouts=4").choose(game))
 pg_env.SelfPlayEnv(variant, num_envs=1).reset()
 envs = gymnasium.make_vec("PowerGrid/Custom-v0", 1, board=variant)
 envs.step(envs.reset()[1]["action_mask"].argmax(axis=1))
+game.play(pg_env.make_agent("search:policy=champion,playouts=4").choose(game))
+pg_env.SelfPlayEnv(variant, num_envs=1, observation="choices").reset()
 """
 
 
