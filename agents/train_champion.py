@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 
 import pg_env
+from pg_env.agents.policies.choice_network import FIRST_ZERO, LARGEST_WEIGHT, is_residual
 from pg_env.agents.policies.files import join
+from pg_env.encoding.choices.columns import SITUATION_SIZE
 
 HELD_OUT = ("france", "quebec", "spain_portugal")
 GENERATOR_SEEDS = range(60)  # All others are held out.
@@ -88,19 +90,40 @@ def train(family: str) -> None:
     print(run)
 
 
+def quantize(arrays: dict[str, np.ndarray], inputs: np.ndarray) -> None:
+    """Round the hidden layers to int8, row by row, and let later rows make up for each one's error.
+
+    This is GPTQ (Frantar and others, 2022). Plain rounding changes the best choice several times as often.
+    """
+    for i in range(sum(name.startswith("bias_") for name in arrays) - 1):
+        weight, zero = arrays[f"weight_{i}"], 0 if i else FIRST_ZERO
+        scales = np.maximum(inputs.max(axis=0) / (255 - zero), -inputs.min(axis=0) / max(zero, 1))
+        scales = np.sqrt(np.maximum(scales, np.median(scales)) * scales.max())  # Other games need room.
+        scaled, rounded = (weight * scales[:, None]).astype(float), inputs / scales
+        steps, products = np.abs(scaled).max(axis=0) / LARGEST_WEIGHT, (rounded.T @ rounded).astype(float)
+        damped = products + 0.01 * np.median(np.diag(products)) * np.eye(len(products))
+        upper = np.linalg.cholesky(np.linalg.inv(damped)).T
+        for row in range(len(scaled)):
+            whole = np.rint(scaled[row] / steps).clip(-LARGEST_WEIGHT, LARGEST_WEIGHT)
+            scaled[row:] -= np.outer(upper[row, row:] / upper[row, row], scaled[row] - whole * steps)
+        outputs = np.maximum(inputs @ weight + arrays[f"bias_{i}"], 0)
+        inputs = inputs + outputs if is_residual(i, weight) else outputs
+        found = {"weight": scaled / scales[:, None], "scales": scales, "steps": steps}
+        arrays |= {f"{name}_{i}": array.astype(np.float32) for name, array in found.items()}
+
+
 def ship() -> None:
     """Join the two networks, and fix the scales of their int8 layers on games that they play."""
     classic, outpost = (pg_env.load_policy(f"runs/champion-{family}/policy.npz") for family in MINUTES)
     both = join(classic, outpost, "the classic boards and Outpost, with 2 to 6 players")
     both.save("runs/champion-float32.npz")
-    seen = []
-    for games in (classic_games(), 4 * outpost_games()):
+    for family, games in (("classic", classic_games()), ("outpost", 4 * outpost_games())):
         envs = pg_env.SelfPlayEnv(games, num_envs=len(games), observation="choices")
-        batch = envs.reset(seed=0)
+        batch, seen = envs.reset(seed=0), []
         for _ in range(CALIBRATION_STEPS):
-            seen.append(batch.observation)
+            seen.append(batch.observation[:, :SITUATION_SIZE])
             batch = envs.step(both.act(batch.observation, batch.action_mask))
-    both.network = both.network.quantized(np.concatenate(seen))
+        quantize(both.network.weights[family], np.concatenate(seen))
     both.save("pg_env/agents/policies/champion-2.npz")
 
 

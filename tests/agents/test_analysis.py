@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,11 @@ from cases import Case, play_randomly
 from render.miser import Miser
 
 import pg_env
-from pg_env import Game, analyse, load_policy, review
+from pg_env import Game, load_policy
 from pg_env.cli import main
 
-CHAMPION = pg_env.make_agent("champion-1")
+CHAMPION = pg_env.make_agent("champion-1")  # It never changes, and it can let a win go.
+analyse, review = (partial(function, policy=CHAMPION.policy) for function in (pg_env.analyse, pg_env.review))
 
 
 def until(game, stop):
@@ -121,7 +123,7 @@ def test_no_move_is_blamed_for_the_card_that_it_turns_up():
 def test_a_users_evaluator_can_judge():
     game = Game("bremen", 3, seed=0)
     game.play(game.legal_moves()[0])
-    found = analyse(game, ["bid 50"], Miser(), playouts=12, phases=0)
+    found = analyse(game, ["bid 50"], policy=Miser(), playouts=12, phases=0)
     assert (found[-1]["move"], found[-1]["chance"]) == ("bid 50", pytest.approx(1 / 103))
 
 

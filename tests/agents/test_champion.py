@@ -9,11 +9,12 @@ from cases import Case
 from children import python
 
 import pg_env
-from pg_env.agents.policies.choice_network import FrozenChoiceNetwork
+from pg_env.agents.policies.choice_network import FIRST_ZERO, LARGEST_WEIGHT, FrozenChoiceNetwork, _in_int8
 from pg_env.agents.policies.files import SHIPPED, join
-from pg_env.agents.policies.network import Session
+from pg_env.agents.policies.network import Graph, Session
 from pg_env.agents.policies.policy import Policy
 from pg_env.encoding.choices.columns import WINS_COLUMN
+from pg_env.engine.moves import first_move
 from pg_env.render.position import games_so_far
 
 EVERY_OPTION = {"promos": "all", "starting_cities": True, "hidden_money": True, "bids": "all"}
@@ -53,12 +54,25 @@ def test_it_judges_every_position_of_a_game(champion, variant, players, options)
     np.testing.assert_allclose(chances[-1], positions.outcomes().win_shares[-1])
 
 
-def test_it_plays_the_move_with_the_highest_prior(champion):
-    positions, agent = positions_of_a_game(), pg_env.make_agent("champion")
-    priors, _ = champion.evaluate(positions)
+def test_the_first_champion_plays_the_move_with_the_highest_prior():
+    positions, agent = positions_of_a_game(), pg_env.make_agent("champion-1")
+    priors, _ = agent.policy.evaluate(positions)
     for i in range(len(positions) - 1):
         game = positions.game(i)
         assert priors[i, game.action_of(agent.choose(game))] > priors[i].max() - 1e-4
+
+
+@pytest.mark.parametrize("variant", ["germany", "outpost"])
+def test_it_plays_one_game_in_a_batch_through_the_choices_and_move_by_move(champion, variant):
+    played = pg_env.simulate(variant, ["champion"] * 3, 5, seed=4, keep_moves=True).game(0).history()
+    game = pg_env.Game(variant, 3, seed=4)
+    while game.to_move is not None:
+        game.step(champion.act(game.observe(None, "choices"), game.action_mask("choices")), "choices")
+    assert game.history() == played
+    # A new agent for each position cannot remember a choice that it has begun.
+    assert [champion.agent().choose(one) for one in games_so_far(game)[:150]] == [
+        move for _, move in played[:150]
+    ]
 
 
 def test_it_samples_by_its_priors(champion):
@@ -67,7 +81,7 @@ def test_it_samples_by_its_priors(champion):
     row = int(priors.max(axis=1).argmin())
     worlds = positions.take([row] * 2000).determinize(seed=0)
     moves = champion.agent(temperature=1).moves(worlds.raw, worlds.raw.all_rows)
-    counts = np.bincount(worlds.layout.encoder.actions_of(moves), minlength=priors.shape[1])
+    counts = np.bincount(worlds.layout.encoder.actions_of(first_move(moves)), minlength=priors.shape[1])
     np.testing.assert_allclose(counts / 2000, priors[row], atol=0.04)
 
 
@@ -149,7 +163,10 @@ def decisions(observation, *variants):
     return [np.concatenate(arrays)[order] for arrays in zip(*seen, strict=True)]
 
 
-@pytest.mark.parametrize(("name", "variants"), [("champion", ["germany", "outpost"]), ("ppo", ["germany"])])
+@pytest.mark.parametrize(
+    ("name", "variants"),
+    [("champion-1", ["germany", "outpost"]), ("champion-2", ["germany", "outpost"]), ("ppo", ["germany"])],
+)
 def test_a_row_scores_the_same_alone_in_any_batch_and_in_the_exported_file(name, variants, tmp_path):
     policy = pg_env.load_policy(name)
     observations, masks = decisions(policy.observation, *variants)
@@ -167,12 +184,29 @@ def test_a_row_scores_the_same_alone_in_any_batch_and_in_the_exported_file(name,
         np.testing.assert_array_equal(exported[0], logits[rows])
 
 
-@pytest.mark.parametrize(("name", "variants"), [("champion", ["germany", "outpost"]), ("ppo", ["germany"])])
+@pytest.mark.parametrize(("name", "variants"), [("champion-1", ["germany", "outpost"]), ("ppo", ["germany"])])
 def test_its_module_computes_what_it_does(name, variants):
     torch, policy = pytest.importorskip("torch"), pg_env.load_policy(name)
     observations, masks = decisions(policy.observation, *variants)
     logits = policy.module()(torch.from_numpy(observations), torch.from_numpy(masks))[0]
     np.testing.assert_allclose(logits.detach(), policy.logits(observations, masks), atol=1e-3)
+
+
+def test_in_int8_it_chooses_as_its_module_does_in_float32(champion):
+    torch, (observations, masks) = pytest.importorskip("torch"), decisions("choices", "germany", "outpost")
+    assert b"MatMulInteger" in champion.network.graph()
+    assert b"MatMulInteger" not in pg_env.load_policy("champion-1").network.graph()
+    logits = champion.module()(torch.from_numpy(observations), torch.from_numpy(masks))[0]
+    assert np.mean(logits.argmax(dim=1).numpy() == champion.act(observations, masks)) > 0.97
+
+
+def test_the_largest_sums_in_int8_do_not_saturate():
+    g, weight = Graph(), np.tile([1000.0, -1000.0], (512, 1))
+    arrays = {"weight_0": weight, "bias_0": np.zeros(2), "scales_0": np.ones(512), "steps_0": np.ones(2)}
+    session = Session(g.model(sums=_in_int8(g, g.input("bytes", 512), arrays, 0)))
+    largest = 512 * (255 - FIRST_ZERO) * LARGEST_WEIGHT
+    for rows in (1, 16):
+        assert (session.run(bytes=np.full((rows, 512), 999, np.float32))[0] == [largest, -largest]).all()
 
 
 def test_a_new_network_takes_any_choice_that_wins_for_certain(champion):

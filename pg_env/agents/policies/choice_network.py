@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 SCORING = 32  # The width of the small layer that scores each choice.
 HEADS = (SCORING, SCORING, MAX_PLAYERS, MAX_PLAYERS)  # The scorer's bias and weights, the values, the wins.
 WIN_BONUS = 1000.0  # On the logit of a choice that wins for certain, it outweighs anything that is learned.
-LARGEST_WEIGHT = 64  # In int8: 2 * 255 * 64 is below 2**15.
+# Without VNNI, two products of a byte and a weight share 16 bits. With this limit they cannot saturate.
+LARGEST_WEIGHT = 64
+FIRST_ZERO = 96  # In int8 this byte stands for 0 in the first layer, the only one with inputs below 0.
 FAMILIES = {"classic": "the classic boards", "outpost": "Outpost"}
 
 
@@ -64,9 +66,9 @@ class FrozenChoiceNetwork(Network):
         for family, arrays in self.weights.items():
             check_weights(arrays)
             for i, (weight, _) in enumerate(self.layers(family)):
-                scales = arrays.get(f"scales_{i}")
-                if scales is not None and (scales.shape != weight.shape[:1] or scales.min() <= 0):
-                    raise ValueError(f"its layer {i} lacks a scale above 0 for each input")
+                given = [arrays[name] for name in (f"scales_{i}", f"steps_{i}") if name in arrays]
+                if given and tuple(np.count_nonzero(scales > 0) for scales in given) != weight.shape:
+                    raise ValueError(f"its layer {i} lacks a scale above 0 for each input and each output")
             if arrays["options"].shape != (CHOICE_SIZE, SCORING):
                 raise ValueError(f"its layers do not lead from a choice's {CHOICE_SIZE} inputs to a score")
         self.win_bonus, self.plays_whole_choices = win_bonus, plays_whole_choices
@@ -79,20 +81,6 @@ class FrozenChoiceNetwork(Network):
     def layers(self, family: str) -> list[tuple[Array, Array]]:
         """Return the weights and the bias of each layer that reads the situation."""
         return read_layers(self.weights[family], SITUATION_SIZE, sum(HEADS))
-
-    def quantized(self, observations: Array) -> "FrozenChoiceNetwork":
-        """Return a copy whose hidden layers run in int8, with scales that fit these observations for good."""
-        weights = {family: dict(arrays) for family, arrays in self.weights.items()}
-        for family, arrays in weights.items():
-            hidden = observations[observations[:, OUTPOST_COLUMN] == (family == "outpost"), :SITUATION_SIZE]
-            for i, (weight, bias) in enumerate(self.layers(family)[:-1]):
-                low, high, zero = hidden.min(axis=0), hidden.max(axis=0), _zero_point(i)
-                scales = np.maximum(high / (255 - zero), -low / max(zero, 1))
-                # An input that these games left at 0 may be used in others.
-                arrays[f"scales_{i}"] = np.maximum(scales, np.median(scales[scales > 0]) / 2)
-                output = np.maximum(hidden @ weight + bias, 0)
-                hidden = hidden + output if is_residual(i, weight) else output
-        return FrozenChoiceNetwork(weights, self.win_bonus, self.plays_whole_choices)
 
     def check(self, setup: Setup) -> None:
         self._check_family(family_of(setup), str(setup))
@@ -149,11 +137,9 @@ class FrozenChoiceNetwork(Network):
         *layers, last = self.layers(family)
         hidden = observations.columns(0, SITUATION_SIZE)
         for i, (weight, bias) in enumerate(layers):
-            scales = self.weights[family].get(f"scales_{i}")
+            arrays = self.weights[family]
             product = (
-                g.Gemm(hidden, weight, bias)
-                if scales is None
-                else _in_int8(g, hidden, weight, bias, scales, i)
+                _in_int8(g, hidden, arrays, i) if f"scales_{i}" in arrays else g.Gemm(hidden, weight, bias)
             )
             output = g.Relu(product)
             hidden = hidden + output if is_residual(i, weight) else output
@@ -166,15 +152,12 @@ class FrozenChoiceNetwork(Network):
         return logits, heads.columns(sum(HEADS) - MAX_PLAYERS, sum(HEADS))
 
 
-def _zero_point(layer: int) -> int:
-    """Only the first layer has inputs below 0."""
-    return 0 if layer else 96
-
-
-def _in_int8(g: Graph, inputs: Value, weight: Array, bias: Array, scales: Array, layer: int) -> Value:
-    """Multiply bytes by weights of seven bits. Without VNNI two such products share 16 bits, and must fit."""
-    zero, scaled = np.uint8(_zero_point(layer)), weight * scales[:, None]
-    steps = np.maximum(np.abs(scaled).max(axis=0), 1e-12) / LARGEST_WEIGHT
-    rounded = g.QuantizeLinear(inputs * (1 / scales), 1.0, zero)
-    sums = g.MatMulInteger(rounded, np.rint(scaled / steps).astype(np.int8), zero)
+def _in_int8(g: Graph, inputs: Value, arrays: Mapping[str, Array], layer: int) -> Value:
+    """Apply a layer with its fixed scales: one for each input, and one for the weights of each output."""
+    weight, bias, scales, steps = (
+        arrays[f"{name}_{layer}"] for name in ("weight", "bias", "scales", "steps")
+    )
+    whole = np.rint(weight * scales[:, None] / steps).clip(-LARGEST_WEIGHT, LARGEST_WEIGHT).astype(np.int8)
+    zero = np.uint8(0 if layer else FIRST_ZERO)
+    sums = g.MatMulInteger(g.QuantizeLinear(inputs * (1 / scales), 1.0, zero), whole, zero)
     return g.Cast(sums, to=1) * steps + bias

@@ -22,7 +22,7 @@ from pg_env.encoding.encoders import encoder_of
 from pg_env.support.files import check_format, fold, validate
 from pg_env.support.structs import Array
 
-_CHAMPIONS = ("champion-1",)  # The newest is last.
+_CHAMPIONS = ("champion-1", "champion-2")  # The newest is last.
 SHIPPED = {name: Path(__file__).with_name(f"{name}.npz") for name in (*_CHAMPIONS, "ppo")}
 SHIPPED["champion"] = SHIPPED[_CHAMPIONS[-1]]
 MAX_POLICY_BYTES = 1 << 30
