@@ -3,6 +3,7 @@
 It is never sent the tournament's seed or a real game, only copies whose hidden parts were dealt anew.
 """
 
+import builtins
 import json
 import os
 import pickle
@@ -12,7 +13,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from types import ModuleType, SimpleNamespace
@@ -39,12 +40,13 @@ LOADING_SECONDS = 120.0  # to import or construct an agent, or to compile a func
 GRACE = 1.0  # seconds past a time limit in which a late answer spares a restart
 MAX_DETAIL = 700
 _PROGRAM_CAUSES = {TimeoutError: "time limit", ChildProcessError: "crash"}
+_import = builtins.__import__
 
 Reply = dict[str, Any]
 
 
 class _Clock(event.Listener):
-    """It stops while Numba compiles or loads a function, and tells the referee how long to wait."""
+    """It stops while Numba compiles or pg_env imports, and tells the referee how long to wait."""
 
     def __init__(self, say: Callable[[Reply], None]) -> None:
         self._say, self._stops, self._stopped_at = say, 0, 0.0
@@ -77,6 +79,12 @@ class _Clock(event.Listener):
         finally:
             self.on_end()
 
+    def importing(self, name: str, globals: Any = None, *arguments: Any, **keywords: Any) -> ModuleType:
+        """Import as Python does. That pg_env imports ONNX and others late is no agent's fault."""
+        is_ours = name not in sys.modules and str((globals or {}).get("__name__")).startswith("pg_env.")
+        with self.stopped() if is_ours else nullcontext():
+            return _import(name, globals, *arguments, **keywords)
+
 
 class _Player:
     """An entrant's instances, one for each `turn`: a shard, a game, a seat and a seed."""
@@ -96,8 +104,6 @@ class _Player:
             agent = self._instance((-1, -1, 0, 0))
             for setup in setups:
                 agent.check(setup)
-            if self._clock.seconds is not None:  # This imports what an agent is likely to call.
-                game_of(RawGame.dealt(setups[0], 0)).prompt()
         batches = not isinstance(agent, Chooser | PolicySearch) and not _method(agent, "on_game_end")
         return {"batches": batches, "settles_routine": agent.settles_routine}
 
@@ -217,6 +223,7 @@ def main() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     event.register("numba:compiler_lock", clock := _Clock(say))
+    builtins.__import__ = clock.importing  # type: ignore[assignment]
     player = _Player(clock)
     for seconds, method, *arguments in iter(requests.get, None):
         clock.start(seconds)

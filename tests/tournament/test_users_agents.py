@@ -177,7 +177,6 @@ def test_users_code_gets_fresh_deals_a_drawn_seed_and_a_process_of_its_own(agent
 
 def test_the_clock_counts_only_thinking_and_the_bank_runs_out(agent_file):
     file = agent_file("""
-        import numba
         from numba.core.compiler_lock import global_compiler_lock
 
         class Compiles:
@@ -188,6 +187,7 @@ def test_the_clock_counts_only_thinking_and_the_bank_runs_out(agent_file):
                 if not self.has_compiled:
                     with global_compiler_lock:  # as Numba holds it
                         self.has_compiled = not time.sleep(1.6)
+                    exec("import slow_library", {"__name__": "pg_env.late"})
                 return game.legal_moves()[0]
 
         class Ponders:
@@ -195,6 +195,7 @@ def test_the_clock_counts_only_thinking_and_the_bank_runs_out(agent_file):
                 time.sleep(0.3)
                 return game.legal_moves()[-1]
     """)
+    agent_file("time.sleep(0.6)", "slow_library.py")
     agents = [f"compiles={file}:Compiles", f"ponders={file}:Ponders"]
     summary = pg_env.run_tournament(agents, players=2, games=2, max_rounds=2, time_limit=5, time_bank=0.5)
     (forfeit,) = summary["forfeits"]
