@@ -36,7 +36,7 @@ from pg_env.support.processes import kill_descendants
 from pg_env.tournament.entrants import Entrant
 
 PATIENCE = 600.0  # seconds for any call where there is no time limit
-LOADING_SECONDS = 120.0  # to import or construct an agent, or to compile a function, where there is one
+LOADING_SECONDS = 120.0  # to import or construct an agent where there is one
 GRACE = 1.0  # seconds past a time limit in which a late answer spares a restart
 MAX_DETAIL = 700
 _PROGRAM_CAUSES = {TimeoutError: "time limit", ChildProcessError: "crash"}
@@ -58,12 +58,12 @@ class _Clock(event.Listener):
     def used(self) -> float:
         return time.monotonic() - self._started_at
 
-    def on_start(self, _: Any = None) -> None:
+    def on_start(self, compiling: Any = None) -> None:
         self._stops += 1
         if self._stops == 1:
             self._stopped_at = time.monotonic()
         if self._stops <= 2:  # Compiling may be part of loading.
-            self._say({"wait": PATIENCE if self.seconds is None else LOADING_SECONDS})
+            self._say({"wait": PATIENCE if compiling or self.seconds is None else LOADING_SECONDS})
 
     def on_end(self, _: Any = None) -> None:
         self._stops -= 1
