@@ -1,4 +1,4 @@
-"""Self-play PPO in one file, to copy and change: one network plays every seat of a SelfPlayEnv.
+"""Self-play PPO in one file, to copy and change: one network plays every seat, on the choices.
 
     python agents/self_play_ppo.py --steps 3000000
 
@@ -34,6 +34,8 @@ class Settings:
 
 
 class Network(nn.Module):
+    observation = "choices"
+
     def __init__(self, layout, players, width):
         super().__init__()
         self.body = nn.Sequential(
@@ -42,7 +44,7 @@ class Network(nn.Module):
         self.logits, self.values = nn.Linear(width, layout.action_count), nn.Linear(width, players)
 
     def forward(self, observations, masks):
-        """The log-probabilities of the actions, and the seats' values, clockwise from the observer."""
+        """The log-probabilities of the actions, and the seats' values in the observation's order."""
         hidden = self.body(observations)
         return self.logits(hidden).masked_fill(~masks, -1e4).log_softmax(dim=1), self.values(hidden)
 
@@ -55,12 +57,11 @@ class Network(nn.Module):
 @torch.no_grad()
 def collect(network, envs, batch, settings):
     """Play a rollout. Returns the batch that it ends at, and the samples."""
-    clockwise = torch.arange(settings.players)
 
     def look(batch):
         seen = torch.from_numpy(batch.observation), torch.from_numpy(batch.action_mask)
         log_probs, values = network(*seen)
-        seats = (torch.from_numpy(batch.seat)[:, None] + clockwise) % settings.players
+        seats = torch.from_numpy(envs.seat_order()[:, : settings.players])
         return seen, log_probs, seats, torch.empty_like(values).scatter(1, seats, values)
 
     steps = []
@@ -105,9 +106,8 @@ def update(network, optimizer, samples, settings):
 
 def train(settings):
     torch.manual_seed(settings.seed)
-    envs = pg_env.SelfPlayEnv(
-        settings.variant, settings.players, settings.envs, reward="shaped", gamma=settings.gamma, strict=True
-    )
+    options = {"observation": Network.observation, "reward": "shaped", "gamma": settings.gamma}
+    envs = pg_env.SelfPlayEnv(settings.variant, settings.players, settings.envs, strict=True, **options)
     network = Network(envs.layout, settings.players, settings.width)
     optimizer, batch = torch.optim.Adam(network.parameters()), envs.reset(seed=settings.seed)
     for step in range(0, settings.steps, settings.envs * settings.rollout_steps):

@@ -17,7 +17,7 @@ import public_api
 project, release, project_copyright = "pg_env", __version__, "The pg_env contributors"
 extensions = ["myst_parser"]
 root_doc = "README"
-include_patterns = ["README.md", "NOTICE.md", "docs/**.md", "agents/*.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "NOTICE.md", "docs/**.md", "agents/*.md"]
 html_theme, html_title = "furo", f"pg_env {release}"
 myst_enable_extensions = ["html_image"]
 myst_heading_anchors = 4
@@ -49,10 +49,7 @@ def complete_page(app, page, source):
     if page == root_doc:
         # The sidebar lists the README's table of pages, so a page that is missing there fails the build.
         pages = re.findall(r"\]\(([^)#]+)\.md\)", source[0].partition("\n## Docs\n")[2])
-        pages.append("docs/variants/*")
-        source[0] += "\n".join(
-            ["", "```{toctree}", ":hidden:", ":glob:", "", *dict.fromkeys(pages), "```", ""]
-        )
+        source[0] += "\n".join(["", "```{toctree}", ":hidden:", "", *dict.fromkeys(pages), "```", ""])
 
 
 def add_index(app, error):

@@ -10,6 +10,8 @@ from typing import Any
 import gymnasium
 
 import pg_env
+from pg_env.agents.analysis import Mistake
+from pg_env.encoding.choices.layout import ChoiceLayout
 from pg_env.encoding.entities.constants import BoardGraph
 from pg_env.encoding.entities.layout import EntityLayout
 from pg_env.support.extras import MissingExtraError
@@ -17,8 +19,8 @@ from pg_env.tournament.local_ray import local_ray
 
 # The packages share these through the public classes, but users may not rely on them.
 INTERNAL = {"raw", "check", "bot", "moves", "move", "predict", "predict_fairly", "best", "Predictor.play_out"}
-# No annotation names these, because the arguments decide which class a `layout` gives.
-UNANNOTATED = [EntityLayout, BoardGraph]
+# No function's annotation names these: the arguments decide a layout's class, and the others are fields.
+UNANNOTATED = [ChoiceLayout, EntityLayout, BoardGraph, Mistake]
 
 
 def exported() -> dict[str, Any]:

@@ -27,9 +27,13 @@ _DECISIONS_AT_ONCE = 32
 
 
 class Mistake(NamedTuple):
-    """A Mistake is a move, or a run of purchases, that clearly lowered its player's chance of winning."""
+    """A Mistake is a move, or a run of purchases, that clearly lowered its player's chance of winning.
 
-    move: int  # Moves count from 1.
+    At its `move`, counted from 1, the `seat` `played` one thing where another was `better`. The `loss` in
+    its chance has the standard `error`.
+    """
+
+    move: int
     seat: int
     played: str
     better: str

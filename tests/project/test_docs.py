@@ -6,6 +6,7 @@ import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.request import urlopen
 
 import children
 import pytest
@@ -13,20 +14,33 @@ import pytest
 import pg_env
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-RUN_ELSEWHERE = {"libraries.md"}  # by tests/libraries, which also judges what its examples learn
+README, TUTORIAL = ROOT / "README.md", ROOT / "docs" / "tutorial.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md")), *sorted((ROOT / "agents").glob("*.md"))]
+RUN_ELSEWHERE = {"libraries.md", "tutorial.md"}  # tests/libraries also judges what its examples learn.
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# A test changes nothing in a page but these budgets.
+SHORTER = {
+    "learn(1_500_000)": "learn(4096)",
+    "1000, seed=10**6": "8, seed=10**6",
+    "evaluate model.zip": "evaluate model.zip --games 1 --workers 1",
+}
+
+
+def blocks(page):
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
 
 
 def script(page):
-    """One program for the page, so that its blocks share their names and their files."""
+    """One program for the page, so that its blocks share their names and their files. It starts no server."""
     parts = []
-    for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
+    for language, block in blocks(page):
+        for long, short in SHORTER.items():
+            block = block.replace(long, short)
         if language == "python":
             parts.append(block)
             continue
         for line in block.replace("\\\n", " ").splitlines():
-            if line.startswith("pg-env "):
+            if line.startswith("pg-env ") and "--browser" not in line:
                 command = f"{shlex.quote(sys.executable)} -m pg_env {line.removeprefix('pg-env ')}"
                 parts.append(f"__import__('subprocess').run({command!r}, shell=True, check=True)")
     return "\n".join(parts)
@@ -36,20 +50,50 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if script(p) and p.name not in RUN_ELSEWHERE], ids=name)
-def test_snippets_run(page, tmp_path):
+def run(page, folder):
     if re.search(r"sb3|train", script(page)) and not find_spec("sb3_contrib"):
         pytest.skip("needs the train extra")
-    (tmp_path / "page.py").write_text(script(page), encoding="utf-8")
-    with children.python("page.py", cwd=tmp_path, stdin=subprocess.DEVNULL) as child:
-        _, errors = child.communicate()
+    (folder / "page.py").write_text(script(page), encoding="utf-8")
+    with children.python("page.py", cwd=folder, stdin=subprocess.DEVNULL) as child:
+        output, errors = child.communicate()
     assert child.returncode == 0, errors
+    return output
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name)
+@pytest.mark.parametrize("page", [p for p in PAGES if script(p) and p.name not in RUN_ELSEWHERE], ids=name)
+def test_snippets_run(page, tmp_path):
+    run(page, tmp_path)
+
+
+@pytest.mark.slow
+def test_the_tutorial_trains_and_scores_a_model_and_seats_it_in_the_browser(tmp_path):
+    assert "champion-1" in run(TUTORIAL, tmp_path)
+    (play,) = [block.split()[1:] for _, block in blocks(TUTORIAL) if "--browser" in block]
+    no_window = {"BROWSER": f"{shlex.quote(sys.executable)} -c '' %s"}
+    with children.python("-m", "pg_env", *play, "--port", 0, cwd=tmp_path, env=no_window) as server:
+        address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())
+        assert address, server.communicate()[1]
+        with urlopen(address[0] + "ROUTE", timeout=children.PATIENCE) as answer:
+            assert b"model.zip" in answer.read()
+
+
+@pytest.mark.parametrize("page", [README, TUTORIAL], ids=name)
+def test_the_stock_learner_has_the_settings_of_the_example_that_is_measured(page):
+    shown, example = page.read_text(encoding="utf-8"), (ROOT / "agents" / "maskable_ppo.py").read_text()
+    for pattern in (r"make_vec_env\(.*\)", r"settings = .*", r"MaskablePPO\(.*?\)", r"\d_\d00_000"):
+        assert re.findall(pattern, shown) == re.findall(pattern, example) != []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', page.read_text(encoding="utf-8"))
+    targets = [(page.parent / path if path else page, anchor) for path, anchor in links]
+    assert [(to, anchor) for to, anchor in targets if not to.exists() or (anchor and anchor not in anchors(to))] == []
 
 
 def test_the_citation_names_this_version():

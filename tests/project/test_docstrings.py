@@ -33,6 +33,7 @@ def test_the_reference_reaches_what_is_exported_and_what_that_returns():
     assert {"pg_env.Game.play", "pg_env.env.game", "Layout.split", "PowerGridEnv.step", "Agent.choose"} <= {
         *names
     }
+    assert {"pg_env.analyse", "pg_env.evaluate", "ChoiceLayout.split", "Mistake", "Policy.export"} <= {*names}
     assert "pg_env.Game.raw" not in names
 
 

@@ -13,19 +13,13 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_a_variants_page_has_its_id_and_spaces(variant):
-    page = (DOCS / "variants" / f"{variant}.md").read_text(encoding="utf-8")
-    layouts = [Game(variant, players).layout for players in range(2, 7)]
-    assert f"`{env_id(variant)}`" in page
-    assert f"| Observation size | {' | '.join(str(each.observation_size) for each in layouts)} |" in page
-    assert f"| Actions | {' | '.join(str(each.action_count) for each in layouts)} |" in page
+def test_the_variants_page_has_each_ones_id(variant):
+    assert f"| `{variant}` | `{env_id(variant)}` |" in (DOCS / "variants.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("variant", EXPANSIONS)
-def test_the_expansions_page_has_each_ones_id_players_and_size(variant):
-    board = Game(variant).board()
-    size = f"{len(board['cities'])}, {len({city['area'] for city in board['cities']})}"
-    row = f"| `{variant}` | `{env_id(variant)}` | {min(board['players'])} to 6 | {size} |"
+def test_the_expansions_page_has_each_ones_id_and_players(variant):
+    row = f"| `{variant}` | `{env_id(variant)}` | {min(Game(variant).board()['players'])} to 6 |"
     assert row in (DOCS / "expansions.md").read_text(encoding="utf-8")
 
 
@@ -44,5 +38,5 @@ def test_every_field_of_a_board_has_a_row(name, fields):
 
 @pytest.mark.parametrize("variant", ["germany", "outpost"])
 def test_every_key_of_the_snapshot_and_the_deal_is_described(variant):
-    page, game = (DOCS / "rules.md").read_text(encoding="utf-8"), Game(variant)
+    page, game = (DOCS / "data.md").read_text(encoding="utf-8"), Game(variant)
     assert [key for key in game.snapshot() | game.deal() if f"`{key}`" not in page] == []
