@@ -25,6 +25,8 @@ WIDTH = 128
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
+    observation = "choices"
+
     def setup(self):
         size = self.observation_space["observation"].shape[0]
         self.body = nn.Sequential(nn.Linear(size, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU())
@@ -47,9 +49,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
 def train(arguments):
     # With strict=True an action outside the mask raises. RLlib's check sends one, so it is turned off.
-    register_env(
-        "power_grid", lambda options: PettingZooEnv(pg_env.env(**options, reward="shaped", strict=True))
-    )
+    settings = {"observation": MaskedModule.observation, "reward": "shaped", "strict": True}
+    register_env("power_grid", lambda options: PettingZooEnv(pg_env.env(**options, **settings)))
     config = (
         PPOConfig()
         .environment("power_grid", env_config={"variant": arguments.variant, "players": arguments.players})

@@ -1,12 +1,13 @@
 """Run the docs' Python blocks and `pg-env` lines, and follow their links."""
 
+import json
 import re
 import shlex
 import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import children
 import pytest
@@ -71,10 +72,11 @@ def test_the_tutorial_trains_and_scores_a_model_and_seats_it_in_the_browser(tmp_
     (play,) = [block.split()[1:] for _, block in blocks(TUTORIAL) if "--browser" in block]
     no_window = {"BROWSER": f"{shlex.quote(sys.executable)} -c '' %s"}
     with children.python("-m", "pg_env", *play, "--port", 0, cwd=tmp_path, env=no_window) as server:
-        address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())
+        address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())
         assert address, server.communicate()[1]
-        with urlopen(address[0] + "ROUTE", timeout=children.PATIENCE) as answer:
-            assert b"model.zip" in answer.read()
+        headers = {"Origin": address[0], "Content-Type": "application/json"}
+        with urlopen(Request(f"{address[0]}/api/home", b"{}", headers), timeout=children.PATIENCE) as answer:
+            assert json.load(answer)["form"]["seats"] == [None, "model.zip", "model.zip", "model.zip"]
 
 
 @pytest.mark.parametrize("page", [README, TUTORIAL], ids=name)
@@ -93,7 +95,8 @@ def anchors(page):
 def test_links_lead_somewhere(page):
     links = re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', page.read_text(encoding="utf-8"))
     targets = [(page.parent / path if path else page, anchor) for path, anchor in links]
-    assert [(to, anchor) for to, anchor in targets if not to.exists() or (anchor and anchor not in anchors(to))] == []
+    assert [to for to, _ in targets if not to.exists()] == []
+    assert [(to, anchor) for to, anchor in targets if anchor and anchor not in anchors(to)] == []
 
 
 def test_the_citation_names_this_version():
