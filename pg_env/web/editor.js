@@ -8,10 +8,10 @@ async function showEditor(text) {
   game = await waitingFor("Setting up", ask("edit", setup));
 
   const { snapshot: start, cities, links, badges } = game, seats = [...setup.seats.keys()], isOutpost = "link_costs" in start;
-  const companies = start.trust ? [...seats, "trust"] : seats, storage = `position ${JSON.stringify(setup)}`;
-  const inPlay = (name) => start.areas.includes(cities.find((city) => city.name === name).area);
+  const companies = start.trust ? [...seats, "trust"] : seats, storage = `position ${setup.board} ${seats.length} ${JSON.stringify({ ...setup.options, areas: null })}`;
+  const inPlay = (name) => start.areas.includes(cities.find((city) => city.name === name)?.area);
   const kept = JSON.parse(localStorage.getItem(storage)) ?? { fields: {}, pieces: { blocked: start.blocked ?? [] } };
-  const pieces = (key) => (kept.pieces[key] ??= []);
+  const pieces = (key) => (kept.pieces[key] ?? []).filter(inPlay);
   let brush = "0", checks = 0;
 
   // A field writes its value at a path of the snapshot, and an empty one is left to the rules.
@@ -49,7 +49,7 @@ async function showEditor(text) {
     fillSelect(areas, zones[seats.length].map((zone) => [JSON.stringify(zone), zone.join(", ")]), JSON.stringify(start.areas));
     areas.onchange = () => open({ edit: JSON.stringify({ ...setup, options: { ...setup.options, areas: JSON.parse(areas.value) } }) });
     addField(group, "Round", ["round"], count(1));
-    addField(group, "Step", ["step"], choice("by the cities", 1, 2, 3));
+    addField(group, "Step", ["step"], choice("auto", 1, 2, 3));
     addField(group, "Phase", ["phase"], { options: phases.map((phase) => [phase, phase]), value: "auctions", parse: word, wide: true });
     addField(group, "To move", ["to_move"], { ...seatChoice("The phase's first"), wide: true });
     addField(group, "Player order, as seats", ["order"], { ...list, placeholder: "by cities and plants" });
@@ -71,7 +71,7 @@ async function showEditor(text) {
     addField(auction, "High bid", ["auction", "high_bid"], count());
     addField(auction, "By", ["auction", "high_bidder"], seatChoice("Nobody"));
     addField(auction, "Seats still bidding", ["auction", "bidders"], { ...list, placeholder: "all that may buy" });
-    addField(auction, "Seats that may still buy", ["may_buy"], { ...list, placeholder: "from the seat to move on" });
+    addField(auction, "Seats that may still buy", ["may_buy"], { ...list, placeholder: "from the mover on" });
     const fuel = isOutpost || addGroup("Fuel for sale");
     start.fuels?.forEach((name, i) => addField(fuel, name, ["fuel_market", i], count(start.fuel_market[i])));
   }
@@ -79,7 +79,7 @@ async function showEditor(text) {
   const pathOf = (company, key, ...inner) => (company === "trust" ? ["trust", key, ...inner] : [key, company, ...inner]);
 
   function addCompany(company) {
-    const isSeat = company !== "trust", group = addGroup(isSeat ? nameOf(company) : "The Trust", "", company);
+    const isSeat = company !== "trust", group = addGroup(isSeat ? `Seat ${company}: ${nameOf(company)}` : "The Trust", "", company);
     const field = (label, [key, ...inner], how) => addField(group, label, pathOf(company, key, ...inner), how);
     if (isSeat) field("Elektro", ["money"], count(start.money[company]));
     field(isOutpost ? "Cards" : "Plants", [isOutpost ? "cards" : "plants"], { ...list, placeholder: "such as 4 13" });
@@ -138,11 +138,12 @@ async function showEditor(text) {
       kept.pieces[key] = pieces(key).includes(name) ? pieces(key).filter((other) => other !== name) : [...pieces(key), name];
       check();
     }
-    cities.forEach(({ name, site }, i) => {
+    cities.forEach(({ name, site, spaces }, i) => {
       if (!inPlay(name)) return;
       const [x, y, width, height] = game.map.cities[i], here = (kind, owners) => owners.filter((owner) => pieces(keyOf(owner, kind)).includes(name));
       const owners = here("houses", [...companies, "blocked", "marked"]);
       addTarget(targets, [x, y, width, height], `${name}: ${owners.join(", ") || "empty"}`, () => toggle("houses", name), { "data-key": name });
+      if (!owners.length) add(targets, "text", { class: "spaces", x: x - width / 2 + 7, y: y + 12 }, spaces.join(" "));
       owners.forEach((owner, n) => drawPiece(x - width / 2 + 13 + n * (SIZE + 2), y + 8, owner, sign(owner)));
       if (!site) return;
       const builders = here("site_cities", companies), at = [x + width / 2 - 17, y + 8];
@@ -204,6 +205,11 @@ async function showEditor(text) {
   const row = add(box, "div", { class: "buttons" });
   addButton(row, "Analyse", analyse, { id: "analyse", class: "main" });
   addButton(row, "Play from here", async () => open(await waitingFor("Setting up", ask("new", read()))), { id: "begin", class: "main" });
+  addButton(byId("tools"), "Clear the table", () => {
+    if (!confirm("Clear everything that you have entered?")) return;
+    localStorage.removeItem(storage);
+    location.reload();
+  });
   form.oninput = check;
   form.onsubmit = (event) => event.preventDefault();
   await check();

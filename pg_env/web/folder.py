@@ -133,8 +133,9 @@ def _meetings(game: Game) -> Iterator[tuple[str, str, dict[str, int]]]:
     result, people, names = game.result(), people_in(game), names_in(game)
     if result is None or result["truncated"] or game.raw.start:
         return
+    # On a shared screen, one person's hint or undo is seen by all.
+    kind = "aided" if any(map(any, game.aids.values())) else "unaided"
     ranks, agents = result["ranks"], [seat for seat in range(game.players) if seat not in people]
     for seat, agent in itertools.product(people, {names[other] for other in agents}):
-        kind = "aided" if any(counts[seat] for counts in game.aids.values()) else "unaided"
         ahead = all(ranks[seat] < ranks[other] for other in agents if names[other] == agent)
         yield names[seat], agent, {kind: 1, f"{kind}Won": seat in result["winners"], f"{kind}Ahead": ahead}

@@ -132,6 +132,6 @@ function listResults(results) {
       for (const words of [result.person, result.agent, ...figures]) add(row, "td", {}, words);
     }
   }
-  const note = "A game is aided by a hint or an undo. Ahead means ranked above every seat of that agent.";
+  const note = "A game is aided if anybody had a hint or an undo. Ahead means ranked above every seat of that agent.";
   add(byId("results"), "p", { class: "note" }, results.length ? note : "Finish a game against an agent, and it counts here.");
 }

@@ -5,7 +5,7 @@ async function showGame(name) {
   const PAUSE = 450, RETRY = 2000;
   const box = byId("turn"), pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
   let seat = null;  // who has said that the screen is theirs, where money is hidden
-  let turn, remark = "", amount, lines = [], queue = Promise.resolve(), pending = 0;
+  let turn, inView, remark = "", amount, lines = [], queue = Promise.resolve(), pending = 0;
   const request = (what, more) => ask(what, { game: name, version: game.version, seat, ...more });
 
   // One request is under way at a time. What was pressed at an earlier moment of the game is dropped.
@@ -34,11 +34,18 @@ async function showGame(name) {
     drawLog();
     draw();
     if (hadFocus) box.focus({ preventScroll: true });
+    if (turn) bringIntoView(turn.decision);
     if (game.toMove === null || game.people.includes(game.toMove)) return;
     act(async () => {
       const [next] = await Promise.all([waitingFor(`${nameOf(game.toMove)} is thinking`, request("advance")), pause(matchMedia("(prefers-reduced-motion)").matches ? 0 : PAUSE)]);
       follow(next);
     });
+  }
+
+  // A phone has room for either the map or the markets.
+  function bringIntoView(decision) {
+    const part = IN_CITIES.includes(decision) ? document.querySelector("main") : byId("panel");
+    if (part !== inView) (inView = part).scrollIntoView();
   }
 
   function say(words) {
@@ -121,7 +128,7 @@ async function showGame(name) {
     }
     const row = add(box, "div", { class: "buttons" });
     addButton(row, "Review the game", () => open({ review: name }), { id: "review", class: "main" });
-    addButton(row, "New game and results", () => open({}));
+    addButton(row, "Results", () => open({}));
   }
 
   // Whatever has happened since the last move of the person to move stands out.

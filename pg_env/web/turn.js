@@ -3,7 +3,7 @@ const TASKS = {
   offer: "pick a card to auction", bid: "bid or pass", scrap: "pick a plant to scrap",
   drop: "pick fuel to return", buy: "buy fuel", build: "build", run: "pick the plants to run",
   trust: "pick a city for the Trust", mark: "mark a starting city", attach: "pick a plant for the Transformer",
-  moon: "place the Moon Base", install: "pick a plant to install", hire: "hire workers for this round",
+  moon: "place the Moon Base", install: "pick a plant to install", hire: "hire workers",
 };
 const PASSES = {
   offer: "Buy nothing this round", bid: "Pass", drop: "Keep the rest", buy: "Buy no fuel", build: "Build nothing",
@@ -67,7 +67,7 @@ function drawTurn(box, turn, { pick, play, say, amount }) {
       addButton(row, "−", fewer, { "aria-label": `Less ${thing}`, "data-key": `less ${thing}`, "data-repeats": "", "aria-disabled": !taken.length });
       add(row, "output", {}, taken.length);
       addButton(row, "+", () => press(option), { "aria-label": `More ${thing}`, "data-key": option.move, "data-repeats": "", "aria-disabled": Boolean(option.why) });
-      const prices = [taken.length && taken.map(({ cost }) => cost).join(" + "), !option.why && `next costs ${option.cost}`];
+      const prices = [taken.length && `for ${taken.map(({ cost }) => cost).join(" + ")}`, !option.why && `next costs ${option.cost}`];
       if (decision !== "drop") add(row, "span", { class: "note" }, prices.filter(Boolean).join("; "));
     }
   }
@@ -96,7 +96,7 @@ function drawTurn(box, turn, { pick, play, say, amount }) {
       else say(`A bid is a whole number from ${lowest} to ${highest}, which is all that you can pay.`);
     };
     const button = addButton(row, "", bid, { id: "confirm", class: "main" });
-    input.oninput = () => (button.textContent = `${turn.auction?.high_bid ? "Bid" : "Open at"} ${input.value}`);
+    input.oninput = () => (button.textContent = `${turn.auction ? "Bid" : "Offer and bid"} ${input.value}`);
     input.onkeydown = (event) => event.key === "Enter" && bid();
     set(amount);
   }
@@ -104,7 +104,7 @@ function drawTurn(box, turn, { pick, play, say, amount }) {
   function confirmation() {
     const things = moves.map(thingOf), what = wordsOf(moves[0]);
     return {
-      offer: `${turn.isLastBuyer ? "Buy" : "Offer"} ${things[0]} for ${total}`,
+      offer: `${turn.isLastBuyer ? "Buy" : "Offer"} card ${things[0]} for ${total}`,
       buy: `Buy ${tally(things)} for ${total}`,
       drop: `Return ${tally(things)}`,
       hire: `Hire ${counted(moves.length, "worker")} for ${total}`,
@@ -125,6 +125,7 @@ function drawTurn(box, turn, { pick, play, say, amount }) {
     const plants = decision === "run" ? [] : turn.plants.map((name) => cardWords(name));
     add(box, "p", { class: "note" }, `${plants.length ? `Plants: ${plants.join(", ")}. ` : ""}You hold ${turn.holdings.join(", ") || "no fuel"}.`);
   }
+  if (turn.saving && ["offer", "bid"].includes(decision)) add(box, "p", { class: "note" }, `Your Data Library takes ${turn.saving} off what you pay.`);
   if (turn.auction) {
     const { card, high_bid, high_bidder } = turn.auction;
     const line = add(box, "p", { class: "auction open" });
@@ -135,7 +136,7 @@ function drawTurn(box, turn, { pick, play, say, amount }) {
   const row = add(box, "div", { class: "buttons" });
   if (turn.bids.length) drawBid(row);
   else if (moves.length) addButton(row, confirmation(), () => play(several && turn.mayPass ? [...moves, "pass"] : moves), { id: "confirm", class: "main" });
-  if (decision === "run" && options.some(({ why, isPicked }) => !why && !isPicked)) addButton(row, "Pick all", () => pick(null), { id: "all" });
+  if (decision === "run" && options.some(({ why, isPicked }) => !why && !isPicked)) addButton(row, "Pick all", () => pick(null), { id: "all", class: moves.length ? "" : "main" });
   if (moves.length && several) addButton(row, "Clear", () => pick(() => []), { id: "clear" });
   else if (game.turn.mayPass) addButton(row, PASSES[decision] + (decision === "run" ? ` and earn ${turn.income}` : ""), () => play(["pass"]), { id: "pass" });
   markPanel(options, press);

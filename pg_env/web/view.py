@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from pg_env.engine.outpost.auctions import DATA_LIBRARY_SAVING
 from pg_env.games.events import events_of
 from pg_env.games.game import Game
 from pg_env.render.map import map_of
@@ -62,7 +63,9 @@ def editor_parts(game: Game) -> dict[str, Any]:
     setup = game.raw.setup
     return {
         "snapshot": game.snapshot(),
-        "cities": [city.model_dump(include={"name", "area", "site"}) for city in setup.board.cities],
+        "cities": [
+            city.model_dump(include={"name", "area", "site", "spaces"}) for city in setup.board.cities
+        ],
         "links": [link[:2] for link in setup.board.links],
         "badges": map_of(setup, panel_height(setup)).placement.badges.tolist(),
     }
@@ -105,7 +108,8 @@ def turn(game: Game, picks: Sequence[str]) -> dict[str, Any]:
         "auction": table["auction"],
         "isLastBuyer": table["may_buy"] == [own.seat],
         "cards": {name: {"effect": card.effect, "title": card.title} for name, card in cards.items()},
-        "plants": [str(card.name) for card in own.cards if card.fuels or card.kind == "any"],
+        "plants": [str(card.name) for card in own.cards if card.powers],
+        "saving": DATA_LIBRARY_SAVING * any(card.title == "Data Library" for card in own.cards),
         "holdings": own.holdings,
         "money": own.money,
         "cities": own.cities,
