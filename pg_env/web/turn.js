@@ -97,7 +97,7 @@ function drawTurn(box, turn, { pick, play, say, amount }) {
     };
     const button = addButton(row, "", bid, { id: "confirm", class: "main" });
     input.oninput = () => (button.textContent = `${turn.auction ? "Bid" : "Offer and bid"} ${input.value}`);
-    input.onkeydown = (event) => event.key === "Enter" && bid();
+    input.addEventListener("keydown", (event) => event.key === "Enter" && bid());
     set(amount);
   }
 

@@ -137,7 +137,7 @@ def _conceivable(position: Position) -> Iterator[str]:
 
 def _why_not(trial: Game | None, move: str) -> str:
     if trial is None:
-        return "your picks leave no money, room or turn for more"
+        return "the rules let you add nothing to what you have picked"
     if move.startswith("run "):
         return "you hold too little fuel for it"
     if move.startswith("scrap "):

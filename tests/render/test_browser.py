@@ -258,9 +258,13 @@ def test_a_whole_game_on_the_page(page, tmp_path, quick_analysis):
     other.goto(page.url)
     settled(other).locator(".market [data-card]").first.click()
     page.locator("#choices button").first.press("Enter")
-    settled(page).dblclick("#confirm")
+    settled(page).locator("#amount").press_sequentially("2")
+    page.keyboard.press("Tab")
+    assert page.locator(":focus").get_attribute("aria-label") == "Bid more"
+    bid = page.text_content("#confirm").removeprefix("Offer and ")
+    page.dblclick("#confirm")
     history = settled(page) and saved().history()
-    assert [move.split()[0] for seat, move in history if seat == 0] == ["offer", "bid"]
+    assert "2" in bid and [move for seat, move in history if seat == 0][1:] == [bid]
     settled(other).evaluate("byId('confirm').click()")
     assert settled(other) and saved().history() == history
     other.close()
