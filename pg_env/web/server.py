@@ -5,7 +5,7 @@ import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,7 +14,7 @@ from flask import Flask, Response, abort, request
 from pydantic import Field
 from werkzeug.serving import make_server
 
-from pg_env.agents.analysis import Review, analyse, line_text, review
+from pg_env.agents.analysis import Review, analyse, review
 from pg_env.agents.base import Agent
 from pg_env.agents.specs import make_agent
 from pg_env.components.fields import Part
@@ -31,7 +31,7 @@ from pg_env.web.view import editor_parts, goes_on, turn, view
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 4 << 20
-SHOWN_LINES = 4
+ANALYST, SHOWN_LINES = "champion", 4
 
 _REQUESTS = "home, board, new, edit, show, pick, play, advance, hint, undo, review, progress, analyse, branch"
 _HERE = Path(__file__).parent
@@ -161,7 +161,9 @@ class Server:
         game, name = self._finished(asked.game), asked.game
         with self._reviewing:
             if (key := _key(game)) not in self._reviews:
-                self._reviews[key] = review(game, progress=lambda *done: self._progress.update({name: done}))
+                self._reviews[key] = review(
+                    game, ANALYST, progress=lambda *done: self._progress.update({name: done})
+                )
         return {}
 
     def progress(self, asked: Asked) -> dict[str, Any]:
@@ -185,7 +187,7 @@ class Server:
         game = self._finished(name)
         found = self._reviews.get(_key(game))
         game.names = names_in(game)
-        return replay_page(game, found, "champion")
+        return replay_page(game, found, ANALYST)
 
     def _finished(self, name: str) -> Game:
         if (game := self._folder.load(name)).to_move is not None:
@@ -199,8 +201,14 @@ class Server:
         return games[asked.move]
 
     def _analysed(self, game: Game) -> list[dict[str, Any]]:
+        """The page plays whole turns, so each line goes on as its playouts would."""
         with self._thinking:
-            return [line | {"text": line_text(line["moves"])} for line in analyse(game)[:SHOWN_LINES]]
+            lines = analyse(game, policy=ANALYST)
+        different: dict[tuple[str, ...], dict[str, Any]] = {}
+        for line in lines:
+            moves = self._turn_of(self._made(ANALYST), game.determinize(0), line["moves"])
+            different.setdefault(tuple(sorted(moves)), line | {"moves": moves})
+        return [*different.values()][:SHOWN_LINES]
 
     def _made_up(self, asked: Asked) -> Game:
         board, options = self._folder.board(asked.board), asked.options
@@ -223,11 +231,11 @@ class Server:
             raise ValueError("it is not a person's turn")
         return game
 
-    def _turn_of(self, agent: Agent, game: Game) -> list[str]:
+    def _turn_of(self, agent: Agent, game: Game, begun: Sequence[str] = ()) -> list[str]:
         before, moves = game.snapshot(), list[str]()
         with self._thinking:
             while not moves or goes_on(before, game):
-                moves.append(agent.choose(game))
+                moves.append(begun[len(moves)] if len(moves) < len(begun) else agent.choose(game))
                 game.play(moves[-1])
         return moves
 

@@ -39,8 +39,8 @@ function wordsOf(move) {
 function addLine(parent, { moves, chance, error }, decision) {
   const [verb] = moves.map(verbOf), own = moves.filter((move) => move !== "pass");
   const words = !own.length ? PASSES[decision] ?? "Pass"
-    : COUNTED.includes(verb) ? `${sentence(verb)} ${tally(own.map(thingOf))}` : sentence(own.join(", "));
-  if (chance !== undefined) add(parent, "b", { class: "price" }, `${Math.round(100 * chance)}% ± ${(100 * error).toFixed(1)}`);
+    : COUNTED.includes(verb) ? `${sentence(verb)} ${tally(own.map(thingOf))}` : sentence(own.map((move, i) => (i && verbOf(move) === verbOf(own[i - 1]) ? thingOf(move) : move)).join(", "));
+  if (chance !== undefined) add(parent, "b", { class: "price" }, `${(100 * chance).toFixed(1)}% ± ${(100 * error).toFixed(1)}`);
   parent.append(words);
 }
 

@@ -55,12 +55,13 @@ def ask(tmp_path):
 def quick_analysis(monkeypatch):
     """The real one is tested elsewhere, and compiles for a minute."""
 
-    def review(game, progress):
+    def review(game, policy, progress):
         return Review(np.full((len(game.history()) + 1, game.players), 1 / game.players), [])
 
-    def analyse(game):
+    def analyse(game, policy):
         return [{"moves": [move], "chance": 0.25, "error": 0.01} for move in game.legal_moves()]
 
+    monkeypatch.setattr(server, "ANALYST", "greedy")
     monkeypatch.setattr(server, "review", review)
     monkeypatch.setattr(server, "analyse", analyse)
 
@@ -302,7 +303,7 @@ def test_the_editor_names_the_impossible_and_plays_the_rest(page, tmp_path, quic
     settled(page).reload()
     name = settled(page) and city.get_attribute("data-key")
     page.click("#analyse")
-    assert "25% ± 1.0" in page.text_content("#best-lines p")
+    assert "25.0% ± 1.0" in page.text_content("#best-lines p")
     page.click("#begin")
     page.wait_for_url("**/?game=germany-1")
     table = Game.load(tmp_path / "germany-1.json").snapshot()
