@@ -121,7 +121,7 @@ def building(variant="germany", **given):
             (lambda: play(position(), "offer 13"), f"bid {amount}", "lowest bid is 13.*bid 13 to bid 50")
             for amount in (12, 51, -13, 13.0, "", "9" * 5000)
         ),
-        (lambda: position(phase="resources", plants=[[4]]), "buy oil", "fit on seat 0's plants"),
+        (lambda: position(phase="resources", plants=[[4]]), "buy oil", "have no room for oil"),
         (
             lambda: position(phase="bureaucracy", plants=[[4, 13]]),
             "run 4",
