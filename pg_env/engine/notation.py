@@ -157,7 +157,8 @@ def _why_not_offer(setup: Setup, states: Array, name: str) -> str:
     on_sale = s.market[: s.market_size if s.market_open else min(s.market_size, s.sale_slots)].tolist()
     if card not in on_sale:
         return "it is not in the current market"
-    return _too_dear(s, cost_of_move(states, setup.rules, pack(kinds.OFFER, on_sale.index(card))))
+    lowest = cost_of_move(states, setup.rules, pack(kinds.OFFER, on_sale.index(card)))
+    return f"its minimum bid is {lowest}, and seat {s.seat} has {s.money[s.seat]} Elektro"
 
 
 def _why_not_run(setup: Setup, s: ClassicState, words: str) -> str:
