@@ -28,7 +28,7 @@ from rich.console import Console
 import pg_env
 from pg_env.bench.harness import Timing, run_bench, timing
 from pg_env.bench.kernels import pick_at_random
-from pg_env.bench.results import Run, run_table
+from pg_env.bench.results import Benchmark, run_table
 from pg_env.bench.workloads import BATCH, Work, aec_loop, self_play, timed
 
 GERMANY = [
@@ -152,7 +152,7 @@ def champion_timings(checkout: Path, label: str) -> Iterator[Timing]:
     yield timing(f"{label}_search", "germany", 4, "decisions/s", partial(work, "search"))
 
 
-def targets(run: Run, variants: list[str]) -> list[tuple[str, float, float]]:
+def targets(run: Benchmark, variants: list[str]) -> list[tuple[str, float, float]]:
     """Return each target's name, the measured ratio, and the least that meets it."""
 
     def rate(name: str, variant: str = "germany", size: int | None = None) -> float:

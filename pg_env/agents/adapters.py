@@ -17,7 +17,7 @@ from pg_env.engine.notation import VERBS, parse_move
 from pg_env.engine.setup import Setup
 from pg_env.games.batch import RawBatch, RawGame
 from pg_env.games.game import game_of
-from pg_env.support.checks import check_choice
+from pg_env.support.checks import check_choice, errors_prefixed
 from pg_env.support.structs import Array
 
 
@@ -83,17 +83,16 @@ class Actor(Adapter):
         self._takes_layout = _has_parameter(policy.act, "layout")
         layout, named = getattr(policy, "layout", None), getattr(policy, "observation", None)
         own = layout.encoder if isinstance(layout, BaseLayout) else None
-        try:
+        with errors_prefixed(f"policy {name}: "):
             given = named if isinstance(named, str) else own.name if own else "floats"
             self._observation = check_choice("observation", given, tuple(ENCODERS))
-        except ValueError as error:
-            raise ValueError(f"policy {name}: {error}") from None
         self._own = own if own and own.name == self._observation else None
         self.settles_routine = self.plays_whole_choices = ENCODERS[self._observation].settles_routine
 
     def check(self, setup: Setup) -> None:
-        wanted = getattr(self.inner, "layout_hash", None)
-        if wanted not in (None, found := encoder_for((setup,), self._observation, self._own).layout.hash):
+        wanted, own = getattr(self.inner, "layout_hash", None), self._own
+        encoder = own if own and _places(own, (setup,)) is not None else encoder_of(setup, self._observation)
+        if wanted not in (None, found := encoder.layout.hash):
             raise ValueError(
                 f"policy {self.name} was trained on {getattr(self.inner, 'trained_on', 'another game')} "
                 f"(layout {wanted}), and cannot play {setup} (layout {found})"
@@ -119,11 +118,6 @@ class Actor(Adapter):
             except ValueError as error:
                 raise AgentError(f"agent {self.name}: {error}") from None
         return moves
-
-
-def encoder_for(setups: tuple[Setup, ...], observation: str, own: Encoder | None) -> Encoder:
-    """Return the encoder through which a policy sees such games: its own, if that has them all."""
-    return own if own and _places(own, setups) is not None else encoder_of(setups, observation)
 
 
 def encoded(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.agents.bots.kernels import BOT, HEURISTIC, IN_PYTHON, ON_CHOICES, agent_draws, bot_moves
+from pg_env.agents.bots.kernels import BOT, GREEDY, HEURISTIC, IN_PYTHON, ON_CHOICES, agent_draws, bot_moves
 from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.moves import NO_MOVE, first_move, kind_of
 from pg_env.engine.setup import Setup
@@ -127,6 +127,16 @@ def _weighted(kind: int, families: list[dict[str, Any]]) -> Array:
         for name, value in weights.items():
             bots["weights"][name][family] = value
     return bots
+
+
+def stagger(batch: RawBatch, decisions: Array, run_seeds: Array) -> None:
+    """Let `greedy` take so many decisions in each game. One that ends is dealt anew, from its seed."""
+    greedy = Bot("greedy", GREEDY)
+    for decision in range(decisions.max()):
+        rows = np.flatnonzero((decisions > decision) & (batch.states["ending"] == 0))
+        batch.play(rows, greedy.moves(batch, rows))
+    ended = np.flatnonzero(batch.states["ending"])
+    batch.deal(ended, run_seeds[ended], ended)
 
 
 def weights_path(is_outpost: bool) -> Path:

@@ -58,10 +58,8 @@ class Opponents:
             members, odds = [_member(member) for member in given], np.eye(others)
         else:
             members, odds = [_member(given)], np.ones((others, 1))
-        names, own = (
-            [getattr(member, "name", SELF) for member in members],
-            np.array([m == SELF for m in members]),
-        )
+        names = [getattr(member, "name", SELF) for member in members]
+        own = np.array([m == SELF for m in members])
         self.name = ", ".join(names if shares is None else map("{} {:.0%}".format, names, shares))
         self.agents: list[Agent] = [member for member in members if member != SELF]
         self.odds, self.has_self = np.column_stack([odds[:, own].sum(axis=1), odds[:, ~own]]), bool(own.any())

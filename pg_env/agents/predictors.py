@@ -1,31 +1,26 @@
 """Whatever gives each move a prior and each seat a chance of winning, and the agent that plays by that."""
 
 import math
-import numbers
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pg_env.agents.adapters import encoded
 from pg_env.agents.base import Agent, AgentError
 from pg_env.components.limits import MAX_PLAYERS
-from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.chance import agent_draw
 from pg_env.engine.moves import NO_MOVE, first_move
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import BUREAUCRACY, NOBODY, PASS
+from pg_env.engine.state import BUREAUCRACY, PASS
 from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game
 from pg_env.games.positions import Positions, positions_of
+from pg_env.support.checks import errors_prefixed, is_number
 from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array
 
 ROWS_AT_ONCE = 256  # Their numbers stay in the processor's cache, and Ctrl-C is heard in between.
-
-# A network takes an encoder, observations and masks, and returns the logits of the actions and of winning.
-Network = Callable[[Encoder, Any, Array], tuple[Array, Array | None]]
 
 
 class Prediction(NamedTuple):
@@ -109,8 +104,7 @@ class PolicyAgent(Agent):
     """It plays a predictor's best move, or draws one."""
 
     def __init__(self, name: str, policy: Predictor, temperature: float = 0) -> None:
-        is_number = isinstance(temperature, numbers.Real) and not isinstance(temperature, bool)
-        if not (is_number and 0 <= temperature < math.inf):
+        if not (is_number(temperature) and 0 <= temperature < math.inf):
             raise ValueError(f"temperature must be a number of 0 or more, not {temperature!r:.60}")
         self.name, self.policy, self.temperature = name, policy, temperature
         self.settles_routine = policy.settles_routine
@@ -118,10 +112,8 @@ class PolicyAgent(Agent):
 
     def check(self, setup: Setup) -> None:
         """Raise a ValueError if the policy cannot play such games."""
-        try:
+        with errors_prefixed(f"policy {self.name}: "):
             self.policy.check(setup)
-        except ValueError as error:
-            raise ValueError(f"policy {self.name}: {error}") from None
 
     def moves(self, batch: RawBatch, rows: Array) -> Array:
         """Return the agent's move or choice in each of these games, none of which is over."""
@@ -137,14 +129,14 @@ class PolicyAgent(Agent):
         return self.policy.best(prediction)
 
 
-class Evaluator(Predictor):
+class UsersPredictor(Predictor):
     """A user's object with `evaluate(positions)`. It gets copies, and none of a game that is over."""
 
     def __init__(self, name: str, inner: Any) -> None:
         self.name, self.inner = name, inner
 
     def predict(self, batch: RawBatch, rows: Array) -> Prediction:
-        return _merged([(self._predict(alike), places) for alike, places in batch.by_setup(rows)], len(rows))
+        return merged([(self._predict(alike), places) for alike, places in batch.by_setup(rows)], len(rows))
 
     def _predict(self, batch: RawBatch) -> Prediction:
         moves, players = encoder_of(batch.setup).listed(batch.states, batch.all_rows), batch.setup.players
@@ -164,23 +156,8 @@ class Evaluator(Predictor):
         return Prediction(moves, priors / priors.sum(axis=1, keepdims=True), chances)
 
 
-def predict_with(
-    network: Network, batch: RawBatch, rows: Array, observation: str, own: Encoder | None
-) -> Prediction:
-    """Show these games to a network. `own` is the encoder of the games that it was trained on, if any."""
-    parts = []
-    for encoder, games, places in encoded(batch, rows, observation, own):
-        observations, masks, moves, seats = encoder.read(*games)
-        logits, wins = network(encoder, observations, masks)
-        chances = np.zeros(seats.shape, np.float32)
-        if wins is not None:
-            seats = seats[:, : wins.shape[1]]
-            chances = by_seat(softmax(wins, seats != NOBODY), seats)
-        parts.append((Prediction(moves, softmax(logits, masks), chances), places))
-    return _merged(parts, len(rows))
-
-
-def _merged(parts: Sequence[tuple[Prediction, Array | slice]], count: int) -> Prediction:
+def merged(parts: Sequence[tuple[Prediction, Array | slice]], count: int) -> Prediction:
+    """Join predictions, each of which comes with the places of its rows."""
     if len(parts) == 1:
         return parts[0][0]
     shape = (count, max(part.moves.shape[1] for part, _ in parts))
@@ -226,14 +203,8 @@ def in_parts(count: int, size: int = ROWS_AT_ONCE) -> Iterator[slice]:
 def drawn(prediction: Prediction, temperature: float, states: Array, rows: Array) -> Array:
     """Return a move for each row, drawn by its prior from the stream of that game's mover."""
     chosen = np.empty(len(rows), np.int64)
-    _draw(
-        prediction.moves,
-        prediction.priors.astype(np.float32, copy=False),
-        1 / temperature,
-        states,
-        rows,
-        chosen,
-    )
+    priors = prediction.priors.astype(np.float32, copy=False)
+    _draw(prediction.moves, priors, 1 / temperature, states, rows, chosen)
     return chosen
 
 
@@ -274,13 +245,6 @@ def _softmax(logits: Array, allowed: Array, out: Array) -> None:
             total += out[i, j]
         for j in columns:
             out[i, j] /= total
-
-
-def by_seat(values: Array, seats: Array) -> Array:
-    """Reorder the columns of `values`, which belong to `seats`, by absolute seat."""
-    absolute = np.zeros((len(values), MAX_PLAYERS + 1), values.dtype)  # NOBODY lands in the last column.
-    absolute[np.arange(len(values))[:, None], seats] = values
-    return absolute[:, :MAX_PLAYERS]
 
 
 def _clock(states: Array, rows: Array) -> Array:

@@ -13,6 +13,7 @@ from typing import Any
 from pg_env.agents.importing import is_users_path
 from pg_env.engine.setup import Setup
 from pg_env.games.game import Game
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.processes import Child
 
 PROTOCOL = 1
@@ -34,10 +35,8 @@ class Program:
     """
 
     def __init__(self, command: str) -> None:
-        try:
+        with errors_prefixed(f"exec:{command}: "):
             self.words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
-        except ValueError as error:
-            raise ValueError(f"exec:{command}: {error}") from None
         if not self.words or not shutil.which(self.words[0]):
             raise ValueError(f"exec:{command}: there is no such program, or it may not be run")
         files = [Path(word).absolute() for word in self.words if os.path.isfile(word)]

@@ -84,7 +84,7 @@ class PolicySearch(PolicyAgent):
             _take_certain_wins(roots, prediction)
         columns = _candidates(prediction.priors, seeds)[:, : min(self.policy.candidates, self._playouts)]
         moves, priors = (np.take_along_axis(array, columns, axis=1) for array in prediction[:2])
-        tally = _Tally(priors)
+        tally = _Playouts(priors)
         # Nothing is to be gained where every candidate leads to the same move.
         played = moves if self.plays_whole_choices else first_move(moves)
         tally.running &= (tally.running & (played != played[:, :1])).any(axis=1, keepdims=True)
@@ -180,7 +180,7 @@ def _list_rivals(states: Array, rules: Array, setup_ids: Array, rows: Array, out
             last = lowest
 
 
-class _Tally:
+class _Playouts:
     """What the playouts have shown. Arrays are roots x candidates, and the policy's own move is the first.
 
     That move is the yardstick for the others, and so runs for as long as any of them does.
@@ -196,21 +196,17 @@ class _Tally:
         """Count playouts, among which each deal's lie together."""
         own = chances[np.arange(len(roots)), movers]
         gains = own - own[candidates == 0][(candidates == 0).cumsum() - 1]
-        for total, part in (
-            (self.deals, 1),
-            (self._gains, gains),
-            (self._squares, gains**2),
-            (self._chances, chances),
-        ):
-            np.add.at(total, (roots, candidates), part)
+        np.add.at(self.deals, (roots, candidates), 1)
+        np.add.at(self._gains, (roots, candidates), gains)
+        np.add.at(self._squares, (roots, candidates), gains**2)
+        np.add.at(self._chances, (roots, candidates), chances)
 
     def drop_hopeless(self) -> None:
         scores, doubts = self.scores()
-        self.running[:, 1:] &= (scores + 2 * doubts > scores.max(axis=1, keepdims=True))[:, 1:]
+        best = scores.max(axis=1, keepdims=True)
+        self.running[:, 1:] &= (scores + 2 * doubts > best)[:, 1:]
         # A move that has won beyond doubt needs no more playouts either.
-        others = np.where(scores < scores.max(axis=1, keepdims=True), scores + 2 * doubts, -np.inf).max(
-            axis=1
-        )
+        others = np.where(scores < best, scores + 2 * doubts, -np.inf).max(axis=1)
         self.running[(scores - 2 * doubts).max(axis=1) > others] = False
 
     def chances(self, weights: Array, unsearched: Array) -> Array:

@@ -13,9 +13,10 @@ from pg_env.agents.importing import import_class
 from pg_env.agents.policies.files import SHIPPED, load_policy, policy_file, runs_code
 from pg_env.agents.policies.policy import Policy
 from pg_env.agents.policies.sb3 import from_model, is_model, statistics_file
-from pg_env.agents.predictors import Evaluator, PolicyAgent, Predictor
+from pg_env.agents.predictors import PolicyAgent, Predictor, UsersPredictor
 from pg_env.agents.programs import Program
 from pg_env.agents.search import HEURISTIC_PLAYOUTS, MAX_PHASES, MAX_PLAYOUTS, HeuristicPlayouts, PolicySearch
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.files import fold
 
 BOTS = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC}
@@ -58,8 +59,8 @@ class Spec:
         if self.kind != "policy":
             return []
         file = policy_file(self.source)
-        statistics = statistics_file(file) if file.suffix.lower() == ".zip" else None
-        return [file, statistics] if statistics else [file]
+        statistics = statistics_file(file)
+        return [file, statistics] if file.suffix.lower() == ".zip" and statistics.is_file() else [file]
 
 
 def parse(name: str) -> Spec:
@@ -156,7 +157,7 @@ def make_agent(agent: Any) -> Agent:
 
 
 def _from_spec(name: str, spec: Spec) -> Agent:
-    try:
+    with errors_prefixed(f"agent {name}: "):
         if spec.searches:
             guide = HeuristicPlayouts() if spec.kind == "bot" else spec.source
             defaults = {"playouts": HEURISTIC_PLAYOUTS} if spec.kind == "bot" else {}
@@ -167,8 +168,6 @@ def _from_spec(name: str, spec: Spec) -> Agent:
             found = import_class(spec.source)
         elif spec.settings:
             return PolicyAgent(name, load_policy(spec.source), **spec.settings)
-    except ValueError as error:
-        raise ValueError(f"agent {name}: {error}") from error.__cause__
     if spec.kind == "class":
         return adapt(name, found)
     if spec.kind == "program":
@@ -201,7 +200,7 @@ def make_predictor(given: Any) -> tuple[str, Predictor]:
         isinstance(given, Predictor) and not given.gives_chances
     ):
         raise ValueError(_no_chances(name))
-    return name, given if isinstance(given, Predictor) else Evaluator(name, _instance(name, given))
+    return name, given if isinstance(given, Predictor) else UsersPredictor(name, _instance(name, given))
 
 
 def _no_chances(name: str) -> str:

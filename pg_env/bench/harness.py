@@ -4,7 +4,6 @@ import platform
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -13,7 +12,7 @@ from time import perf_counter
 
 from pg_env._version import __version__
 from pg_env.bench import footprint, kernels, searching, workloads
-from pg_env.bench.results import BENCH_FORMAT, Result, Run
+from pg_env.bench.results import BENCH_FORMAT, Benchmark, Measurement
 from pg_env.bench.workloads import Work
 from pg_env.components.rule_sets import VARIANTS
 from pg_env.encoding.encoders import encoder_of, layout_of
@@ -59,7 +58,7 @@ MEASURES = (
     *("entities_mixed", "batch_sizes", "threads", "memory", "training", "warm_start", "cold_start"),
 )
 
-Plan = Mapping[tuple[str, int], Sequence[str]]  # It has the measures for each variant and number of players.
+Timing = tuple[Measurement, Work]  # The samples of the work go into the measurement.
 
 BATCH_SIZES = (1, 16, 256, 1024, 4096)
 ENTITY_BATCH_SIZES = (*BATCH_SIZES, 16_384)
@@ -73,41 +72,38 @@ def measures_here(cold_start: bool) -> list[str]:
     return [name for name in MEASURES if not left_out.get(name)]
 
 
-@dataclass
-class Timing:
-    """A Timing is a workload, and the result that its samples fill in."""
-
-    result: Result
-    work: Work
-
-
 def timing(name: str, variant: str, players: int, unit: str, work: Work, size: int | None = None) -> Timing:
-    return Timing(Result(name=name, variant=variant, players=players, size=size, unit=unit), work)
+    return Measurement(name=name, variant=variant, players=players, size=size, unit=unit), work
 
 
-def run_bench(plan: Plan, seconds: float, repeats: int, others: Sequence[Timing] = ()) -> Run:
+def run_bench(
+    plan: Mapping[tuple[str, int], Sequence[str]], seconds: float, repeats: int, others: Sequence[Timing] = ()
+) -> Benchmark:
+    """Take the measures that the plan has for each variant and number of players, and any others."""
     for variant, players in plan:
         make_setup(variant, players, {})
     if any("training" in measures for measures in plan.values()):
         require("train", "torch")
-    timings = [*others, *(each for table, measures in plan.items() for each in _timings(*table, measures))]
+    timings = [*others, *(each for game, measures in plan.items() for each in _timings(*game, measures))]
     for players in dict.fromkeys(count for (_, count), named in plan.items() if "entities_mixed" in named):
         work = _entities(MIXED_BOARDS, players)
         timings.append(timing("entities_mixed", "six boards", players, "steps/s", work))
     # The repeats are interleaved, so that a noisy spell of the machine falls on every workload alike.
     for repeat in range(repeats + 1):
-        for each in timings:
-            rate = _sample(each.work, seconds)
+        for result, work in timings:
+            rate = _sample(work, seconds)
             if repeat:  # The first pass warms up.
-                each.result.samples.append(rate)
-    results = [each.result for each in timings]
+                result.samples.append(rate)
+    results = [result for result, _ in timings]
     for (variant, players), measures in plan.items():
         results += _footprints(variant, players, measures, repeats)
         if "training" in measures:
             results += _training(variant, players, seconds, repeats)
     for result in results:
         result.median = statistics.median(result.samples)
-    return Run(format=BENCH_FORMAT, machine=_machine(), seconds=seconds, repeats=repeats, results=results)
+    return Benchmark(
+        format=BENCH_FORMAT, machine=_machine(), seconds=seconds, repeats=repeats, results=results
+    )
 
 
 def _sample(work: Work, seconds: float) -> float:
@@ -141,17 +137,17 @@ def _timings(variant: str, players: int, measures: Sequence[str]) -> Iterator[Ti
             yield timing("choices_by_threads", variant, players, "steps/s", work, threads)
 
 
-def _training(variant: str, players: int, seconds: float, repeats: int) -> Iterator[Result]:
+def _training(variant: str, players: int, seconds: float, repeats: int) -> Iterator[Measurement]:
     from pg_env.bench.training import training_speed
 
     rate, share = training_speed(variant, players, seconds * repeats)
     for name, unit, value in (("training", "steps/s", rate), ("training_network_share", "%", 100 * share)):
-        yield Result(name=name, variant=variant, players=players, unit=unit, samples=[value])
+        yield Measurement(name=name, variant=variant, players=players, unit=unit, samples=[value])
 
 
-def _footprints(variant: str, players: int, measures: Sequence[str], repeats: int) -> Iterator[Result]:
-    def result(name: str, unit: str, samples: list[float], size: int | None = None) -> Result:
-        return Result(name=name, variant=variant, players=players, size=size, unit=unit, samples=samples)
+def _footprints(variant: str, players: int, measures: Sequence[str], repeats: int) -> Iterator[Measurement]:
+    def result(name: str, unit: str, samples: list[float], size: int | None = None) -> Measurement:
+        return Measurement(name=name, variant=variant, players=players, size=size, unit=unit, samples=samples)
 
     setup = make_setup(variant, players, {})
     if {"self_play", "memory"} & set(measures):
@@ -161,9 +157,8 @@ def _footprints(variant: str, players: int, measures: Sequence[str], repeats: in
     if "memory" in measures:
         yield result("state", "bytes/game", [setup.dtype.itemsize])
         for size in MEMORY_SIZES:
-            yield result(
-                "batch_memory", "bytes/game", [footprint.batch_bytes_per_game(variant, players, size)], size
-            )
+            peak = footprint.batch_bytes_per_game(variant, players, size)
+            yield result("batch_memory", "bytes/game", [peak], size)
     if "warm_start" in measures:
         starts = [
             footprint.seconds_to_first_game(variant, players, False) for _ in range(min(repeats, 3) + 1)

@@ -9,6 +9,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.files import check_format, read_json, validate
 
 BENCH_FORMAT = 1
@@ -19,7 +20,7 @@ _BASELINES = {"leaves": "leaves_by_game", "play_out": "simulate", "play_out_heur
 _BASELINES |= {f"{name}_keep_moves": name for name in ("simulate", "self_play", "vector_env")}
 
 
-class Result(BaseModel):
+class Measurement(BaseModel):
     name: str
     variant: str
     players: int
@@ -37,28 +38,26 @@ class Result(BaseModel):
         return self.name if self.size is None else f"{self.name} {self.size:,}"
 
     @property
-    def table(self) -> str:
+    def game(self) -> str:
         return f"{self.variant}, {self.players}"
 
 
-class Run(BaseModel):
+class Benchmark(BaseModel):
     format: int
     machine: dict[str, str]
     seconds: float
     repeats: int
-    results: list[Result] = Field(fail_fast=True)
+    results: list[Measurement] = Field(fail_fast=True)
 
-    def find(self, name: str, variant: str, players: int, size: int | None = None) -> Result | None:
+    def find(self, name: str, variant: str, players: int, size: int | None = None) -> Measurement | None:
         return next((result for result in self.results if result.key == (name, variant, players, size)), None)
 
 
-def read_run(path: str | os.PathLike[str]) -> Run:
+def read_run(path: str | os.PathLike[str]) -> Benchmark:
     data = read_json(path, max_bytes=1 << 24)
-    try:
+    with errors_prefixed(f"{path} is not a saved benchmark: "):
         check_format(data, BENCH_FORMAT)
-        return validate(Run, data)
-    except ValueError as error:
-        raise ValueError(f"{path} is not a saved benchmark: {error}") from None
+        return validate(Benchmark, data)
 
 
 def figure(value: float) -> str:
@@ -66,7 +65,7 @@ def figure(value: float) -> str:
     return f"{value / 1e6:.3g} M" if value >= 1e6 else f"{float(f'{value:.3g}'):,g}" if value else "0"
 
 
-def _spread(result: Result) -> str:
+def _spread(result: Measurement) -> str:
     return (
         f"{figure(min(result.samples))} to {figure(max(result.samples))}" if len(result.samples) > 1 else ""
     )
@@ -81,18 +80,18 @@ def _table(columns: list[str], rows: Iterator[list[str]], caption: str) -> Table
     return table
 
 
-def _hardware(run: Run) -> str:
+def _hardware(run: Benchmark) -> str:
     return ", ".join(f"{name} {value}" for name, value in run.machine.items())
 
 
-def share_of_limit(run: Run, result: Result) -> float | None:
+def share_of_limit(run: Benchmark, result: Measurement) -> float | None:
     """Compare a step with its real limit: the time of the rules alone, plus that of copying its output."""
     names = ("rules_alone", _COPIES.get(result.name, ""))
     parts = [part.median for name in names if (part := run.find(name, result.variant, result.players))]
     return result.median * sum(1 / rate for rate in parts) if len(parts) == len(names) else None
 
 
-def _ratios(run: Run, result: Result) -> Iterator[tuple[str, str]]:
+def _ratios(run: Benchmark, result: Measurement) -> Iterator[tuple[str, str]]:
     name = _COPIES.get(result.name) or _BASELINES.get(result.name, "")
     if other := run.find(name, result.variant, result.players):
         yield f"vs {name}", f"{figure(result.median / other.median)} times"
@@ -100,27 +99,27 @@ def _ratios(run: Run, result: Result) -> Iterator[tuple[str, str]]:
         yield "share of the limit", f"{share:.0%}"
 
 
-def run_table(run: Run) -> Table:
+def run_table(run: Benchmark) -> Table:
     def rows() -> Iterator[list[str]]:
         for result in run.results:
             exact = result.unit in ("floats", "bytes/game")
             value = f"{result.median:,.0f}" if exact else figure(result.median)
-            yield [result.table, result.label, f"{value} {result.unit}", _spread(result)]
+            yield [result.game, result.label, f"{value} {result.unit}", _spread(result)]
             for label, text in _ratios(run, result):
-                yield [result.table, f"  {label}", text, ""]
+                yield [result.game, f"  {label}", text, ""]
 
     method = f"Medians of {run.repeats} interleaved samples of {run.seconds:g} s, after a warm-up."
     return _table(["Game", "Measure", "Median", "Range"], rows(), f"{method} {_hardware(run)}")
 
 
-def comparison(before: Run, after: Run) -> list[dict[str, Any]]:
+def comparison(before: Benchmark, after: Benchmark) -> list[dict[str, Any]]:
     """A change is `clear` when the ranges of the two runs' samples do not overlap."""
     pairs = [(old, new) for old in before.results if (new := after.find(*old.key)) and old.median]
     if not pairs:
         raise ValueError("the two runs have no measurement in common")
     return [
         {
-            "game": old.table,
+            "game": old.game,
             "measure": old.label,
             "unit": old.unit,
             "before": old.median,
@@ -133,7 +132,7 @@ def comparison(before: Run, after: Run) -> list[dict[str, Any]]:
     ]
 
 
-def comparison_table(before: Run, after: Run) -> Table:
+def comparison_table(before: Benchmark, after: Benchmark) -> Table:
     def rows() -> Iterator[list[str]]:
         for row in comparison(before, after):
             old, new = (figure(row[key]) for key in ("before", "after"))

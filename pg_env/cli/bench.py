@@ -9,6 +9,8 @@ from pg_env.components.rule_sets import VARIANTS
 from pg_env.support.checks import check_choice, check_int
 from pg_env.support.files import write_text
 
+SECONDS, REPEATS = 0.1, 5
+
 
 def bench(
     variant: Annotated[
@@ -19,8 +21,8 @@ def bench(
     only: Annotated[
         str | None, typer.Option(help="Comma-separated measures, or all. By default, all but cold_start.")
     ] = None,
-    seconds: Annotated[float, typer.Option(help="The length of one sample.")] = 0.1,
-    repeats: Annotated[int, typer.Option(help="Samples of each measure.")] = 5,
+    seconds: Annotated[float, typer.Option(help="The length of one sample.")] = SECONDS,
+    repeats: Annotated[int, typer.Option(help="Samples of each measure.")] = REPEATS,
     out: Annotated[Path | None, typer.Option(help="Save the run as JSON.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Save a plot, as PNG, SVG or PDF.")] = None,
     compare: Annotated[
@@ -36,6 +38,8 @@ def bench(
     from pg_env.bench.plot import check_plot_path, plot_run
 
     if compare:
+        if variant or players or only or out or plot or (seconds, repeats) != (SECONDS, REPEATS):
+            raise ValueError("--compare measures nothing, so it takes no other option than --json")
         runs = [results.read_run(path) for path in compare]
         if as_json:
             print(json.dumps(results.comparison(*runs), indent=2))

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
@@ -300,3 +300,12 @@ def check_buffer(name: str, array: object, shape: tuple[int, ...], scalar: type)
     if not array.flags.carray:
         raise ValueError(f"{name} must be writable, aligned and contiguous in C order")
     return np.asarray(array)
+
+
+def map_arrays(function: Callable[..., Any], tree: Any, *others: Any) -> Any:
+    """Apply a function to an array, or to each in a tuple or in a dict such as the entities' tables."""
+    if isinstance(tree, dict):
+        return {name: map_arrays(function, tree[name], *(other[name] for other in others)) for name in tree}
+    if isinstance(tree, tuple):
+        return tuple(map_arrays(function, *parts) for parts in zip(tree, *others, strict=True))
+    return None if tree is None else function(tree, *others)

@@ -2,9 +2,10 @@
 
 import numbers
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -18,6 +19,10 @@ def check_int(name: str, value: object, low: int, high: int | None = None) -> in
             return number
     choices = f"of {low} or more" if high is None else f"from {low} to {high}"
     raise ValueError(f"{name} must be a whole number {choices}, not {value!r:.60}")
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
 def check_flag(name: str, value: object) -> bool:
@@ -50,3 +55,12 @@ def check_list(name: str, value: object, longest: int | None = None) -> list[Any
     if longest is not None and len(items) > longest:
         raise ValueError(f"{name} has more than the limit of {longest} entries")
     return items
+
+
+@contextmanager
+def errors_prefixed(prefix: str) -> Iterator[None]:
+    """Say where a ValueError arose. An error of the user's own code stays its cause."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{prefix}{error}") from error.__cause__

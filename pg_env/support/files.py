@@ -6,8 +6,9 @@ import re
 import shutil
 import unicodedata
 import uuid
+import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -191,3 +192,39 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode())
+
+
+def save_figure(figure: Any, path: Path, dpi: int) -> None:
+    """Write a Matplotlib figure, in the format that the path's suffix names."""
+    with replacing(path) as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+        figure.savefig(file, format=path.suffix[1:] or "png", dpi=dpi)
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[IO[bytes]]:
+    """Open a binary file to read it and to add to its end. A failed write names it."""
+    try:
+        with open(path, "a+b") as file:
+            yield file
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
+
+
+def lock_folder(folder: Path, refusal: str) -> AbstractContextManager[Any]:
+    """Make a folder, and keep other processes out until the returned context ends."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise ValueError(refusal) from None
+
+
+def remove_partial_files(*folders: Path) -> None:
+    """Remove what `replacing` left behind in a process that was killed as it wrote."""
+    for folder in folders:
+        for partial in folder.glob(".*.partial"):
+            partial.unlink()

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 from pydantic import Field
 
 from pg_env._version import __version__
@@ -21,12 +20,16 @@ from pg_env.agents.base import Bot
 from pg_env.agents.policies.files import SHIPPED
 from pg_env.agents.specs import make_agent
 from pg_env.engine.setup import RULES_REVISION, setup_from_source
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.extras import MissingExtraError, require
 from pg_env.support.files import (
+    appending,
     check_format,
     format_json,
+    lock_folder,
     parse_json,
     read_json,
+    remove_partial_files,
     replacing,
     validate,
     write_text,
@@ -90,11 +93,9 @@ def read_settings(folder: Path) -> FolderSettings | None:
     if not (file := folder / "settings.json").is_file():
         return None
     data = read_json(file, MAX_SETTINGS_BYTES)
-    try:
+    with errors_prefixed(f"{file}: "):
         check_format(data, FOLDER_FORMAT)
         settings = validate(FolderSettings, data | {"renamed": {}})
-    except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
     return settings if settings.format == FOLDER_FORMAT else _upgraded(settings)
 
 
@@ -128,10 +129,8 @@ def _settings_of(plan: Plan) -> FolderSettings:
         ],
         "boards": [json.loads(s.source) if isinstance(s.source, str) else s.source for s in plan.setups],
     }
-    try:
+    with errors_prefixed("too many boards for one folder: its settings.json "):
         return validate(FolderSettings, parse_json(format_json(data).encode(), MAX_SETTINGS_BYTES))
-    except ValueError as error:
-        raise ValueError(f"too many boards for one folder: its settings.json {error}") from None
 
 
 def _contents(entrant: Entrant) -> str:
@@ -217,7 +216,7 @@ class Folder:
         """Get ready for more games."""
         if self.tally.games < self.settings.games:
             self._write_settings(sources)
-        with _naming(journal := self.path / "games.jsonl"), journal.open("a+b") as file:
+        with appending(self.path / "games.jsonl") as file:
             file.seek(max(file.tell() - (1 << 20), 0))
             tail = file.read().rpartition(b"\n")[2]
             if tail.startswith(b"{") and b"]}" not in tail:
@@ -237,18 +236,16 @@ class Folder:
             )
         for row in results.rows if results.records else ():
             (self.path / "records").mkdir(exist_ok=True)
-            with _naming(path := self.path / "records" / f"{row['game']:0{len(str(most - 1))}}.json"):
-                results.records[row["game"]].save(
-                    path, names=[settings.names[agent] for agent in row["agents"]]
-                )
+            path = self.path / "records" / f"{row['game']:0{len(str(most - 1))}}.json"
+            results.records[row["game"]].save(path, names=[settings.names[agent] for agent in row["agents"]])
         self.tally.add(results)
-        with _naming(path := self.path / "games.jsonl"), path.open("ab") as file:
+        with appending(self.path / "games.jsonl") as file:
             file.write(self._format.json_lines(results))
             if self.tally.games == settings.games or time.monotonic() > self._synced_at + SYNC_SECONDS:
                 file.flush()
                 os.fsync(file.fileno())
                 self._synced_at = time.monotonic()
-        with _naming(path := self.path / "games.csv"), path.open("ab") as file:
+        with appending(self.path / "games.csv") as file:
             file.write(self._format.csv_rows(results))
 
     def finish(self, summary: Summary, is_new: bool) -> None:
@@ -256,19 +253,18 @@ class Folder:
         if not (self.path / "games.csv").exists():
             self._write_table()
         if is_new:
-            with _naming(path := self.path / "summary.json"):
-                write_text(path, json.dumps(summary, indent=2) + "\n")
+            write_text(self.path / "summary.json", json.dumps(summary, indent=2) + "\n")
         save_figures(summary, self.path, is_new)
 
     def _write_table(self) -> None:
-        with _naming(path := self.path / "games.csv"), replacing(path) as table:
+        with replacing(self.path / "games.csv") as table:
             table.write(self._format.csv_header)
             table.writelines(map(self._format.csv_rows, self._read()))
 
     def _write_settings(self, sources: Sequence[Source]) -> None:
         self.settings.agent_imports = sorted({*sources, *self.settings.agent_imports})
-        with _naming(file := self.path / "settings.json"):
-            write_text(file, format_json({"format": FOLDER_FORMAT} | self.settings.model_dump(mode="json")))
+        data = {"format": FOLDER_FORMAT} | self.settings.model_dump(mode="json")
+        write_text(self.path / "settings.json", format_json(data))
 
     def _holds(self, game: int) -> bool:
         return bool(self._held.get(game >> 10, 0) >> (game & 1023) & 1)
@@ -292,12 +288,7 @@ class Folder:
 def open_folder(path: Path, plan: Plan) -> Iterator[Folder]:
     """Make or lock the folder of a plan. One that holds another tournament is refused, and left as it is."""
     new = _settings_of(plan)
-    path.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(path / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise ValueError(f"{path} is in use by another tournament: wait for it, or choose another") from None
-    with lock:
+    with lock_folder(path, f"{path} is in use by another tournament: wait for it, or choose another"):
         old = read_settings(path)
         for name in _OUTPUTS if old is None else ():
             if (path / name).exists():
@@ -318,8 +309,7 @@ def open_folder(path: Path, plan: Plan) -> Iterator[Folder]:
                 f"carry on: {upgrade}. Finish it with that version, or choose another folder; pg-env report "
                 "shows its games so far"
             )
-        for partial in (*path.glob(".*.partial"), *path.glob("records/.*.partial")):
-            partial.unlink()
+        remove_partial_files(path, path / "records")
         yield folder
 
 
@@ -336,28 +326,16 @@ def read_folder(path: Path) -> Folder:
 def save_figures(summary: Summary, folder: Path, replace: bool) -> None:
     """Write the cross-play's win rates and the pictures. Without `replace`, only the missing ones."""
     names = ["summary.png", *["cross_play.npy", "cross_play.png"] * ("cross_play" in summary)]
-    wanted = [folder / name for name in names if replace or not (folder / name).exists()]
-    for path in sorted(wanted, key=lambda path: path.suffix):
-        with _naming(path):
-            if path.suffix == ".npy":
-                with replacing(path) as file:
-                    np.save(file, np.array(summary["cross_play"]["win_rates"], float))
-                continue
-            try:
-                require("plot", "matplotlib")
-            except MissingExtraError as error:
-                print(f"Plots were skipped: {error}", file=sys.stderr)
-                return
-            from pg_env.tournament import plots
+    wanted = [name for name in names if replace or not (folder / name).exists()]
+    if "cross_play.npy" in wanted:
+        with replacing(folder / "cross_play.npy") as file:
+            np.save(file, np.array(summary["cross_play"]["win_rates"], float))
+    for name in [name for name in wanted if name.endswith(".png")]:
+        try:
+            require("plot", "matplotlib")
+        except MissingExtraError as error:
+            print(f"Plots were skipped: {error}", file=sys.stderr)
+            return
+        from pg_env.tournament import plots
 
-            (plots.save_plots if path.stem == "summary" else plots.save_cross_play)(summary, path)
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    """Let a write that fails name its file."""
-    try:
-        yield
-    except OSError as error:
-        error.filename = error.filename or str(path)
-        raise
+        (plots.save_plots if name == "summary.png" else plots.save_cross_play)(summary, folder / name)

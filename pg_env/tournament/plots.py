@@ -1,6 +1,5 @@
 """A summary as one picture of four plots, and its cross-play as another."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from pg_env.support.files import replacing
+from pg_env.support.files import save_figure
 from pg_env.tournament.report import cross_play_cells, headline, printable, ranked
 from pg_env.tournament.summary import Summary
 
@@ -30,7 +29,7 @@ def save_plots(summary: Summary, path: Path) -> None:
     _head_to_head(meetings, labels, [agent["name"] for agent in agents], summary["head_to_head"])
     places = summary["first_order"]
     _win_rates(order, "Win rate by first player order", [str(p["place"]) for p in places], places, chance)
-    _save(figure, path)
+    save_figure(figure, path, dpi=100)
 
 
 def save_cross_play(summary: Summary, path: Path) -> None:
@@ -58,13 +57,7 @@ def save_cross_play(summary: Summary, path: Path) -> None:
     numbered = [f"{agent['rank']}. {label}" for agent, label in zip(ranking, labels, strict=True)]
     _name_rows(axes, "Wins of the row, alone against a table of the column, with 95% interval", numbered)
     figure.colorbar(image, format=PercentFormatter(1), ticks=[0, 1 / summary["players"], 1])
-    _save(figure, path)
-
-
-def _save(figure: Figure, path: Path) -> None:
-    with replacing(path) as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
-        figure.savefig(file, format="png", dpi=100)
+    save_figure(figure, path, dpi=100)
 
 
 def _label(name: str) -> str:

@@ -1,7 +1,6 @@
 """`run_tournament`: from the caller's arguments to a plan, and from its shards to a summary."""
 
 import math
-import numbers
 import os
 import secrets
 import sys
@@ -26,7 +25,7 @@ from pg_env.components.loader import Variant, is_one_variant, origin
 from pg_env.engine.chance import SEED_BITS
 from pg_env.engine.setup import Setup, make_setup
 from pg_env.support.cache import one_compiling_notice
-from pg_env.support.checks import check_flag, check_int, check_list, check_seed
+from pg_env.support.checks import check_flag, check_int, check_list, check_seed, is_number
 from pg_env.support.extras import require
 from pg_env.support.files import validate
 from pg_env.support.resources import MAX_THREADS, core_count
@@ -172,8 +171,7 @@ def _setups(variant: Any, players: Any, options: dict[str, Any]) -> dict[str, Se
 
 
 def _check_seconds(name: str, value: Any) -> float | None:
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if value is not None and not (is_number and 0 < value <= MAX_SECONDS):
+    if value is not None and not (is_number(value) and 0 < value <= MAX_SECONDS):
         raise ValueError(f"{name} must be more than 0 and at most {MAX_SECONDS} seconds, not {value!r:.60}")
     return value and float(value)
 
@@ -234,10 +232,8 @@ def _shards(plan: Plan, workers: int) -> Iterator[Array]:
             256 if all(isinstance(e.agent, Bot) for e in entrants) else min(math.ceil(tables / workers), 128)
         )
     # A shard holds a process of each of its entrants.
-    step, per_variant = (
-        schedule.players * (max(size, 1) if users <= 8 else 1),
-        schedule.deals * schedule.deal_size,
-    )
+    step = schedule.players * (max(size, 1) if users <= 8 else 1)
+    per_variant = schedule.deals * schedule.deal_size
     for first in range(0, schedule.games, per_variant):
         for start in range(first, first + per_variant, step):
             yield schedule.numbers_of(np.arange(start, min(start + step, first + per_variant)))

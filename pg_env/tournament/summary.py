@@ -65,12 +65,10 @@ class _Figures:
 
     def add(self, rows: Array, results: Results) -> None:
         schedule, means = self._schedule, self._means
-        agents, ranks, seats, count = (
-            rows["agents"],
-            rows["ranks"],
-            np.arange(schedule.players),
-            len(schedule.names),
-        )
+        agents = rows["agents"]
+        ranks = rows["ranks"]
+        seats = np.arange(schedule.players)
+        count = len(schedule.names)
         fresh = (schedule.has_unpaired(agents) | schedule.fresh_deals)[:, None]
         trials = np.where(fresh, 1, PAIRED_TRIAL)
         shares = (ranks == 1) / np.maximum((ranks == 1).sum(axis=1, keepdims=True), 1)
@@ -91,10 +89,8 @@ class _Figures:
         for name in ("ranks", "powered", "retries", "truncated"):
             means[name].add(agents, rows[name].reshape(len(rows), -1))
         means["games"].add(np.arange(2), np.stack([rows["rounds"], rows["truncated"]], axis=1))
-        places, stride = (
-            schedule.places_of(rows["game"]),
-            math.ceil(schedule.games / max(RATED_GAMES, 200 * count)),
-        )
+        places = schedule.places_of(rows["game"])
+        stride = math.ceil(schedule.games / max(RATED_GAMES, 200 * count))
         for row in np.flatnonzero(places // schedule.deal_size % schedule.deals % stride == 0).tolist():
             self._rated[int(places[row])] = agents[row].tolist(), ranks[row].tolist()
         for row in np.flatnonzero(np.isin(rows["game"], list(results.forfeits))).tolist():

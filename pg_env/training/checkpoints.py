@@ -11,17 +11,25 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from filelock import FileLock, Timeout
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from pg_env.agents.policies.files import load_policy, widen
+from pg_env.agents.policies.policy import Policy
 from pg_env.agents.specs import parse
-from pg_env.support.files import format_json, replacing, write_text
+from pg_env.support.checks import errors_prefixed
+from pg_env.support.files import (
+    appending,
+    format_json,
+    lock_folder,
+    remove_partial_files,
+    replacing,
+    write_text,
+)
 from pg_env.training.games import earlier_digest_of
 from pg_env.training.reports import compare, plot_curves
-from pg_env.training.settings import RECORD, RUN_FORMAT, RunRecord, read_record
+from pg_env.training.settings import RECORD, RUN_FORMAT, RunRecord, parse_run_record
 
 CHECKPOINT, POLICY, CURVE, LEAGUE, INPUTS = "checkpoint.pt", "policy.npz", "curve.png", "league", "inputs"
 
@@ -50,21 +58,13 @@ class RunFolder:
         if folder.exists() and not folder.is_dir():
             raise ValueError(f"out must be a folder, and {folder} is a file")
         new = [path for path in (folder, *folder.parents) if not path.exists()]
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock")
+        refusal = f"another run is training in {folder}: wait for it, or choose another folder"
+        lock = lock_folder(folder, refusal)
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise ValueError(
-                f"another run is training in {folder}: wait for it, or choose another folder"
-            ) from None
-        try:
-            for place in (folder, folder / LEAGUE, folder / INPUTS):
-                for partial in place.glob(".*.partial"):
-                    partial.unlink()  # left by a run that was killed as it wrote
-            yield self.read()
+            with lock:
+                remove_partial_files(folder, folder / LEAGUE, folder / INPUTS)
+                yield self.read()
         finally:
-            lock.release()
             with suppress(OSError):
                 if new and set(os.listdir(folder)) <= {".lock"}:
                     (folder / ".lock").unlink(missing_ok=True)
@@ -90,15 +90,13 @@ class RunFolder:
             raise ValueError(
                 f"{path} is damaged, or is no run's checkpoint: choose another folder"
             ) from error
-        try:
-            record = read_record(data)
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
+        with errors_prefixed(f"{path}: "):
+            record = parse_run_record(data)
         if data["format"] == 1 and (self.path / POLICY).exists():  # Only its policy has the whole board.
             record.recipe.digests["game"] = earlier_digest_of(load_policy(self.path / POLICY).network.setups)
         return Checkpoint(record, network, optimizer, saved.get("averaged"), saved.get("sample"))
 
-    def save(self, checkpoint: Checkpoint, policy: Any) -> None:
+    def save(self, checkpoint: Checkpoint, policy: Policy) -> None:
         """Write the checkpoint first, but last once it has a result, since then nothing is written again."""
         # Torch would turn the error of a full disk into one of its own, which does not name the cause.
         record, whole = checkpoint.record, io.BytesIO()
@@ -110,7 +108,7 @@ class RunFolder:
         if not record.result:
             self.publish(record, policy)
 
-    def publish(self, record: RunRecord, policy: Any, overwrite: bool = True) -> None:
+    def publish(self, record: RunRecord, policy: Policy, overwrite: bool = True) -> None:
         """Write the files that are made from the checkpoint."""
         if overwrite or not (self.path / POLICY).exists():
             policy.save(self.path / POLICY)
@@ -125,11 +123,8 @@ class RunFolder:
         values = [Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
         event = Event(wall_time=time.time(), step=steps, summary=Summary(value=values))
         self._log.parent.mkdir(exist_ok=True)
-        try:
-            with open(self._log, "ab") as file:
-                RecordWriter(file).write(event.SerializeToString())
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._log)) from None
+        with appending(self._log) as file:
+            RecordWriter(file).write(event.SerializeToString())
 
     def find(self, name: Any) -> Any:
         """Note the file in an agent's or a network's name. If it is gone, return the name of its copy."""

@@ -1,5 +1,6 @@
 """A warm start: teaching the network another agent's moves, and the value of its positions."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pg_env.agents.base import Agent
 from pg_env.agents.policies.modules import Outputs
 from pg_env.agents.specs import make_agent
 from pg_env.components.limits import MAX_PLAYERS
-from pg_env.encoding.encoder import agreeing
+from pg_env.encoding.encoder import agreeing, map_arrays
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.rewards import check_reward
 from pg_env.engine.moves import first_move
@@ -19,7 +20,7 @@ from pg_env.engine.state import NOBODY
 from pg_env.games.batch import RawBatch
 from pg_env.support.structs import Array
 from pg_env.training.ppo import WINS_WEIGHT, outcome_losses
-from pg_env.training.rollouts import ILLEGAL, Samples, as_tensors, by_seat, each, final_rewards, log_softmax
+from pg_env.training.rollouts import ILLEGAL, Samples, as_tensors, final_rewards, log_softmax, six_seats
 from pg_env.training.settings import Hyperparameters
 
 BATCH_SIZE = 1024
@@ -54,16 +55,17 @@ def watch(
             played = first_move(played)
         observations, masks, moves, seats = encoder.read(batch.states, rows, batch.setup_ids)
         seen = (observations, masks, seats, agreeing(moves, played), rows, worth(rows))
-        steps.append(each(lambda array, masks=masks: array[masks.sum(axis=1) > 1], seen))
+        steps.append(map_arrays(itemgetter(masks.sum(axis=1) > 1), seen))
         slipping = np.flatnonzero(random.random(len(rows)) < SLIPS)
         played[slipping] = slipper.moves(batch, rows[slipping])
         batch.play(rows, played)
-    observations, masks, seats, right, rows, potentials = each(lambda *parts: np.concatenate(parts), *steps)
+    columns = map_arrays(lambda *parts: np.concatenate(parts), *steps)
+    observations, masks, seats, right, rows, potentials = columns
     outcomes, seated = batch.outcomes(), seats != NOBODY
     rewards = worth(batch.all_rows) + final_rewards(outcomes, tuning.margin)
     values, chances = (
-        np.take_along_axis(columns, seats, axis=1) * seated
-        for columns in (rewards[rows] - potentials, by_seat(outcomes.win_shares)[rows])
+        np.take_along_axis(by_seat, seats, axis=1) * seated
+        for by_seat in (rewards[rows] - potentials, six_seats(outcomes.win_shares)[rows])
     )
     targets = as_tensors((masks, seated, values, chances, right), device)
     return Samples(as_tensors(observations, device, network.dtype), *targets)

@@ -15,12 +15,14 @@ from pg_env.agents.policies.modules import (
     trainable,
     trial_positions,
 )
+from pg_env.encoding.encoder import map_arrays
 from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.setup import Setup
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.resources import check_memory
 from pg_env.training.checkpoints import Checkpoint, RunFolder
 from pg_env.training.distributed import Processes
-from pg_env.training.rollouts import as_tensors, each
+from pg_env.training.rollouts import as_tensors
 from pg_env.training.settings import FLOAT_NETWORK, Hyperparameters, check_hyperparameters
 
 _CPU, _SAMPLE_GAMES = torch.device("cpu"), 8
@@ -60,10 +62,8 @@ def make_network(
         module = _new(network or folder.find(recipe.network), setups, recipe.hyperparameters.hidden, dtype)
     elif init is not None:
         start = load_policy(folder.find(init), network)
-        try:
+        with errors_prefixed(f"init {init}: "):
             module, digest = trainable(start, setups, dtype, network), start.digest
-        except ValueError as error:
-            raise ValueError(f"init {init}: {error}") from error.__cause__
     else:
         oldest = recipe and recipe.network == FLOAT_NETWORK and network is None
         module = _new(FLOAT_NETWORK if oldest else network, setups, hidden, dtype)
@@ -119,7 +119,7 @@ def restore(module: Any, saved: Checkpoint, folder: RunFolder) -> None:
         cause = str(error).splitlines()[-1].strip()
         raise ValueError(f"the checkpoint in {folder.path} does not fit the network: {cause}") from None
     if saved.sample:
-        observations, masks, logits = each(torch.Tensor.numpy, saved.sample)
+        observations, masks, logits = map_arrays(torch.Tensor.numpy, saved.sample)
         tolerance = 1e-5 + 2e-3 * np.abs(logits[masks]).max()  # Another device rounds otherwise.
         if not np.allclose(module.judge(observations, masks)[0][masks], logits[masks], 0, tolerance):
             raise ValueError(

@@ -12,9 +12,10 @@ import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.extras import require
-from pg_env.support.files import read_json, replacing
-from pg_env.training.settings import RECORD, RunRecord, read_record
+from pg_env.support.files import read_json, save_figure
+from pg_env.training.settings import RECORD, RunRecord, parse_run_record
 
 _MAX_RECORD_BYTES = 100_000_000
 
@@ -51,10 +52,8 @@ def compare_folders(folders: Sequence[Path]) -> list[dict[str, Any]]:
     records = {}
     for folder in {folder.resolve(): folder for folder in folders}.values():
         data = read_json(folder / RECORD, _MAX_RECORD_BYTES)
-        try:
-            records[str(folder)] = read_record(data)
-        except ValueError as error:
-            raise ValueError(f"{folder / RECORD}: {error}") from None
+        with errors_prefixed(f"{folder / RECORD}: "):
+            records[str(folder)] = parse_run_record(data)
     return compare(records)
 
 
@@ -77,7 +76,8 @@ def compare(records: dict[str, RunRecord]) -> list[dict[str, Any]]:
                 for name in varied
                 if name.removesuffix(" digest") not in set(varied) - {name}  # The names tell these apart.
             },
-            "curve": _mean_curve([record.curve for record in runs.values()]),
+            # The curves are averaged point by point, as far as all of them reach.
+            "curve": [_mean(points) for points in zip(*(run.curve for run in runs.values()), strict=False)],
             "result": _mean([r.result for r in runs.values()])
             if all(r.result for r in runs.values())
             else None,
@@ -92,11 +92,6 @@ def _settings(record: RunRecord) -> dict[str, Any]:
         settings[f"{name} digest"] = record.recipe.digests.get(name, "")[:8]
     del settings["seed"]
     return settings
-
-
-def _mean_curve(curves: list[list[Any]]) -> list[dict[str, Any]]:
-    """Average the curves' first points, their second ones and so on, as far as all of them reach."""
-    return [_mean(points) for points in zip(*curves, strict=False)]
 
 
 def _mean(points: Sequence[Any]) -> dict[str, Any]:
@@ -133,7 +128,7 @@ def plot_curves(groups: list[dict[str, Any]], path: Path, title: str = "", chanc
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
-    figure = Figure(figsize=(7, 4 + 0.2 * len(groups)), dpi=120, layout="constrained")
+    figure = Figure(figsize=(7, 4 + 0.2 * len(groups)), layout="constrained")
     axes, lines, labels = figure.subplots(), [], []
     for group in groups:
         steps, rates, lows, highs = (
@@ -156,5 +151,4 @@ def plot_curves(groups: list[dict[str, Any]], path: Path, title: str = "", chanc
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     for text in figure.legend(lines, labels, loc="outside lower center", frameon=False).get_texts():
         text.set_parse_math(False)
-    with replacing(path) as file:
-        figure.savefig(file, format=path.suffix[1:] or "png")
+    save_figure(figure, path, dpi=120)

@@ -1,15 +1,15 @@
 """A rollout: the learner's decisions in a batch of games, and what each of them turned out to be worth."""
 
 from collections import deque
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from pg_env.agents.specs import make_agent
+from pg_env.agents.base import stagger
 from pg_env.components.limits import MAX_PLAYERS
+from pg_env.encoding.encoder import map_arrays
 from pg_env.engine.state import NOBODY
 from pg_env.envs.self_play import Batch, SelfPlayEnv
 from pg_env.games.outcomes import Outcomes
@@ -42,21 +42,14 @@ class Samples(NamedTuple):
 
     def minibatches(self, count: int) -> Any:
         for rows in torch.randperm(len(self.masks)).to(self.masks.device).tensor_split(count):
-            yield Samples(*each(lambda tensor, rows=rows: tensor.index_select(0, rows), self))
-
-
-def each(function: Callable[..., Any], tree: Any, *others: Any) -> Any:
-    """Apply a function to an array, or to each in a tuple or in a dict such as the entities' tables."""
-    if isinstance(tree, dict):
-        return {name: each(function, part, *(other[name] for other in others)) for name, part in tree.items()}
-    if isinstance(tree, tuple):
-        return tuple(each(function, *parts) for parts in zip(tree, *others, strict=True))
-    return None if tree is None else function(tree, *others)
+            yield Samples(*map_arrays(lambda tensor, rows=rows: tensor.index_select(0, rows), self))
 
 
 def as_tensors(arrays: Any, device: torch.device, dtype: torch.dtype | None = None) -> Any:
     """Return arrays on the device, with floats in the given type. They may share their memory."""
-    return each(lambda a: torch.from_numpy(a).to(device, dtype if a.dtype.kind == "f" else None), arrays)
+    return map_arrays(
+        lambda a: torch.from_numpy(a).to(device, dtype if a.dtype.kind == "f" else None), arrays
+    )
 
 
 def log_softmax(logits: Tensor, masks: Tensor) -> Tensor:
@@ -68,7 +61,7 @@ def probabilities(log_probs: Tensor) -> Tensor:
     return log_probs.clamp(min=-30).exp()
 
 
-def by_seat(columns: Array) -> Array:
+def six_seats(columns: Array) -> Array:
     """Widen an array with a column for each player to six columns."""
     return np.pad(columns, ((0, 0), (0, MAX_PLAYERS - columns.shape[1]))).astype(np.float32)
 
@@ -81,19 +74,15 @@ def final_rewards(games: Outcomes, margin: float) -> Array:
     leads = standings - np.where(standings == first, second, first)
     # A game that nobody ends is lost by all, or players who are behind would learn to drag it out.
     penalties = games.truncated / (seated.sum(axis=1) - 1)
-    return by_seat(margin * np.tanh(leads / CLEAR_LEAD) - penalties[:, None])
+    return six_seats(margin * np.tanh(leads / CLEAR_LEAD) - penalties[:, None])
 
 
 def staggered_start(envs: SelfPlayEnv, seed: int) -> Batch:
     """Start the games at different stages, so that no rollout holds only openings or only endings."""
     envs.reset(seed)
-    state, greedy = envs.get_state(), make_agent("greedy")
-    games, heads = state.games, np.random.default_rng(seed).integers(USUAL_DECISIONS, size=envs.num_envs)
-    for decision in range(heads.max()):
-        rows = np.flatnonzero((heads > decision) & (games.states["ending"] == 0))
-        games.play(rows, greedy.moves(games, rows))
-    ended = np.flatnonzero(games.states["ending"])
-    games.deal(ended, np.full(len(ended), seed), ended)
+    state, count = envs.get_state(), envs.num_envs
+    decisions = np.random.default_rng(seed).integers(USUAL_DECISIONS, size=count)
+    stagger(state.games, decisions, np.full(count, seed))
     return envs.set_state(state)
 
 
@@ -113,7 +102,7 @@ class Rollouts:
         # The sum of a seat's shaped rewards so far is its potential.
         self._earned = np.zeros((tuning.envs, MAX_PLAYERS), np.float32)
         self._lengths = np.zeros(tuning.envs, np.int64)
-        self._observations = each(
+        self._observations = map_arrays(
             lambda rows: rows.new_empty((tuning.rollout_steps + 1, *rows.shape)),
             as_tensors(self._batch.observation, device, network.dtype),
         )
@@ -147,17 +136,17 @@ class Rollouts:
         _estimate(*played, tuning.gamma, tuning.gae_lambda, ahead, values, chances, advantages)
         columns = as_tensors((masks, seats != NOBODY, values, chances, actions, log_probs), self._device)
         tensors = (self._observations, *columns, as_tensors(advantages, self._device))
-        return Samples(*each(lambda tensor: tensor[:steps].flatten(0, 1), tensors))
+        return Samples(*map_arrays(lambda tensor: tensor[:steps].flatten(0, 1), tensors))
 
     def _judge(self, t: int, observation: Any, masks: Array, seats: Array) -> tuple[Array, Array, Array]:
         """Store an observation. Return the actions' log-probabilities, and the seats' values and chances."""
-        stored = each(
+        stored = map_arrays(
             lambda room, rows: room[t].copy_(torch.from_numpy(rows)), self._observations, observation
         )
         allowed, seated = as_tensors((masks, seats != NOBODY), self._device)
         logits, values, wins = self._network(stored, allowed)
         outputs = (log_softmax(logits, allowed), values, probabilities(log_softmax(wins, seated)))
-        return each(lambda output: output.numpy(force=True), outputs)
+        return map_arrays(lambda output: output.numpy(force=True), outputs)
 
     def _finish(self, rows: Array, learners: Array) -> tuple[Array, Array]:
         """Return each seat's whole reward and its share of the win, in the games that have just ended."""
@@ -165,7 +154,7 @@ class Rollouts:
         rewards = self._earned[rows] + final_rewards(games, self._tuning.margin)
         self.recent += zip(rewards[own], games.win_shares[own], self._lengths[rows], strict=True)
         self._earned[rows], self._lengths[rows] = 0, 0
-        return rewards, by_seat(games.win_shares)
+        return rewards, six_seats(games.win_shares)
 
 
 @entry

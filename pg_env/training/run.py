@@ -1,7 +1,6 @@
 """`pg_env.train`: checks what is asked for, and runs it."""
 
 import math
-import numbers
 import os
 import platform
 from collections.abc import Callable, Sequence
@@ -18,7 +17,7 @@ from pg_env._version import __version__
 from pg_env.agents.policies.policy import Policy
 from pg_env.agents.specs import make_agent
 from pg_env.engine.setup import Setup
-from pg_env.support.checks import check_flag, check_int
+from pg_env.support.checks import check_flag, check_int, is_number
 from pg_env.support.extras import require
 from pg_env.support.resources import MAX_THREADS
 from pg_env.training.games import default_folder, describe, digest_of, earlier_digest_of, setups_of
@@ -187,10 +186,6 @@ def _check_budget(minutes: object, steps: object) -> dict[str, Any]:
             raise ValueError("give the budget as minutes or as steps, not both")
         return {"steps": check_int("steps", steps, 1)}
     minutes = DEFAULT_MINUTES if minutes is None else minutes
-    if (
-        isinstance(minutes, bool)
-        or not isinstance(minutes, numbers.Real)
-        or not 0 < float(minutes) < math.inf
-    ):
+    if not (is_number(minutes) and 0 < minutes < math.inf):
         raise ValueError(f"minutes must be a number above 0, not {minutes!r:.60}")
     return {"minutes": float(minutes)}

@@ -147,7 +147,7 @@ class RunRecord(BaseModel):
         return self.seconds / 60 / self.budget["minutes"]
 
 
-def read_record(data: dict[str, Any]) -> RunRecord:
+def parse_run_record(data: dict[str, Any]) -> RunRecord:
     """Return a stored record of any format as one of the current format."""
     check_format(data, RUN_FORMAT)
     if data["format"] < RUN_FORMAT and isinstance(recipe := data.get("recipe"), dict):

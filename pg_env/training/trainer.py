@@ -16,6 +16,7 @@ from pg_env.agents.adapters import Actor
 from pg_env.agents.base import Agent, Bot
 from pg_env.agents.opponents import Opponents
 from pg_env.agents.policies.modules import Outputs, UsersModule, freeze
+from pg_env.agents.policies.policy import Policy
 from pg_env.agents.predictors import PolicyAgent
 from pg_env.engine.setup import Setup
 from pg_env.envs.self_play import SelfPlayEnv
@@ -27,7 +28,7 @@ from pg_env.training.opponents import League, evaluate
 from pg_env.training.ppo import Muon, ppo_loss
 from pg_env.training.reports import ProgressBar
 from pg_env.training.rollouts import Rollouts, Samples
-from pg_env.training.settings import RunRecord
+from pg_env.training.settings import Evaluation, RunRecord
 
 # Training draws its seeds from 2**62 up, so it never deals the games of these.
 CURVE_SEED, RESULT_SEED = 1_000_001, 1_000_002
@@ -86,7 +87,7 @@ class Trainer:
         if saved.averaged:
             self.averaged.load_state_dict(saved.averaged)
 
-    def run(self, folder: RunFolder, bar: ProgressBar, callback: Callable[[dict[str, Any]], Any]) -> Any:
+    def run(self, folder: RunFolder, bar: ProgressBar, callback: Callable[[dict[str, Any]], Any]) -> Policy:
         """Train until the budget is spent or the callback returns False, and return the policy."""
         record, every, on_first = self.record, self.tuning.checkpoint_steps, self.processes.on_first
         if record.progress() >= 1 and record.result:
@@ -194,10 +195,10 @@ class Trainer:
             self._rollouts = Rollouts(envs, self.network, self.tuning, self.processes.device, self._seed())
         return self._rollouts
 
-    def policy(self) -> Any:
+    def policy(self) -> Policy:
         return freeze(self.averaged, self.setups, self.record.recipe.game, self._about())
 
-    def evaluate(self, policy: Any, games: int, seed: int) -> Any:
+    def evaluate(self, policy: Policy, games: int, seed: int) -> Evaluation:
         return evaluate(policy, self.setups, self.evaluate_against, games, seed, self.record)
 
     @torch.no_grad()
@@ -221,7 +222,7 @@ class Trainer:
             self.league.add(policy, record.steps, writes=self.processes.rank == 0)
         return point.win_rate
 
-    def _save(self, folder: RunFolder, policy: Any) -> None:
+    def _save(self, folder: RunFolder, policy: Policy) -> None:
         if self.processes.rank == 0:
             policy.about = self._about()
             averaged = self.averaged.state_dict() if self.tuning.averaging else None

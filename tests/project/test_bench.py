@@ -8,7 +8,7 @@ import pytest
 
 from pg_env.bench.harness import RATES
 from pg_env.bench.kernels import pick_at_random
-from pg_env.bench.results import Result, Run, share_of_limit
+from pg_env.bench.results import Benchmark, Measurement, share_of_limit
 from pg_env.cli import main
 
 QUICK = ["--seconds", "0.001", "--repeats", "3"]
@@ -51,9 +51,9 @@ def test_a_run_is_printed_saved_plotted_and_compared(tmp_path, capsys):
 def test_the_limit_is_the_time_of_the_rules_plus_that_of_the_copy():
     rates = {"entities": 2, "rules_alone": 10, "copy_limit_entities": 40, "floats": 1}
     results = [
-        Result(name=name, variant="usa", players=4, unit="steps/s", median=rates[name]) for name in rates
+        Measurement(name=name, variant="usa", players=4, unit="steps/s", median=rates[name]) for name in rates
     ]
-    run = Run(format=1, machine={}, seconds=1, repeats=1, results=results)
+    run = Benchmark(format=1, machine={}, seconds=1, repeats=1, results=results)
     assert [share_of_limit(run, result) for result in results] == [0.25, None, None, None]
 
 
@@ -81,3 +81,10 @@ def test_a_run_of_format_1_still_opens(capsys):
     sample = str(Path(__file__).with_name("bench_format_1.json"))
     assert main(["bench", "--compare", sample, sample, "--json"]) == 0
     assert [row["measure"] for row in json.loads(capsys.readouterr().out)] == ["simulate", "simulate_greedy"]
+
+
+@pytest.mark.parametrize("option", [["--plot", "a.png"], ["--only", "simulate"], ["--repeats", "3"]])
+def test_a_comparison_refuses_the_options_that_it_would_ignore(option, capsys):
+    sample = str(Path(__file__).with_name("bench_format_1.json"))
+    assert main(["bench", "--compare", sample, sample, *option]) == 2
+    assert "--compare" in capsys.readouterr().err

@@ -12,6 +12,7 @@ from children import python, wait_for
 import pg_env
 from pg_env.agents.opponents import Opponents
 from pg_env.cli import main
+from pg_env.support import files
 
 torch = pytest.importorskip("torch")
 
@@ -305,7 +306,9 @@ def test_a_checkpoint_that_cannot_be_written_is_named(tmp_path, tiny_flags, caps
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_log_that_cannot_be_written_is_named(tmp_path, tiny_flags, capsys, monkeypatch):
-    monkeypatch.setattr(checkpoints, "open", lambda _, mode: open("/dev/full", mode), raising=False)  # noqa: SIM115
+    monkeypatch.setattr(
+        files, "open", lambda path, mode: open("/dev/full" if "a" in mode else path, mode), raising=False
+    )  # noqa: SIM115
     assert main(["train", f"--out={tmp_path}", "--steps=256", *tiny_flags]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert f"[Errno {errno.ENOSPC}]" in line and "events.out.tfevents" in line

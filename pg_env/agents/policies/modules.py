@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -18,8 +18,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pg_env.agents.base import Bot
-from pg_env.agents.bots.kernels import GREEDY
+from pg_env.agents.base import stagger
 from pg_env.agents.importing import find_file, import_class
 from pg_env.agents.policies.choice_network import (
     HEADS,
@@ -30,15 +29,16 @@ from pg_env.agents.policies.choice_network import (
     is_residual,
 )
 from pg_env.agents.policies.float_network import FrozenFloatNetwork, features_of
-from pg_env.agents.policies.network import Network, map_arrays, root_cause
+from pg_env.agents.policies.network import Network, root_cause
 from pg_env.agents.policies.policy import Policy
 from pg_env.agents.policies.users_network import UsersNetwork, absolute, source_digest, state_of
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.choices.columns import CHOICE_SIZE, CHOICES, OUTPOST_COLUMN, SITUATION_SIZE, WINS_COLUMN
-from pg_env.encoding.encoder import Encoder, Observation
+from pg_env.encoding.encoder import Encoder, Observation, map_arrays
 from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.setup import Setup
 from pg_env.games.batch import RawBatch
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.extras import require
 from pg_env.support.structs import Array
 
@@ -251,23 +251,20 @@ class UsersModule(Exportable):
             )
         self._class, self.spec = network if isinstance(network, type) else None, spec_of(network)
         self._skeleton: bytes | None = None
-        try:
+        with errors_prefixed(f"network {self.spec}: "):
             found: Any = network
             if isinstance(network, str):
                 found = import_class(self.spec)
             if not (isinstance(found, type) and issubclass(found, nn.Module)):
                 raise ValueError("it is not a subclass of torch.nn.Module")
             self.encoder = encoder_of(setups, getattr(found, "observation", "floats"))
-        except ValueError as error:
-            raise ValueError(f"network {self.spec}: {error}") from error.__cause__
         self.observation, self._source_digest = self.encoder.name, source_digest(self.spec)
         try:
             self.inner = found(self.encoder.layout)
         except Exception as error:
             raise ValueError(f"network {self.spec}: calling it with a layout raised {error!r}") from error
-        self.judge(
-            *trial_positions(self.encoder, 3)
-        )  # This meets its faults early, and tells if it gives wins.
+        # This meets its faults early, and tells if it gives wins.
+        self.judge(*trial_positions(self.encoder, 3))
 
     @classmethod
     def of(cls, network: str | type, setups: tuple[Setup, ...], state: Mapping[str, Array]) -> "UsersModule":
@@ -449,22 +446,16 @@ def _arrays(tensors: Mapping[str, Tensor]) -> dict[str, Array]:
 
 
 def _tensors(observations: Observation, masks: Array, device: torch.device) -> tuple[Any, Tensor]:
-    def tensor(array: Array) -> Tensor:
-        return torch.tensor(array, device=device)
-
-    return map_arrays(tensor, observations), tensor(masks)
+    return map_arrays(partial(torch.tensor, device=device), (observations, masks))
 
 
 @lru_cache(maxsize=8)
 def trial_positions(encoder: Encoder, count: int) -> tuple[Observation, Array]:
     """Return the observations and masks of some games, from their first move to their middle."""
-    batch, greedy = RawBatch.empty(encoder.setups, count), Bot("greedy", GREEDY)
-    batch.deal(batch.all_rows, batch.all_rows, batch.all_rows)
-    for move in range(_TRIAL_STRIDE * (count - 1)):
-        rows = np.flatnonzero((batch.states["ending"] == 0) & (batch.all_rows * _TRIAL_STRIDE > move))
-        batch.play(rows, greedy.moves(batch, rows))
-    batch.deal(over := np.flatnonzero(batch.states["ending"]), over, over)
-    return encoder.observe(batch.states, batch.all_rows, None, batch.setup_ids)
+    batch, rows = RawBatch.empty(encoder.setups, count), np.arange(count)
+    batch.deal(rows, rows, rows)
+    stagger(batch, rows * _TRIAL_STRIDE, rows)
+    return encoder.observe(batch.states, rows, None, batch.setup_ids)
 
 
 @contextmanager

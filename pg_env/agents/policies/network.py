@@ -97,13 +97,6 @@ def _with_games(own: tuple[Setup, ...], others: tuple[Setup, ...], observation: 
     return changed if changed.layout.hash == encoder.layout.hash else encoder
 
 
-def map_arrays(function: Callable[[Array], Any], observation: Observation) -> Observation:
-    """Apply a function to an observation's array, or to each of its arrays."""
-    if isinstance(observation, dict):
-        return {name: function(array) for name, array in observation.items()}
-    return function(observation)
-
-
 def shapes_text(forms: Mapping[str, Form]) -> str:
     return ", ".join(f"{name} of shape {shape}" for name, (shape, _) in forms.items())
 

@@ -9,12 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from pg_env.agents.policies.network import Network, map_arrays, shapes_text
-from pg_env.agents.predictors import Prediction, Predictor, in_parts, predict_with
+from pg_env.agents.adapters import encoded
+from pg_env.agents.policies.network import Network, shapes_text
+from pg_env.agents.predictors import Prediction, Predictor, in_parts, merged, softmax
 from pg_env.components.fields import Part
-from pg_env.encoding.encoder import BaseLayout, Encoder, Observation
+from pg_env.components.limits import MAX_PLAYERS
+from pg_env.encoding.encoder import BaseLayout, Encoder, Observation, map_arrays
 from pg_env.engine.setup import Setup, setup_from_source
+from pg_env.engine.state import NOBODY
 from pg_env.games.batch import RawBatch
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.files import replacing
 from pg_env.support.structs import Array
 
@@ -137,15 +141,20 @@ class Policy(Predictor):
             np.savez(file, **named)
 
     def check(self, setup: Setup) -> None:
-        try:
+        with errors_prefixed(f"it was trained on {self.trained_on}, and "):
             self.network.check(setup)
-        except ValueError as error:
-            raise ValueError(f"it was trained on {self.trained_on}, and {error}") from error.__cause__
 
     def predict(self, batch: RawBatch, rows: Array) -> Prediction:
-        return predict_with(
-            self.network, batch, rows, self.observation, self.network.encoder_for(batch.setups)
-        )
+        parts, own = [], self.network.encoder_for(batch.setups)
+        for encoder, games, places in encoded(batch, rows, self.observation, own):
+            observations, masks, moves, seats = encoder.read(*games)
+            logits, wins = self.network(encoder, observations, masks)
+            chances = np.zeros((len(seats), MAX_PLAYERS + 1), np.float32)  # NOBODY lands in the last column.
+            if wins is not None:
+                seats = seats[:, : wins.shape[1]]
+                chances[np.arange(len(seats))[:, None], seats] = softmax(wins, seats != NOBODY)
+            parts.append((Prediction(moves, softmax(logits, masks), chances[:, :MAX_PLAYERS]), places))
+        return merged(parts, len(rows))
 
     def _encoder_of(self, layout: BaseLayout | None) -> Encoder | None:
         if layout is None:

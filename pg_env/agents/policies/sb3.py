@@ -119,12 +119,8 @@ def load_model(file: Path) -> Policy:
     return _policy(model, _load_statistics(file, model) if _needs_statistics(model, f"{file}:") else None)
 
 
-def statistics_file(file: Path) -> Path | None:
-    """Return the file of `VecNormalize.save` that goes with a model, if there is one."""
-    return path if (path := _statistics_path(file)).is_file() else None
-
-
-def _statistics_path(file: Path) -> Path:
+def statistics_file(file: Path) -> Path:
+    """Return where the file of `VecNormalize.save` must lie to go with a model."""
     return file.with_name(f"{file.stem}_vecnormalize.pkl")
 
 
@@ -172,7 +168,7 @@ def _is_altered(array: Array) -> bool:
 def _load_statistics(file: Path, model: Any) -> Any:
     from stable_baselines3.common.vec_env import VecNormalize
 
-    path = _statistics_path(file)
+    path = statistics_file(file)
     if not path.is_file():
         raise ValueError(
             f"{file}: was trained under VecNormalize, and needs its statistics: "

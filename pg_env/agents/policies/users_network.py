@@ -14,6 +14,7 @@ from pg_env.agents.importing import find_file
 from pg_env.agents.policies.network import Network, Session, check_weights
 from pg_env.encoding.encoder import Encoder, Observation
 from pg_env.engine.setup import Setup
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.extras import require
 from pg_env.support.structs import Array
 
@@ -71,10 +72,8 @@ class UsersNetwork(Network):
                     f"{error}: to make its class for other games, load it with "
                     f"load_policy(path, network={self.spec!r})"
                 ) from None
-            try:
+            with errors_prefixed(f"cannot play {setup}: "):
                 self._module((setup,))
-            except ValueError as misfit:
-                raise ValueError(f"cannot play {setup}: {misfit}") from misfit.__cause__
 
     def __call__(
         self, encoder: Encoder | None, observations: Observation, masks: Array
@@ -119,10 +118,8 @@ class UsersNetwork(Network):
     def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
         fields = {"network": self.spec, "source_digest": self.source_digest, "observation": self.observation}
         arrays = {f"module.{name}": array for name, array in self.state.items()}
-        return {"kind": "module", **fields}, {
-            "graph": np.frombuffer(self._skeleton or b"", np.uint8),
-            **arrays,
-        }
+        graph = np.frombuffer(self._skeleton or b"", np.uint8)
+        return {"kind": "module", **fields}, {"graph": graph, **arrays}
 
     @cached_property
     def _session(self) -> Session:
