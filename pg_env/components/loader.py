@@ -16,6 +16,7 @@ from pg_env.components.fields import MAX_NAME_LENGTH
 from pg_env.components.limits import MAX_BOARD_BYTES
 from pg_env.components.rule_sets import EDITION_BOARDS, RULE_SETS, VARIANTS
 from pg_env.components.slips import slips
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.files import check_format, fold, json_text, parse_json, read_json, validate
 
 Variant = str | os.PathLike[str] | Mapping[str, Any]
@@ -64,12 +65,10 @@ def load_board(variant: Variant) -> Board:
             f"unknown variant {str(variant)!r:.200}: choose from {', '.join(BUILT_IN)}, "
             "or give the path of a board file, or a board as a dict"
         )
-    try:
+    with errors_prefixed(f"{origin(variant)}: "):
         board, found = read()
-    except ValueError as error:
-        raise ValueError(f"{origin(variant)}: {error}") from None
-    if found:
-        raise ValueError(f"{origin(variant)}: {found[0]}")
+        if found:
+            raise ValueError(found[0])
     return board
 
 

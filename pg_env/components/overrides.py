@@ -10,6 +10,7 @@ from pg_env.components.limits import MAX_BOARD_BYTES
 from pg_env.components.loader import parse_board
 from pg_env.components.rule_sets import RuleSet
 from pg_env.components.slips import idle_values, slips
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.files import json_text, parse_json
 
 NO_OVERRIDES = "{}"
@@ -25,11 +26,9 @@ def overrides_text(overrides: object) -> str:
         return NO_OVERRIDES
     if not isinstance(overrides, Mapping):
         raise ValueError(f"overrides must be a dict such as {{'money': 80}}, not {overrides!r:.60}")
-    try:
+    with errors_prefixed("overrides: "):
         folded = parse_json(json_text(overrides).encode(), MAX_BOARD_BYTES)
         return json.dumps(folded, sort_keys=True)
-    except ValueError as error:
-        raise ValueError(f"overrides: {error}") from None
 
 
 def overridden(board: Board, players: int, text: str) -> Board:

@@ -2,6 +2,7 @@
 
 from pg_env.components.board import Board
 from pg_env.components.rule_sets import OUTPOST_RULES
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.files import fold
 
 _CARD_LISTS = ("market_cards", "top_cards", "step2_cards", "opening_plugs", "never_boxed")
@@ -17,12 +18,10 @@ _FUEL_NEEDED = {"phase_out_plant": "uranium", "uranium_areas": "uranium", "stora
 
 def check_rules(board: Board) -> None:
     """Raise a ValueError of the form `rule_changes.field: cause` for rules that cannot work."""
-    try:
+    with errors_prefixed("rule_changes."):
         _check_together(board)
         _check_components(board)
         _check_card_lists(board)
-    except ValueError as fault:
-        raise ValueError(f"rule_changes.{fault}") from None
 
 
 def _check_together(board: Board) -> None:

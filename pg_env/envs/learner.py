@@ -96,11 +96,9 @@ class LearnerBatch:
 
     def share_run(self, rows: Array, seed: int) -> None:
         """From now on slot i among these plays games i, i + count, i + 2 * count... of the seed's run."""
-        self.run_seeds[rows], self._indexes[rows], self._strides[rows] = (
-            check_seed(seed),
-            rows,
-            len(self.games),
-        )
+        self.run_seeds[rows] = check_seed(seed)
+        self._indexes[rows] = rows
+        self._strides[rows] = len(self.games)
 
     def give_run(self, row: int, seed: int) -> None:
         """From now on this slot plays the games that a single environment with the seed would."""

@@ -1,6 +1,7 @@
 """The native Gymnasium vector environment."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from pg_env.components.loader import Variant
+from pg_env.encoding.encoder import map_arrays
 from pg_env.engine.state import TRUNCATED
 from pg_env.envs.common import (
     CUT_SHORT,
@@ -67,10 +69,8 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         **options: Any,
     ) -> None:
         settings = EnvSettings(choose_board(variant, board), players, True, **options)
-        self.autoreset_mode, self._view = (
-            _check_mode(autoreset_mode),
-            LearnerView(settings, mask_in_observation),
-        )
+        self.autoreset_mode = _check_mode(autoreset_mode)
+        self._view = LearnerView(settings, mask_in_observation)
         unlimited = max_episode_steps in (None, -1)  # as `gymnasium.make` takes it
         self._max_steps = None if unlimited else check_int("max_episode_steps", max_episode_steps, 1)
         keep = check_flag("keep_moves", keep_moves) or record_dir is not None
@@ -248,7 +248,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         seen, masks = self.learners.observe(ended)
         final["action_mask"][ended], seen = masks, self._view.show(seen, masks)
         for i, row in enumerate(ended):
-            observations[row] = _row_of(seen, i)
+            observations[row] = map_arrays(itemgetter(i), seen)
         final["seat"] = self.learners.seating.seats * present
         return _flagged({"final_obs": observations, "final_info": _flagged(final, present)}, present)
 
@@ -265,13 +265,6 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         for row in rows if self.render_mode == "human" else ():
             for game in (last_seen[row], self._game(row)) if row in last_seen else (self._game(row),):
                 show(game, "human")
-
-
-def _row_of(observations: Any, row: int) -> Any:
-    """Return one game's observation out of a batch, which may be an array or nested dicts of arrays."""
-    if isinstance(observations, dict):
-        return {key: _row_of(part, row) for key, part in observations.items()}
-    return observations[row]
 
 
 def _flagged(info: Info, present: Array) -> Info:

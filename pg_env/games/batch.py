@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.intrinsics import Tables
 from pg_env.engine.deals import began_at_snapshot, read_deal, write_deal
@@ -14,7 +15,7 @@ from pg_env.engine.moves import NO_MOVE, tokens_of
 from pg_env.engine.notation import move_text
 from pg_env.engine.play import deal_game, determinize_game, play_move, seed_of_game
 from pg_env.engine.setup import Setup, is_mixed, rules_of
-from pg_env.engine.state import NOBODY, PASS, TRUNCATED
+from pg_env.engine.state import FORFEITED, NOBODY, PASS, TRUNCATED
 from pg_env.games import kernels
 from pg_env.games.outcomes import Outcomes
 from pg_env.support.buffers import recycled
@@ -246,6 +247,10 @@ class RawBatch:
         kernels.reward_rows(self.states, self.rules, self.setup_ids, rows, kind, gamma, potentials, out)
         return out
 
+    def worth(self, rows: Array, kind: int) -> Array:
+        """Return for six seats the reward of a finished game, and the shaping's potential in others."""
+        return self.rewards(rows, kind, 1.0, np.zeros((len(self), MAX_PLAYERS)))
+
     def outcomes(self, rows: Array | None = None) -> Outcomes:
         """Return how these games stand, or all of them. Seats that a game lacks have a rank of 0."""
         rows, states, players = self.all_rows if rows is None else rows, self.states, self.players
@@ -438,6 +443,21 @@ class RawGame(RawBatch):
             done = stepper(states, self.setup.rules, ONLY_ROW, log, rows, moves, *arguments)
             self._history = (log[0, first : decisions.item()].tolist(), self._history)
         self.seat = states["seat"].item()
+
+    def result(self) -> dict[str, Any] | None:
+        """Return the result as plain data, or None if the game is not over."""
+        if self.seat != NOBODY:
+            return None
+        outcomes, offender = self.outcomes(), self.states["ending"].item() - FORFEITED
+        return {
+            "powered": outcomes.powered[0].tolist(),
+            "money": outcomes.money[0].tolist(),
+            "cities": outcomes.cities[0].tolist(),
+            "winners": outcomes.winners[0].nonzero()[0].tolist(),
+            "ranks": outcomes.ranks[0].tolist(),
+            "rounds": outcomes.rounds.item(),
+            "truncated": outcomes.truncated.item(),
+        } | ({"forfeit": offender} if offender >= 0 else {})
 
     def text(self, move: int) -> str:
         """Return the text of a move that is legal here."""

@@ -17,11 +17,11 @@ from pg_env.engine.setup import Setup
 from pg_env.engine.state import NOBODY, SELL
 from pg_env.engine.stepwise import NEXT_TASK, STOP, advance
 from pg_env.games.batch import RawGame
-from pg_env.games.results import result_of, tie_break
+from pg_env.games.outcomes import tie_break
 from pg_env.support.structs import Array
 
 Event = dict[str, Any]
-Table = dict[str, Any]
+Snapshot = dict[str, Any]
 
 
 class _Sale(NamedTuple):
@@ -33,8 +33,8 @@ class _Sale(NamedTuple):
 class _Change(NamedTuple):
     """What one move or one task did."""
 
-    before: Table
-    after: Table
+    before: Snapshot
+    after: Snapshot
     move: str | None
     forced: bool
     sale: _Sale | None
@@ -69,7 +69,7 @@ def events_of(game: RawGame, since: int = 0) -> list[Event]:
             phase = "auctions" if change.changed("round") and change.before["round"] else after["phase"]
             when = {"move": number, "round": after["round"], "phase": phase}
             found += [when | event for event in _events_in(change)]
-    if result := result_of(game):
+    if result := game.result():
         found.append({"move": len(moves), "round": result["rounds"], "phase": "over"} | _end(result))
     return found
 
@@ -248,19 +248,19 @@ def _added(before: list[Any], after: list[Any]) -> list[Any]:
     return [] if before == after else [*(Counter(after) - Counter(before)).elements()]
 
 
-def _owned(company: Table) -> list[CardName]:
+def _owned(company: Snapshot) -> list[CardName]:
     return company["plants" if "plants" in company else "cards"]
 
 
-def _on_market(table: Table) -> list[CardName]:
-    if "fuels" in table:
-        return table["market"]
-    return [card for card, copies, _ in table["market"] for _ in range(copies)]
+def _on_market(snapshot: Snapshot) -> list[CardName]:
+    if "fuels" in snapshot:
+        return snapshot["market"]
+    return [card for card, copies, _ in snapshot["market"] for _ in range(copies)]
 
 
-def _discounts(table: Table) -> Counter[CardName]:
+def _discounts(snapshot: Snapshot) -> Counter[CardName]:
     """Return the discount tiles on each card of Outpost's market."""
-    return Counter({} if "fuels" in table else {card: off for card, _, off in table["market"] if off})
+    return Counter({} if "fuels" in snapshot else {card: off for card, _, off in snapshot["market"] if off})
 
 
 def _tokens(change: _Change, before: list[int], after: list[int]) -> dict[str, int]:

@@ -22,8 +22,7 @@ from pg_env.engine.state import BID, NOBODY
 from pg_env.games.batch import RawGame, seed_of_copy
 from pg_env.games.events import events_of
 from pg_env.games.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
-from pg_env.games.results import result_of
-from pg_env.support.checks import check_flag, check_int, check_list, check_seed
+from pg_env.support.checks import check_flag, check_int, check_list, check_seed, errors_prefixed
 from pg_env.support.guard import IN_USE
 from pg_env.support.structs import Array
 
@@ -141,7 +140,7 @@ class Game:
 
     def result(self) -> dict[str, Any] | None:
         """Return the winners, the ranks and each seat's final figures, or None until the game is over."""
-        return result_of(self.raw)
+        return self.raw.result()
 
     def board(self) -> dict[str, Any]:
         """Return the map, cards and prices, in the format of a board file."""
@@ -272,10 +271,8 @@ class Game:
     def load(cls, path: str | os.PathLike[str]) -> "Game":
         """Replay a game record. Any fault is a ValueError that names the file and the cause."""
         record = read_record(path)
-        try:
+        with errors_prefixed(f"{path}: "):
             return cls._from_record(record)
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
 
     def __repr__(self) -> str:
         state = "over" if self.to_move is None else f"seat {self.to_move} to move"

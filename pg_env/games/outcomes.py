@@ -1,6 +1,7 @@
-"""How the games of a batch came out."""
+"""How games came out."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,3 +44,14 @@ class Outcomes:
     def win_rates(self) -> Array:
         """Give each seat's mean share of the win."""
         return self.win_shares.mean(axis=0)
+
+
+def tie_break(result: dict[str, Any]) -> str | None:
+    """Say what settled a tie for the most cities powered: "money", "cities", "shared", or None for no tie."""
+    if "forfeit" in result:
+        return None
+    most = max(result["powered"])
+    level = [result["money"][seat] for seat, powered in enumerate(result["powered"]) if powered == most]
+    if len(result["winners"]) > 1:
+        return "shared"
+    return None if len(level) == 1 else "money" if level.count(max(level)) == 1 else "cities"

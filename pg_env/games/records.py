@@ -11,6 +11,7 @@ from pg_env.components.loader import BUILT_IN, built_in_board, parse_board, vari
 from pg_env.engine.chance import SEED_BITS
 from pg_env.engine.restoring import start_of
 from pg_env.engine.setup import RULES_REVISION, BoardSource, Setup, setup_from_source
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.files import check_format, fold, format_json, read_json, validate, write_text
 
 RECORD_FORMAT = 1
@@ -52,19 +53,15 @@ class Record(Part):
 
     def state(self, setup: Setup) -> bytes | None:
         """Return the state at which the game began, if that was a given position."""
-        try:
+        with errors_prefixed("start: "):
             return None if self.start is None else start_of(setup, self.start, self.seed)
-        except ValueError as error:
-            raise ValueError(f"start: {error}") from None
 
     def _source(self) -> BoardSource:
         if (self.variant is None) == (self.board is None):
             raise ValueError("variant: a record has either a variant or a board")
         if self.board is not None:
-            try:
+            with errors_prefixed("board: "):
                 return json.dumps(parse_board(self.board).to_data())
-            except ValueError as error:
-                raise ValueError(f"board: {error}") from None
         name = variant_name(self.variant or "")
         if name is None:
             raise ValueError(f"variant: choose from {', '.join(BUILT_IN)} (got {self.variant!r:.60})")
@@ -75,11 +72,9 @@ class Record(Part):
 
 def read_record(path: str | os.PathLike[str]) -> Record:
     data = read_json(path, MAX_RECORD_BYTES)
-    try:
+    with errors_prefixed(f"{path}: "):
         check_format(data, RECORD_FORMAT)
         return validate(Record, data)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
 
 
 def check_outcome(field: str, recorded: dict[str, Any] | None, replayed: dict[str, Any] | None) -> None:

@@ -9,7 +9,7 @@ from pg_env.engine.cards import CardName
 from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.constants import FLUX_BURNS, FLUX_POWERS
 from pg_env.games.game import Game, game_of
-from pg_env.games.results import tie_break
+from pg_env.games.outcomes import tie_break
 from pg_env.render.narration import verdict
 from pg_env.render.words import counted, ordinal, printable, sentence, series, short_names, title
 from pg_env.support.files import fold

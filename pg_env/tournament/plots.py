@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from pg_env.support.files import save_figure
-from pg_env.tournament.report import cross_play_cells, headline, printable, ranked
+from pg_env.tournament.report import cross_play_cells, escaped, headline, ranked
 from pg_env.tournament.summary import Summary
 
 BLUE, GREY = "#0072b2", "#777777"
@@ -61,7 +61,7 @@ def save_cross_play(summary: Summary, path: Path) -> None:
 
 
 def _label(name: str) -> str:
-    name = printable(name)
+    name = escaped(name)
     return name if len(name) <= MAX_LABEL else "…" + name[1 - MAX_LABEL :]
 
 

@@ -23,14 +23,14 @@ def cross_play_cells(summary: Summary) -> list[list[tuple[float | None, list[flo
     return [[(matrix["win_rates"][i][j], matrix["intervals"][i][j]) for j in order] for i in order]
 
 
-def printable(text: str) -> str:
+def escaped(text: str) -> str:
     """Return the text with its control characters spelt out."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def headline(summary: Summary) -> str:
     """Return one line that says what was played."""
-    variants = ", ".join(printable(part["variant"]) for part in summary["variants"])
+    variants = ", ".join(escaped(part["variant"]) for part in summary["variants"])
     planned = f" of the planned {summary['planned_games']:,}" if "planned_games" in summary else ""
     fresh = ", fresh deals" if summary.get("fresh_deals") else ""
     if "unpaired_seed" in summary:
@@ -70,7 +70,7 @@ def print_report(summary: Summary) -> None:
         line = (
             "{agent} forfeited {count:,} time(s) by {cause}, first in game {first_game}: {first_detail}"
         ).format_map(forfeit)
-        console.print(printable(line))
+        console.print(escaped(line))
 
 
 def _standing(agent: dict[str, Any]) -> list[str]:
@@ -124,7 +124,7 @@ def print_scorecard(card: dict[str, Any]) -> None:
         return f"{match['opponent']} on {match['board']}, {match['players']} players{options}"
 
     console, kind = _console(), "The standard scorecard" if card["standard"] else "A non-standard scorecard"
-    console.print(f"{kind} of {printable(card['agent'])}, suite {card['suite']}.\n")
+    console.print(f"{kind} of {escaped(card['agent'])}, suite {card['suite']}.\n")
     rows = (
         [named(match), *map(_percent, (match["chance"], match["win_rate"], *match["interval"]))]
         + [f"{match[key]:,}" for key in ("games", "truncated", "forfeits")]
@@ -133,7 +133,7 @@ def print_scorecard(card: dict[str, Any]) -> None:
     header = ["against", "chance", "win rate", "95% from", "to", "games", "truncated", "forfeits"]
     console.print(_table(header, rows))
     for match in card["cannot_play"]:
-        console.print(f"Not played against {named(match)}: {printable(match['cause'])}")
+        console.print(f"Not played against {named(match)}: {escaped(match['cause'])}")
 
 
 def _console() -> Console:
@@ -146,9 +146,9 @@ def _console() -> Console:
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for column, title in enumerate(header):
-        table.add_column(Text(printable(title)), justify="right" if column else "left", overflow="fold")
+        table.add_column(Text(escaped(title)), justify="right" if column else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+        table.add_row(*(Text(escaped(cell)) for cell in row))
     return table
 
 

@@ -10,7 +10,6 @@ from torch import Tensor
 from pg_env.agents.base import Agent
 from pg_env.agents.policies.modules import Outputs
 from pg_env.agents.specs import make_agent
-from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoder import agreeing, map_arrays
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.rewards import check_reward
@@ -18,7 +17,6 @@ from pg_env.engine.moves import first_move
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import NOBODY
 from pg_env.games.batch import RawBatch
-from pg_env.support.structs import Array
 from pg_env.training.ppo import WINS_WEIGHT, outcome_losses
 from pg_env.training.rollouts import ILLEGAL, Samples, as_tensors, final_rewards, log_softmax, six_seats
 from pg_env.training.settings import Hyperparameters
@@ -43,18 +41,14 @@ def watch(
     batch.setup_ids[:] = random.integers(len(setups), size=games)
     batch.deal(batch.all_rows, np.full(games, seed), batch.all_rows)
     encoder, slipper, steps = encoder_of(setups, network.observation), make_agent("random"), []
-    reward = check_reward(tuning.reward, 1)
-
-    def worth(rows: Array) -> Array:
-        """Return each seat's reward in a finished game, and the shaping's potential in the others."""
-        return batch.rewards(rows, *reward, np.zeros((games, MAX_PLAYERS))).astype(np.float32)
-
+    kind, _ = check_reward(tuning.reward, 1)
     while len(rows := np.flatnonzero(batch.states["ending"] == 0)):
         played: Any = teacher.moves(batch, rows)
         if not encoder.settles_routine:  # The network then takes each purchase of a choice by itself.
             played = first_move(played)
         observations, masks, moves, seats = encoder.read(batch.states, rows, batch.setup_ids)
-        seen = (observations, masks, seats, agreeing(moves, played), rows, worth(rows))
+        worth = batch.worth(rows, kind).astype(np.float32)
+        seen = (observations, masks, seats, agreeing(moves, played), rows, worth)
         steps.append(map_arrays(itemgetter(masks.sum(axis=1) > 1), seen))
         slipping = np.flatnonzero(random.random(len(rows)) < SLIPS)
         played[slipping] = slipper.moves(batch, rows[slipping])
@@ -62,7 +56,7 @@ def watch(
     columns = map_arrays(lambda *parts: np.concatenate(parts), *steps)
     observations, masks, seats, right, rows, potentials = columns
     outcomes, seated = batch.outcomes(), seats != NOBODY
-    rewards = worth(batch.all_rows) + final_rewards(outcomes, tuning.margin)
+    rewards = batch.worth(batch.all_rows, kind).astype(np.float32) + final_rewards(outcomes, tuning.margin)
     values, chances = (
         np.take_along_axis(by_seat, seats, axis=1) * seated
         for by_seat in (rewards[rows] - potentials, six_seats(outcomes.win_shares)[rows])

@@ -82,7 +82,7 @@ def demonstrations(
 
 
 def _demonstrate(settings: EnvSettings, agent: Agent, count: int, run_seed: int) -> Demonstrations:
-    setup, encoder = settings.setup, settings.encoder
+    setup, encoder, kind = settings.setup, settings.encoder, settings.reward
     agent.check(setup)
     batch = RawBatch.empty([setup], count, agent.reads_history)
     rows, steps = batch.all_rows, []
@@ -90,7 +90,8 @@ def _demonstrate(settings: EnvSettings, agent: Agent, count: int, run_seed: int)
     while len(rows := rows[batch.states["ending"][rows] == 0]):
         seats, moves, tables = batch.to_move()[rows], agent.moves(batch, rows), encoder.empty(len(rows))
         masks = batch.observe_into(encoder, rows, seats, tables).view(np.bool_)
-        listed, worth = encoder.listed(batch.states, rows), _worth(settings, batch)[rows, seats]
+        listed = encoder.listed(batch.states, rows)
+        worth = batch.worth(batch.all_rows, kind)[rows, seats]
         actions = _nearest_actions(agent, batch, rows, listed, moves)
         steps.append((rows * setup.players + seats, worth, actions, masks, *tables))
         batch.play(rows, listed[np.arange(len(rows)), actions], settle=encoder.settles_routine)
@@ -99,7 +100,7 @@ def _demonstrate(settings: EnvSettings, agent: Agent, count: int, run_seed: int)
     games, seats = np.divmod(episodes, setup.players)
     last, endings = np.append(np.diff(episodes) != 0, True), batch.states["ending"][games]
     terminated, truncated = last & (endings == FINISHED), last & (endings == TRUNCATED)
-    following = np.where(last, _worth(settings, batch)[games, seats], np.roll(potentials, -1))
+    following = np.where(last, batch.worth(batch.all_rows, kind)[games, seats], np.roll(potentials, -1))
     rewards = (np.where(terminated, 1, settings.gamma) * following - potentials).astype(np.float32)
     return Demonstrations(
         encoder.wrap(tuple(seen)),
@@ -145,8 +146,3 @@ def _by_episode(steps: Sequence[tuple[Array, ...]]) -> list[Array]:
             column[places[start : start + len(part)]] = part
         start += len(step[0])
     return columns
-
-
-def _worth(settings: EnvSettings, batch: RawBatch) -> Array:
-    """Return by seat the outcome of each finished game, and the shaping's potential in the others."""
-    return batch.rewards(batch.all_rows, settings.reward, 1.0, np.zeros((len(batch), settings.setup.players)))

@@ -41,7 +41,7 @@ class League(Agent):
         self._folder, self._size, self._member = folder, size, make_agent("heuristic")
         self._members = {path: make_agent(path) for path in sorted(folder.glob("step-*.npz"))}
 
-    def add(self, policy: Policy, steps: int, writes: bool) -> None:
+    def add(self, policy: Any, steps: int, writes: bool) -> None:
         path = self._folder / f"step-{steps:012}.npz"
         if writes:
             self._folder.mkdir(exist_ok=True)
@@ -102,8 +102,10 @@ def digest_of_agents(opponents: Opponents) -> str:
 
 def _contents(agent: Any) -> list[Any]:
     """Return a policy's weights with its agent's settings, or a user's class with its object's data."""
-    own = getattr(agent, "policy", agent)
-    settings = re.findall(r"^search|(?:playouts|phases)=\d+", agent.spec or agent.name)
+    own, settings = (
+        getattr(agent, "policy", agent),
+        re.findall(r"^search|(?:playouts|phases)=\d+", agent.spec or agent.name),
+    )
     if isinstance(own, Policy):
         return [own.digest, float(agent.temperature), *settings]
     if not hasattr(own, "inner"):
@@ -130,7 +132,7 @@ def _data(thing: Any, depth: int = 3) -> Any:
 
 
 def evaluate(
-    policy: Policy, setups: tuple[Setup, ...], opponents: Opponents, games: int, seed: int, record: RunRecord
+    policy: Any, setups: tuple[Setup, ...], opponents: Opponents, games: int, seed: int, record: RunRecord
 ) -> Evaluation:
     """Play from a random seat in each game, and the setups in turn. Truncated games rank as they stand."""
     batch = RawBatch.empty(setups, games)

@@ -116,7 +116,7 @@ class Misshapen:
     ("agent", "message"),
     [
         (lambda: "search:policy=ppo", "no chances of winning"),
-        (lambda: "search:policy=greedy", "a policy is"),
+        (lambda: "search:policy=greedy", "no chances of winning"),
         (lambda: "search:policy=champion,playouts=0", "search takes"),
         (lambda: "search:policy=champion,policy=ppo", "each once"),
         (lambda: "search:policy=champion,depth=3", "search takes"),

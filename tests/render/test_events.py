@@ -6,7 +6,7 @@ from cases import CASES, Case, play_randomly
 
 from pg_env import EXPANSIONS, Game, Positions, make_agent
 from pg_env.games.events import events_of
-from pg_env.games.results import tie_break
+from pg_env.games.outcomes import tie_break
 from pg_env.render.narration import told
 
 WATCHED = [case for case in CASES if case.players in (2, 4) or case.options or case.variant in EXPANSIONS]

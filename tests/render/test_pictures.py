@@ -12,10 +12,10 @@ from PIL import Image
 from pg_env import EXPANSIONS, VARIANTS, Game, generate_board
 from pg_env.render import palette, panel
 from pg_env.render.map import map_of
+from pg_env.render.pictures import scene_of
 from pg_env.render.pixels import SCALE, stamp_of
 from pg_env.render.placement import links_under_cities
 from pg_env.render.position import Position
-from pg_env.render.scene import scene_of
 from pg_env.render.shapes import Box, Polygon, Text
 from pg_env.support import extras
 

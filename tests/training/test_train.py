@@ -306,9 +306,10 @@ def test_a_checkpoint_that_cannot_be_written_is_named(tmp_path, tiny_flags, caps
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_log_that_cannot_be_written_is_named(tmp_path, tiny_flags, capsys, monkeypatch):
-    monkeypatch.setattr(
-        files, "open", lambda path, mode: open("/dev/full" if "a" in mode else path, mode), raising=False
-    )  # noqa: SIM115
+    def open_logs_on_a_full_disk(path, mode):
+        return open("/dev/full" if "a" in mode else path, mode)
+
+    monkeypatch.setattr(files, "open", open_logs_on_a_full_disk, raising=False)
     assert main(["train", f"--out={tmp_path}", "--steps=256", *tiny_flags]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert f"[Errno {errno.ENOSPC}]" in line and "events.out.tfevents" in line
