@@ -6,7 +6,7 @@ from pg_env.agents.analysis import analyse, line_text
 from pg_env.agents.base import Agent
 from pg_env.engine.loose_moves import CHOICES, meant_move
 from pg_env.games.game import Game
-from pg_env.render.position import Position, games_so_far
+from pg_env.render.position import PositionView, games_so_far
 from pg_env.render.text import listing, priced_moves
 from pg_env.render.words import sentence
 from pg_env.support.files import fold
@@ -66,22 +66,22 @@ class TerminalGame:
             while self.game.to_move == seat:
                 moves.append(self.agents[seat].choose(self.game))
                 self.game.play(moves[-1])
-            print(listing(f"{sentence(Position(self.game).who(seat))}:", moves, 4))
+            print(listing(f"{sentence(PositionView(self.game).who(seat))}:", moves, 4))
 
     def _show(self) -> None:
         """The whole position in a new phase or before an auction; otherwise what bears on this move."""
-        position = Position(self.game, self.seat)
-        table, own = position.table, position.companies[self.seat]
-        if self._last_shown != (table["round"], table["phase"]) or table["decision"] == "offer":
+        position = PositionView(self.game, self.seat)
+        snapshot, own = position.snapshot, position.companies[self.seat]
+        if self._last_shown != (snapshot["round"], snapshot["phase"]) or snapshot["decision"] == "offer":
             print(f"\n{self.game}")
-        self._last_shown = table["round"], table["phase"]
+        self._last_shown = snapshot["round"], snapshot["phase"]
         try:
             self._save()
         except OSError as error:
             print(f"Not saved: {error}. Type save FILE to keep the game elsewhere.")
         if self.game.to_move is not None:
             print("\n" + listing("You have", [f"{own.money} Elektro", *own.holdings]))
-            if auction := table["auction"]:
+            if auction := snapshot["auction"]:
                 print(listing("Auction", [str(position.card(auction["card"])), position.bidding]))
             print(listing("Moves", priced_moves(self.game)))
 

@@ -10,7 +10,7 @@ from pg_env.engine.setup import Setup
 from pg_env.render import palette
 from pg_env.render.palette import FAINT, INK, MUTED, RULE, WHITE, house
 from pg_env.render.placement import BADGE, Placement, place
-from pg_env.render.position import STAND_IN, Position, Space
+from pg_env.render.position import STAND_IN, PositionView, Space
 from pg_env.render.shapes import Box, Layer, Line, Point, Polygon, Shape, Text, fitted, text_width
 from pg_env.render.words import printable
 from pg_env.support.structs import Array
@@ -42,11 +42,11 @@ class Map:
         self.width = round(self.placement.size[0])
         self.height = round(self.placement.size[1]) + LEGEND_HEIGHT
 
-    def pieces(self, position: Position) -> Iterator[Shape]:
+    def pieces(self, position: PositionView) -> Iterator[Shape]:
         """What stands on each space of the cities in play, or else its cost."""
-        table = position.table
+        snapshot = position.snapshot
         for i, city in enumerate(self.board.cities):
-            if city.area not in table["areas"]:
+            if city.area not in snapshot["areas"]:
                 continue
             x, y = self.centres[i][0] - _row_width(city) / 2, self.centres[i][1] + 8
             for space, width in zip(position.spaces(city), map(_cell_width, city.spaces), strict=True):
@@ -81,7 +81,7 @@ class Map:
                 yield Box(x - width / 2, y - 10, width, 20, palette.PAPER, 6, RULE)
             yield Text(x, y - 11 * used, name, _NAME_SIZE, INK if used else FAINT, "middle")
 
-    def notes(self, position: Position) -> list[str]:
+    def notes(self, position: PositionView) -> list[str]:
         """Explain the signs on the map, and the rules that differ from place to place."""
         rules, notes = self.board.rule_set, []
         if rules.district_costs:
@@ -90,14 +90,14 @@ class Map:
             notes.append(f"Each space passed through costs {rules.transit_cost}")
         if rules.is_outpost:
             notes.append("P: plant site. S: shelter site")
-        if position.table.get("blocked"):
+        if position.snapshot.get("blocked"):
             notes.append("Crossed out: blocked")
-        if position.table.get("marked"):
+        if position.snapshot.get("marked"):
             notes.append("Diamond: a default starting city")
         return notes + position.local_rules
 
-    def legend(self, position: Position) -> Iterator[Shape]:
-        lines = [printable(f"Areas in play: {', '.join(position.table['areas'])}")] * (
+    def legend(self, position: PositionView) -> Iterator[Shape]:
+        lines = [printable(f"Areas in play: {', '.join(position.snapshot['areas'])}")] * (
             len(self.board.areas) > 1
         )
         for note in self.notes(position):
@@ -130,9 +130,9 @@ def map_of(setup: Setup, height: int) -> Map:
     return Map(setup.board, height)
 
 
-def ground_of(sheet: Map, position: Position) -> Layer:
+def ground_of(sheet: Map, position: PositionView) -> Layer:
     """Return all of the map that stays the same throughout a game."""
-    return _ground(sheet, tuple(position.table["areas"]), tuple(cost for _, _, cost in position.links))
+    return _ground(sheet, tuple(position.snapshot["areas"]), tuple(cost for _, _, cost in position.links))
 
 
 @lru_cache(maxsize=16)

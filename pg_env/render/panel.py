@@ -8,7 +8,7 @@ from itertools import groupby
 from pg_env.engine.setup import Setup
 from pg_env.render import palette
 from pg_env.render.palette import FAINT, INK, KINDS, MUTED, RULE, WHITE, house
-from pg_env.render.position import Card, Company, Position, Slot
+from pg_env.render.position import Card, Company, PositionView, Slot
 from pg_env.render.shapes import Box, Layer, Shape, Text, fitted, text_width
 from pg_env.render.words import counted, printable
 
@@ -22,14 +22,11 @@ _HEADING, _MARKET, _AUCTION, _TRACK, _TITLE, _CHIP = 84, 174, 42, 38, 26, 23
 
 def panel_height(setup: Setup) -> int:
     companies = setup.players + (setup.players == 2)
-    return (
-        _companies_top(setup.is_outpost, len(setup.fuel_names))
-        + companies * _company_height(setup.is_outpost)
-        + 12
-    )
+    top = _companies_top(setup.is_outpost, len(setup.fuel_names))
+    return top + companies * _company_height(setup.is_outpost) + 12
 
 
-def panel(position: Position, left: float) -> Iterator[Layer]:
+def panel(position: PositionView, left: float) -> Iterator[Layer]:
     x = left + _PAD
     yield tuple(_heading(position, x))
     yield tuple(_market(position, x, _HEADING))
@@ -55,7 +52,7 @@ def _title(x: float, y: float, words: str, note: str = "") -> Iterator[Shape]:
         yield Text(x + _INNER, y + 11, note, 12, MUTED, "end")
 
 
-def _heading(position: Position, x: float) -> Iterator[Shape]:
+def _heading(position: PositionView, x: float) -> Iterator[Shape]:
     room = _INNER - text_width(position.stage, 14) - 12
     yield Text(x, 30, fitted(printable(position.board.name), room, 22, True), 22, INK, bold=True)
     yield Text(x + _INNER, 32, position.stage, 14, MUTED, "end")
@@ -64,13 +61,13 @@ def _heading(position: Position, x: float) -> Iterator[Shape]:
     yield Text(x, 60, fitted(turn, _INNER, size), size, INK)
 
 
-def _market(position: Position, x: float, y: float) -> Iterator[Shape]:
+def _market(position: PositionView, x: float, y: float) -> Iterator[Shape]:
     yield from _title(x, y, "Market")
     yield from _deck(position.deck, x + _INNER, y + 11)
     split = max(
-        min(position.table["current_market"], _CARDS_IN_A_ROW), len(position.market) - _CARDS_IN_A_ROW
+        min(position.snapshot["current_market"], _CARDS_IN_A_ROW), len(position.market) - _CARDS_IN_A_ROW
     )
-    lot = (position.table["auction"] or {}).get("card")
+    lot = (position.snapshot["auction"] or {}).get("card")
     sold = next((slot for slot in position.market if slot.current and slot.card.name == lot), None)
     for row, slots in enumerate((position.market[:split], position.market[split:])):
         top = y + _TITLE + row * (_CARD_HEIGHT + 6)
@@ -122,8 +119,8 @@ def _card_lines(card: Card) -> list[str]:
     return [card.input, f"→ {counted(card.powers, 'city', 'cities')}"]
 
 
-def _auction(position: Position, x: float, y: float) -> Iterator[Shape]:
-    if not (auction := position.table["auction"]):
+def _auction(position: PositionView, x: float, y: float) -> Iterator[Shape]:
+    if not (auction := position.snapshot["auction"]):
         return
     card = position.card(auction["card"])
     right = x + _INNER - 22 * len(auction["bidders"])
@@ -134,7 +131,7 @@ def _auction(position: Position, x: float, y: float) -> Iterator[Shape]:
         yield from house(right + 4 + 22 * i, y + 16, seat)
 
 
-def _tracks(position: Position, x: float, y: float) -> Iterator[Shape]:
+def _tracks(position: PositionView, x: float, y: float) -> Iterator[Shape]:
     yield from _title(x, y, "Labor" if position.is_outpost else "Fuel", ". ".join(position.fuel_notes))
     for i, (name, (prices, tokens)) in enumerate(position.tracks.items()):
         yield from _track(name, prices, tokens, position.stocks[name], x, y + _TITLE + i * _TRACK)
@@ -159,8 +156,8 @@ def _track(name: str, prices: Sequence[int], tokens: int, stock: str, x: float, 
         x += gap
 
 
-def _order(position: Position, x: float, y: float) -> Iterator[Shape]:
-    order = position.table["order"]
+def _order(position: PositionView, x: float, y: float) -> Iterator[Shape]:
+    order = position.snapshot["order"]
     left = x + _INNER - 22 * len(order)
     yield from _title(x, y, "Players")
     yield Text(left - 4, y + 11, "Order", 12, MUTED, "end")
@@ -168,7 +165,7 @@ def _order(position: Position, x: float, y: float) -> Iterator[Shape]:
         yield from house(left + 13 + 22 * i, y + 10, seat)
 
 
-def _company(position: Position, company: Company, x: float, y: float) -> Iterator[Shape]:
+def _company(position: PositionView, company: Company, x: float, y: float) -> Iterator[Shape]:
     active = position.is_active(company)
     height = _company_height(position.is_outpost) - 6
     yield Box(x, y, _INNER, height, WHITE, 6, INK if active else RULE, 1 + active)

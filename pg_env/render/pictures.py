@@ -8,7 +8,7 @@ import numpy as np
 from pg_env.games.game import Game
 from pg_env.render import palette, panel
 from pg_env.render.map import ground_of, map_of
-from pg_env.render.position import Position
+from pg_env.render.position import PositionView
 from pg_env.render.shapes import Box, Scene
 from pg_env.render.svg import to_svg
 from pg_env.support.files import replacing, write_text
@@ -18,13 +18,13 @@ _VIDEO_BLOCK = 16  # encoders resize frames whose sides are not multiples of thi
 
 
 def position_svg(game: Game) -> str:
-    return to_svg(scene_of(Position(game)))
+    return to_svg(scene_of(PositionView(game)))
 
 
 def position_pixels(game: Game) -> Array:
     from pg_env.render.pixels import to_image
 
-    return np.array(to_image(scene_of(Position(game))))
+    return np.array(to_image(scene_of(PositionView(game))))
 
 
 def save_picture(game: Game, path: str | os.PathLike[str]) -> None:
@@ -35,12 +35,12 @@ def save_picture(game: Game, path: str | os.PathLike[str]) -> None:
         from pg_env.render.pixels import to_image
 
         with replacing(path) as file:
-            to_image(scene_of(Position(game))).save(file, "png")
+            to_image(scene_of(PositionView(game))).save(file, "png")
     else:
         raise ValueError(f"{path}: a picture's name must end in .svg or .png")
 
 
-def scene_of(position: Position) -> Scene:
+def scene_of(position: PositionView) -> Scene:
     """Its size depends only on the board and the number of players."""
     sheet = map_of(position.setup, panel.panel_height(position.setup))
     width, height = _whole_blocks(sheet.width + panel.WIDTH), _whole_blocks(sheet.height)

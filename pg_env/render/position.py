@@ -98,7 +98,7 @@ class Company:
         return [f"{count} {name}" for name, count in self.fuel.items() if count] + self.notes
 
 
-class Position:
+class PositionView:
     """A game as an onlooker sees it, or without names as the seat `viewer` does.
 
     Until the game is over only the viewer's own hidden money shows, or everybody's in a `replay`.
@@ -109,11 +109,11 @@ class Position:
         self.viewer = game.raw.viewer if viewer is None else viewer
         self._hides_money = self.setup.options.hidden_money and game.to_move is not None and not replay
         self.is_outpost = self.board.rule_set.is_outpost
-        self.table, self.result = game.snapshot(viewer), game.result()
+        self.snapshot, self.result = game.snapshot(viewer), game.result()
         self.names = short_names(game.names) if game.names and viewer is None else [""] * game.players
         self.market = self._market()
         self.companies = [self._player(seat) for seat in range(game.players)]
-        if trust := self.table["trust"]:
+        if trust := self.snapshot["trust"]:
             self.companies.append(self._company(None, trust))
 
     def who(self, seat: int) -> str:
@@ -129,25 +129,25 @@ class Position:
             return Card(name, card.kind, title(card.name or ""), card.workers, (), card.powers, card.beds)
         plant = next(plant for plant in self.board.plants if plant.number == name)
         fuels = {"hybrid": self.board.rule_set.hybrid_fuels, "none": ()}.get(plant.fuel, (plant.fuel,))
-        powers = plant.powers + (name == self.table["transformer_on"])
+        powers = plant.powers + (name == self.snapshot["transformer_on"])
         return Card(name, plant.fuel, needs=plant.burns, fuels=fuels, powers=powers)
 
     @property
     def stage(self) -> str:
-        phase = "game over" if self.result else self.table["phase"]
-        step = "" if self.board.rule_set.staged_deck else f", Step {self.table['step']}"
-        return f"Round {self.table['round']}{step}: {phase}"
+        phase = "game over" if self.result else self.snapshot["phase"]
+        step = "" if self.board.rule_set.staged_deck else f", Step {self.snapshot['step']}"
+        return f"Round {self.snapshot['round']}{step}: {phase}"
 
     def turn(self, named: bool = True) -> str:
         """Say who must decide what, or who won and how."""
         who = self.who if named else "seat {}".format
         if self.result is None:
-            return sentence(f"{who(self.table['to_move'])} to {_TASKS[self.table['decision']]}")
+            return sentence(f"{who(self.snapshot['to_move'])} to {_TASKS[self.snapshot['decision']]}")
         return verdict(self.result, tie_break(self.result), who)
 
     @property
     def deck(self) -> list[str]:
-        deck, plug = self.table["deck"], self.board.largest_plug
+        deck, plug = self.snapshot["deck"], self.board.largest_plug
         backs = {"plug": f"plug on top ({plug} or lower)", "socket": f"socket on top (above {plug})"}
         parts = [f"{deck['face_down']} face down"]
         if deck["top_back"]:
@@ -155,19 +155,16 @@ class Position:
         if deck["under"]:
             where = "set aside" if self.board.rule_set.staged_deck else "under the deck"
             parts.append(f"{len(deck['under'])} from the market {where}")
-        if (
-            (waiting := self.board.rule_set.step2_cards)
-            and self.table["step"] == 1
-            and not self.table["step3_drawn"]
-        ):
+        step, step3_drawn = self.snapshot["step"], self.snapshot["step3_drawn"]
+        if (waiting := self.board.rule_set.step2_cards) and step == 1 and not step3_drawn:
             parts.append(f"{series(waiting)} at Step 2")
-        if self.table["step3_drawn"] and self.table["step"] < 3:
+        if step3_drawn and step < 3:
             parts.append("Step 3 drawn")
         return parts
 
     @property
     def bidding(self) -> str:
-        auction = self.table["auction"]
+        auction = self.snapshot["auction"]
         if auction["high_bid"] is None:
             return f"no bid yet, minimum {auction['lowest_bid']}"
         return f"high bid {auction['high_bid']} by seat {auction['high_bidder']}"
@@ -175,34 +172,32 @@ class Position:
     @property
     def stocks(self) -> dict[str, str]:
         """What is for sale of each fuel, or of workers."""
-        table = self.table
+        snapshot = self.snapshot
         if self.is_outpost:
-            return {"workers": _stock(table["labor_market"], table["wage"])}
-        return dict(zip(table["fuels"], map(_stock, table["fuel_market"], table["fuel_prices"]), strict=True))
+            return {"workers": _stock(snapshot["labor_market"], snapshot["wage"])}
+        return dict(
+            zip(snapshot["fuels"], map(_stock, snapshot["fuel_market"], snapshot["fuel_prices"]), strict=True)
+        )
 
     @property
     def tracks(self) -> dict[str, tuple[list[int], int]]:
         """Give the prices of each market's spaces, and the number of tokens on them."""
         if self.is_outpost:
             each = self.board.table(self.setup.players).workers_per_wage or 0
-            return {
-                "workers": (
-                    [wage for wage in self.board.wages for _ in range(each)],
-                    self.table["labor_market"],
-                )
-            }
-        fuels = zip(self.board.fuel_names, self.table["fuel_market"], strict=True)
+            wages = [wage for wage in self.board.wages for _ in range(each)]
+            return {"workers": (wages, self.snapshot["labor_market"])}
+        fuels = zip(self.board.fuel_names, self.snapshot["fuel_market"], strict=True)
         return {name: (self.board.fuels[name].prices, tokens) for name, tokens in fuels}
 
     @property
     def fuel_notes(self) -> list[str]:
-        return ["Uranium is phased out"] * self.table.get("uranium_phased_out", False)
+        return ["Uranium is phased out"] * self.snapshot.get("uranium_phased_out", False)
 
     @property
     def local_rules(self) -> list[str]:
         """List the rules that hold in only some of the cities in play."""
         rules, notes = self.board.rule_set, []
-        cities = [city for city in self.board.cities if city.area in self.table["areas"]]
+        cities = [city for city in self.board.cities if city.area in self.snapshot["areas"]]
         if rules.uranium_areas:
             notes.append(f"Uranium plants need a city in {series(rules.uranium_areas, 'or')}")
         for fuel, name in rules.cheaper_fuel.items():
@@ -211,14 +206,14 @@ class Position:
                 for city in cities
                 if fold(city.name) == fold(name)
             ]
-        for step in range(self.table["step"] + 1, 4):
+        for step in range(self.snapshot["step"] + 1, 4):
             if late := [city.name for city in cities if city.opening_steps[0] == step]:
                 notes.append(f"Closed until Step {step}: {', '.join(late)}")
         return [printable(note) for note in notes]
 
     def is_active(self, company: Company) -> bool:
         """Tell whether a company is to move, or has won."""
-        seats = self.result["winners"] if self.result else [self.table["to_move"]]
+        seats = self.result["winners"] if self.result else [self.snapshot["to_move"]]
         return company.seat is not None and company.seat in seats
 
     def figures(self, company: Company) -> list[str]:
@@ -237,34 +232,34 @@ class Position:
     @property
     def links(self) -> list[tuple[int, int, int | None]]:
         """Each link's ends, as indexes into the board's cities, and its cost if it has one."""
-        costs = self.table["link_costs"] if self.is_outpost else [cost for _, _, cost in self.board.links]
+        costs = self.snapshot["link_costs"] if self.is_outpost else [cost for _, _, cost in self.board.links]
         return [(a, b, cost) for (a, b), cost in zip(self.board.linked_cities(), costs, strict=True)]
 
     def spaces(self, city: City) -> Iterator[Space]:
         """Yield a city's spaces, with its houses in seat order."""
-        table = self.table
+        snapshot = self.snapshot
         owners = [company.seat for company in self.companies if city.name in company.houses]
         for i, (cost, opens) in enumerate(zip(city.spaces, city.opening_steps, strict=True)):
             if i < len(owners):
                 yield Space("house", cost, opens, owners[i])
-            elif city.name in table.get("blocked", ()):
+            elif city.name in snapshot.get("blocked", ()):
                 yield Space("blocked", cost, opens)
-            elif i == len(owners) and city.name in table.get("marked", ()):
+            elif i == len(owners) and city.name in snapshot.get("marked", ()):
                 yield Space("marked", city.spaces[0], opens)
             else:
-                yield Space("open" if opens <= table["step"] else "closed", cost, opens)
+                yield Space("open" if opens <= snapshot["step"] else "closed", cost, opens)
 
     def _market(self) -> list[Slot]:
         slots = []
-        for i, entry in enumerate(self.table["market"]):
+        for i, entry in enumerate(self.snapshot["market"]):
             name, copies, off = entry if self.is_outpost else (entry, 1, 0)
-            discount = f"{off} off" if off else "min 1" if name == self.table.get("discounted") else ""
-            slots.append(Slot(self.card(name), i < self.table["current_market"], copies, discount))
+            discount = f"{off} off" if off else "min 1" if name == self.snapshot.get("discounted") else ""
+            slots.append(Slot(self.card(name), i < self.snapshot["current_market"], copies, discount))
         return slots
 
     def _player(self, seat: int) -> Company:
         fields = _OUTPOST_FIELDS if self.is_outpost else _CLASSIC_FIELDS
-        return self._company(seat, {key: self.table[key][seat] for key in ("houses", *fields)})
+        return self._company(seat, {key: self.snapshot[key][seat] for key in ("houses", *fields)})
 
     def _company(self, seat: int | None, own: dict[str, Any]) -> Company:
         cards = [self.card(name) for name in own["cards" if self.is_outpost else "plants"]]
@@ -284,12 +279,12 @@ class Position:
         return Company(
             seat=seat,
             name="Trust" if seat is None else sentence(self.who(seat)),
-            money=self.table["money"][seat] if seat is not None and self._shows_money(seat) else None,
-            cities=len(own["houses"]) if seat is None else self.table["cities"][seat],
+            money=self.snapshot["money"][seat] if seat is not None and self._shows_money(seat) else None,
+            cities=len(own["houses"]) if seat is None else self.snapshot["cities"][seat],
             capacity=capacity,
             cards=cards,
             spare=spare,
-            fuel={} if self.is_outpost else dict(zip(self.table["fuels"], own["fuel"], strict=True)),
+            fuel={} if self.is_outpost else dict(zip(self.snapshot["fuels"], own["fuel"], strict=True)),
             notes=[*notes, f"{counted(own['houses_left'], 'house')} left"] if seat is None else notes,
             houses=own["houses"],
             sites=own.get("site_cities", []),
@@ -300,14 +295,14 @@ class Position:
 
     def _still_to_place(self, seat: int | None, own: dict[str, Any], spare: list[Card]) -> list[Card]:
         """While a seat installs its plants anew, its best ones count for the spaces that are empty."""
-        if self.table["decision"] != "install" or seat != self.table["to_move"]:
+        if self.snapshot["decision"] != "install" or seat != self.snapshot["to_move"]:
             return []
         empty = own["sites"][0] + (own["moon_base_on"] == "shelter") - len(own["installed"])
         plants = [card for card in spare if card.kind == "plant"]
         return sorted(plants, key=lambda card: -card.powers)[:empty]
 
     def _classic_notes(self, seat: int | None, own: dict[str, Any]) -> list[str]:
-        on = {"transformer": f" on {self.table['transformer_on']}"}
+        on = {"transformer": f" on {self.snapshot['transformer_on']}"}
         notes = [title(promo) + on.get(promo, "") for promo in own["promos"]]
         rules = self.board.rule_set
         if seat is None or not (rules.uranium_areas or rules.cheaper_fuel):

@@ -8,7 +8,7 @@ from pg_env.components.board import City
 from pg_env.games.events import events_of
 from pg_env.games.game import Game
 from pg_env.render.narration import told
-from pg_env.render.position import Position
+from pg_env.render.position import PositionView
 from pg_env.render.rules_text import rules_text
 from pg_env.render.text import listing, priced_moves, text_of
 
@@ -33,7 +33,7 @@ _QUESTIONS = {
 
 def prompt(game: Game, seat: int, rules: bool) -> str:
     """Write the rules, the position, the recent events and the legal moves, as one seat sees them."""
-    position = Position(game, seat)
+    position = PositionView(game, seat)
     sections = {
         "Rules": [rules_text(position.setup)] * rules,
         "Position": [text_of(position), *_prices(position), *_deck(position)],
@@ -47,24 +47,24 @@ def prompt(game: Game, seat: int, rules: bool) -> str:
     )
 
 
-def _prices(position: Position) -> Iterator[str]:
+def _prices(position: PositionView) -> Iterator[str]:
     yield "\nFor sale, as count x price:"
     for name, (prices, tokens) in position.tracks.items():
         for_sale = prices[len(prices) - tokens :]
         yield listing(f"  {name}", [f"{len([*same])} x {price}" for price, same in groupby(for_sale)])
 
 
-def _deck(position: Position) -> Iterator[str]:
-    deck = position.table["deck"]
+def _deck(position: PositionView) -> Iterator[str]:
+    deck = position.snapshot["deck"]
     yield "\nCards that may be face down, some of which may be out of the game:"
     yield listing("", [str(position.card(name)) for name in deck["unseen"]], 2)
     if deck["under"]:
         yield listing("Cards that will come back:", [str(position.card(name)) for name in deck["under"]], 2)
 
 
-def _map(position: Position) -> Iterator[str]:
-    table, cities = position.table, position.board.cities
-    in_play = [city.area in table["areas"] for city in cities]
+def _map(position: PositionView) -> Iterator[str]:
+    snapshot, cities = position.snapshot, position.board.cities
+    in_play = [city.area in snapshot["areas"] for city in cities]
     links: list[list[str]] = [[] for _ in cities]
     for a, b, cost in position.links:
         for here, there in ((a, b), (b, a)):
@@ -82,7 +82,7 @@ def _map(position: Position) -> Iterator[str]:
         yield f"{city.name} ({city.area}): {'; '.join(facts)}; links: {', '.join(neighbors)}"
 
 
-def _spaces(position: Position, city: City) -> Iterator[str]:
+def _spaces(position: PositionView, city: City) -> Iterator[str]:
     for space in position.spaces(city):
         match space.state:
             case "house":
@@ -108,28 +108,19 @@ def _recent_events(game: Game, seat: int) -> Iterator[str]:
     for (number, phase), same in groupby(recent[-RECENT_EVENTS:], itemgetter("round", "phase")):
         yield f"Round {number}, {phase}:"
         for event in same:
-            who = (
-                "" if event["seat"] is None else f"Seat {event['seat']}{' (you)' * (event['seat'] == seat)} "
-            )
+            actor = event["seat"]
+            who = "" if actor is None else f"Seat {actor}{' (you)' * (actor == seat)} "
             yield f"  {who}{told(raw.setup, event)}."
 
 
-def _question(game: Game, position: Position, seat: int) -> Iterator[str]:
-    if game.to_move != seat:
-        yield (
-            "The game is over."
-            if game.to_move is None
-            else f"You have none now: seat {game.to_move} is to move."
-        )
+def _question(game: Game, position: PositionView, seat: int) -> Iterator[str]:
+    if (mover := game.to_move) != seat:
+        yield "The game is over." if mover is None else f"You have none now: seat {mover} is to move."
         return
-    yield f"You have {position.table['money'][seat]} Elektro. {_QUESTIONS[position.table['decision']]}"
-    yield from _turn_so_far(game, position)
+    yield f"You have {position.snapshot['money'][seat]} Elektro. {_QUESTIONS[position.snapshot['decision']]}"
+    if position.snapshot["decision"] == "run":
+        powered = game.raw.states[0].output
+        yield f"The plants that you have run this round can power {powered} of your cities."
     yield "The legal moves, with any price in brackets:"
     yield from priced_moves(game)
     yield "End your reply with one line that has 'Move:' and then exactly one of these moves."
-
-
-def _turn_so_far(game: Game, position: Position) -> Iterator[str]:
-    if position.table["decision"] == "run":
-        powered = game.raw.states[0].output
-        yield f"The plants that you have run this round can power {powered} of your cities."

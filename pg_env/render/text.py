@@ -5,19 +5,20 @@ from collections.abc import Iterable, Iterator
 
 from pg_env.engine.loose_moves import in_brief
 from pg_env.games.game import Game
-from pg_env.render.position import STAND_IN, Company, Position, Slot
+from pg_env.render.position import STAND_IN, Company, PositionView, Slot
 
 WIDTH = 100
 
 
 def position_text(game: Game) -> str:
     """Write all that is public in a game."""
-    return text_of(Position(game))
+    return text_of(PositionView(game))
 
 
-def text_of(position: Position) -> str:
+def text_of(position: PositionView) -> str:
     """Write a position, with only the money that its viewer may see."""
-    sections = [_heading(position), _market(position), _companies(position), _map(position)]
+    companies = (line for company in position.companies for line in _company(position, company))
+    sections = [_heading(position), _market(position), companies, _map(position)]
     return "\n\n".join(filter(None, ("\n".join(lines) for lines in sections)))
 
 
@@ -46,12 +47,12 @@ def listing(label: str, entries: Iterable[str], indent: int = 10, separator: str
     ).replace("\0", " ")
 
 
-def _heading(position: Position) -> Iterator[str]:
+def _heading(position: PositionView) -> Iterator[str]:
     yield textwrap.fill(position.headline, WIDTH)
     if position.board.stand_in:
         yield STAND_IN
-    yield listing("Order", [f"seat {seat}" for seat in position.table["order"]])
-    if auction := position.table["auction"]:
+    yield listing("Order", [f"seat {seat}" for seat in position.snapshot["order"]])
+    if auction := position.snapshot["auction"]:
         bidders = f"still in: {' '.join(map(str, auction['bidders']))}"
         yield listing("Auction", [str(position.card(auction["card"])), position.bidding, bidders], 10, "; ")
 
@@ -61,7 +62,7 @@ def _slot(slot: Slot) -> str:
     return f"{slot.card}{copies}" + (f" [{slot.discount}]" if slot.discount else "")
 
 
-def _market(position: Position) -> Iterator[str]:
+def _market(position: PositionView) -> Iterator[str]:
     yield listing("Market", [_slot(slot) for slot in position.market if slot.current])
     if future := [_slot(slot) for slot in position.market if not slot.current]:
         yield listing("Future", future)
@@ -70,13 +71,8 @@ def _market(position: Position) -> Iterator[str]:
     yield listing("Labor" if position.is_outpost else "Fuel", stocks + position.fuel_notes)
 
 
-def _companies(position: Position) -> Iterator[str]:
-    for company in position.companies:
-        yield from _company(position, company)
-
-
-def _company(position: Position, company: Company) -> Iterator[str]:
-    to_move = company.seat is not None and company.seat == position.table["to_move"]
+def _company(position: PositionView, company: Company) -> Iterator[str]:
+    to_move = company.seat is not None and company.seat == position.snapshot["to_move"]
     yield f"{company.name}: {', '.join(position.figures(company))}" + "  <- to move" * to_move
     rows = {
         "cards" if position.is_outpost else "plants": [str(card) for card in company.cards],
@@ -88,16 +84,18 @@ def _company(position: Position, company: Company) -> Iterator[str]:
     yield from (listing(f"  {label}", entries) for label, entries in rows.items() if entries)
 
 
-def _map(position: Position) -> Iterator[str]:
-    table, cities = position.table, position.board.cities
-    yield listing("Areas", table["areas"])
+def _map(position: PositionView) -> Iterator[str]:
+    snapshot, cities = position.snapshot, position.board.cities
+    yield listing("Areas", snapshot["areas"])
     yield from (
         textwrap.fill(note, WIDTH, initial_indent=" " * 10, subsequent_indent=" " * 12)
         for note in position.local_rules
     )
     for key in ("marked", "blocked"):
-        if table.get(key):
-            yield listing(key.title(), table[key])
+        if snapshot.get(key):
+            yield listing(key.title(), snapshot[key])
     if position.is_outpost:  # the only rules whose link costs are dealt, and so are not in the board's file
-        in_play = [link for link in position.links if all(cities[i].area in table["areas"] for i in link[:2])]
+        in_play = [
+            link for link in position.links if all(cities[i].area in snapshot["areas"] for i in link[:2])
+        ]
         yield listing("Links", [f"{cities[a].name}-{cities[b].name} {cost}" for a, b, cost in in_play])

@@ -13,7 +13,7 @@ from pg_env.games.game import Game
 from pg_env.render import palette
 from pg_env.render.map import Map, ground_of, map_of
 from pg_env.render.panel import panel_height
-from pg_env.render.position import STAND_IN, Position, games_so_far
+from pg_env.render.position import STAND_IN, PositionView, games_so_far
 from pg_env.render.shapes import Layer, Shape
 from pg_env.render.svg import FONT, element
 from pg_env.render.words import printable, short_names
@@ -52,7 +52,7 @@ def _source(name: str) -> str:
 def _data(game: Game) -> dict[str, Any]:
     """Most of a position stays from move to move, so frames refer to their parts by number."""
     setup, events = game.raw.setup, events_of(game.raw)
-    positions = [Position(earlier, replay=True) for earlier in games_so_far(game)]
+    positions = [PositionView(earlier, replay=True) for earlier in games_so_far(game)]
     sheet = map_of(setup, panel_height(setup))
     layers: dict[Layer, int] = {}
     shapes: dict[Shape, int] = {}
@@ -62,7 +62,7 @@ def _data(game: Game) -> dict[str, Any]:
             "pieces": _number(layers, tuple(sheet.pieces(position))),
             "panel": [_number(sections, section) for section in panel_sections(position)],
             "headline": position.headline,
-            "round": position.table["round"],
+            "round": position.snapshot["round"],
         }
         for position in positions
     ]
@@ -76,11 +76,11 @@ def _data(game: Game) -> dict[str, Any]:
             for key in ("money", "cities", "capacity")
         },
         "steps": [[e["move"], e["step"]] for e in events if e["kind"] == "step" and e["step"] > 1],
-        "rows": move_list(setup, events, [position.table["round"] for position in positions]),
+        "rows": move_list(setup, events, [position.snapshot["round"] for position in positions]),
     }
 
 
-def fixed_parts(game: Game, sheet: Map, positions: Sequence[Position]) -> dict[str, Any]:
+def fixed_parts(game: Game, sheet: Map, positions: Sequence[PositionView]) -> dict[str, Any]:
     """Describe what a page shows of a game whatever the move: its title, its seats and its map."""
     setup, names = game.raw.setup, game.names or [""] * game.players
     return {
@@ -94,9 +94,9 @@ def fixed_parts(game: Game, sheet: Map, positions: Sequence[Position]) -> dict[s
     }
 
 
-def _map(sheet: Map, positions: Sequence[Position]) -> dict[str, Any]:
+def _map(sheet: Map, positions: Sequence[PositionView]) -> dict[str, Any]:
     """Describe the part of the map that is in play, with every note that any position needs."""
-    in_play = [city.area in positions[0].table["areas"] for city in sheet.board.cities]
+    in_play = [city.area in positions[0].snapshot["areas"] for city in sheet.board.cities]
     centres, half = sheet.placement.cities[in_play], sheet.boxes[in_play] / 2 + _ZONE_MARGIN
     low, high = (centres - half).min(axis=0), (centres + half).max(axis=0)
     return {

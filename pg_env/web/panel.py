@@ -6,7 +6,7 @@ from html import escape
 from itertools import groupby
 
 from pg_env.render import palette
-from pg_env.render.position import Card, Company, Position, Slot
+from pg_env.render.position import Card, Company, PositionView, Slot
 
 _GLOSSARY = (
     "A card's back shows whether it is one of the low cards (a plug) or any other (a socket). Cards that go "
@@ -19,7 +19,7 @@ class _Html(str):
     """Markup. Any other text is escaped when it enters an element."""
 
 
-def panel_sections(position: Position) -> Iterator[str]:
+def panel_sections(position: PositionView) -> Iterator[str]:
     """Yield the panel in parts, of which a move changes few."""
     yield _tag("h2", "stage", position.stage) + _tag("p", "turn", position.turn())
     yield _tag("div", "", *_market(position))
@@ -28,7 +28,7 @@ def panel_sections(position: Position) -> Iterator[str]:
     )
     yield _auction(position)
     yield _tag("div", "tracks", *_tracks(position))
-    order = _tag("span", "aside", "Order ", *map(_chip, position.table["order"]))
+    order = _tag("span", "aside", "Order ", *map(_chip, position.snapshot["order"]))
     yield _tag("h2", "", "Players", order)
     yield from (_company(position, company) for company in position.companies)
 
@@ -58,9 +58,9 @@ def _arrows(words: str) -> str:
     return words.replace("-> ", "→\N{NO-BREAK SPACE}")
 
 
-def _market(position: Position) -> Iterator[_Html]:
-    table = position.table
-    lot = (table["auction"] or {}).get("card")
+def _market(position: PositionView) -> Iterator[_Html]:
+    snapshot = position.snapshot
+    lot = (snapshot["auction"] or {}).get("card")
     sold = next((slot for slot in position.market if slot.current and slot.card.name == lot), None)
     has_future = not all(slot.current for slot in position.market)
     yield _tag("h2", "", "Market", _tag("span", "aside", "Pale cards are not yet for sale" * has_future))
@@ -81,15 +81,15 @@ def _slot(slot: Slot, in_auction: bool) -> _Html:
     )
 
 
-def _auction(position: Position) -> _Html:
-    if not (auction := position.table["auction"]):
+def _auction(position: PositionView) -> _Html:
+    if not (auction := position.snapshot["auction"]):
         return _tag("p", "auction")
     card = position.card(auction["card"])
     words = f"Auction of {card.title if card.kind == 'promo' else card.name}: {position.bidding}"
     return _tag("p", "auction open", words, _tag("span", "aside", *map(_chip, auction["bidders"])))
 
 
-def _tracks(position: Position) -> Iterator[_Html]:
+def _tracks(position: PositionView) -> Iterator[_Html]:
     for name, (prices, tokens) in position.tracks.items():
         yield _tag("span", "", _tag("b", "", name), f" {position.stocks[name]}")
         yield _track(name, prices, tokens)
@@ -115,7 +115,7 @@ def _track(name: str, prices: Sequence[int], tokens: int) -> _Html:
     return _tag("div", "track", *groups, style=f"color:{palette.KINDS[name]}", data_fuel=name)
 
 
-def _company(position: Position, company: Company) -> _Html:
+def _company(position: PositionView, company: Company) -> _Html:
     owned = [
         _tag(
             "span",

@@ -9,7 +9,7 @@ from pg_env.games.events import events_of
 from pg_env.games.game import Game
 from pg_env.render.map import map_of
 from pg_env.render.panel import panel_height
-from pg_env.render.position import Position
+from pg_env.render.position import PositionView
 from pg_env.render.rules_text import rules_text
 from pg_env.render.svg import element
 from pg_env.web import fixed_parts
@@ -37,7 +37,7 @@ def view(game: Game, seat: int | None = None) -> dict[str, Any]:
     """Describe a game. Where people share a screen and hide their money, `seat` says who is looking."""
     people, setup, shown = people_in(game), game.raw.setup, game.clone()
     shown.names = names_in(game)
-    position, hides = Position(shown), setup.options.hidden_money and game.to_move is not None
+    position, hides = PositionView(shown), setup.options.hidden_money and game.to_move is not None
     viewer = people[0] if len(people) == 1 else game.to_move if seat == game.to_move or not hides else None
     viewer = viewer if viewer in people else None
     if hides:
@@ -73,8 +73,8 @@ def editor_parts(game: Game) -> dict[str, Any]:
 
 def turn(game: Game, picks: Sequence[str]) -> dict[str, Any]:
     """Price the picks of the seat to move, and list what it could add to them. Nothing is played."""
-    position = Position(game, game.to_move)
-    table, own = position.table, position.companies[position.table["to_move"]]
+    position = PositionView(game, game.to_move)
+    snapshot, own = position.snapshot, position.companies[position.snapshot["to_move"]]
     # With the unseen cards dealt anew, trying a move tells nothing of the next draw.
     trial, priced, is_open = game.determinize(0), [], True
     for move in picks:
@@ -82,14 +82,14 @@ def turn(game: Game, picks: Sequence[str]) -> dict[str, Any]:
             raise ValueError(f"the turn is over before {move!r:.80}")
         priced.append({"move": move, "cost": trial.cost(move)})
         trial.play(move)
-        is_open = goes_on(table, trial)
+        is_open = goes_on(snapshot, trial)
     legal = trial.legal_moves() if is_open else []
     bids = [int(move[4:]) for move in legal if move.startswith("bid ")]
     cards = {
         str(card.name): card for card in (*(slot.card for slot in position.market), *own.cards, *own.spare)
     }
-    if table["auction"]:
-        cards[str(table["auction"]["card"])] = position.card(table["auction"]["card"])
+    if snapshot["auction"]:
+        cards[str(snapshot["auction"]["card"])] = position.card(snapshot["auction"]["card"])
     options = [{"move": m, "cost": trial.cost(m)} for m in legal if m != "pass" and not m.startswith("bid ")]
     for move in _conceivable(position):
         if not any(
@@ -99,14 +99,14 @@ def turn(game: Game, picks: Sequence[str]) -> dict[str, Any]:
     output = sum(cards[move.split()[1]].powers for move in picks if move.startswith("run "))
     powered, payments = min(output, own.cities), position.board.payments
     return {
-        "decision": table["decision"],
-        "several": table["decision"] in _SEVERAL,
+        "decision": snapshot["decision"],
+        "several": snapshot["decision"] in _SEVERAL,
         "picks": priced,
         "options": options,
         "bids": bids and [bids[0], bids[-1]],
         "mayPass": "pass" in legal,
-        "auction": table["auction"],
-        "isLastBuyer": table["may_buy"] == [own.seat],
+        "auction": snapshot["auction"],
+        "isLastBuyer": snapshot["may_buy"] == [own.seat],
         "cards": {name: {"effect": card.effect, "title": card.title} for name, card in cards.items()},
         "plants": [str(card.name) for card in own.cards if card.powers],
         "saving": DATA_LIBRARY_SAVING * any(card.title == "Data Library" for card in own.cards),
@@ -119,15 +119,15 @@ def turn(game: Game, picks: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _conceivable(position: Position) -> Iterator[str]:
+def _conceivable(position: PositionView) -> Iterator[str]:
     """Yield a move for each thing on the table that a person might try to pick."""
-    table, verb = position.table, position.table["decision"]
+    snapshot, verb = position.snapshot, position.snapshot["decision"]
     if verb == "offer":
         yield from (f"offer {slot.card.name}" for slot in position.market)
     elif verb == "buy":
-        yield from (f"buy {fuel}" for fuel in table["fuels"])
+        yield from (f"buy {fuel}" for fuel in snapshot["fuels"])
     elif verb in ("run", "scrap"):
-        yield from (f"{verb} {plant}" for plant in table["plants"][table["to_move"]])
+        yield from (f"{verb} {plant}" for plant in snapshot["plants"][snapshot["to_move"]])
     elif verb in ("build", "trust", "mark"):
         for city in position.board.cities:
             yield f"{verb} {city.name}"

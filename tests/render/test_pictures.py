@@ -15,7 +15,7 @@ from pg_env.render.map import map_of
 from pg_env.render.pictures import scene_of
 from pg_env.render.pixels import SCALE, stamp_of
 from pg_env.render.placement import links_under_cities
-from pg_env.render.position import Position
+from pg_env.render.position import PositionView
 from pg_env.render.shapes import Box, Polygon, Text
 from pg_env.support import extras
 
@@ -41,7 +41,7 @@ def extent(shape):
 
 def overlaps(game):
     """Texts that touch another, leave the picture, lie under a later shape or spill from their box."""
-    scene = scene_of(Position(game))
+    scene = scene_of(PositionView(game))
     shapes = [shape for layer in scene.layers for shape in layer if isinstance(shape, Text | Box | Polygon)]
     shapes = [shape for shape in shapes if not isinstance(shape, Text) or shape.words]
     edges = np.array([extent(shape) for shape in shapes])
@@ -134,7 +134,7 @@ def test_the_check_notices_an_overlap(monkeypatch):
 def test_the_picture_holds_every_city_cost_and_house(variant):
     game = play_randomly(Game(variant, 2, seed=0), decisions=150)
     table, board = game.snapshot(), game.board()
-    ground, pieces, legend, *_ = scene_of(Position(game)).layers
+    ground, pieces, legend, *_ = scene_of(PositionView(game)).layers
     in_play = {city["name"] for city in board["cities"] if city["area"] in table["areas"]}
     costs = table.get("link_costs") or [link[2] if len(link) > 2 else None for link in board["links"]]
     wanted = [cost for link, cost in zip(board["links"], costs, strict=True) if set(link[:2]) <= in_play]

@@ -9,7 +9,7 @@ from render.miser import Miser
 from pg_env import Game, load_policy
 from pg_env.agents.analysis import review
 from pg_env.cli import main
-from pg_env.render.position import Position, games_so_far
+from pg_env.render.position import PositionView, games_so_far
 from pg_env.web import replay_page
 
 LAPTOP, TABLET, PHONE = (1366, 650), (900, 700), (390, 720)
@@ -70,7 +70,7 @@ def path(game, tmp_path_factory):
 
 
 def test_the_controls_move_through_the_game(visit, game, path):
-    positions = [Position(earlier) for earlier in games_so_far(game)]
+    positions = [PositionView(earlier) for earlier in games_so_far(game)]
     page, last = visit(path), len(positions) - 1
 
     def expect(played):
@@ -78,10 +78,10 @@ def test_the_controls_move_through_the_game(visit, game, path):
         assert page.text_content("#counter") == f"Move {played} of {last}"
         assert (page.input_value("#slider"), page.evaluate("location.hash")) == (str(played), f"#{played}")
         assert texts(page, ".stage, .turn") == [position.stage, position.turn()]
-        assert texts(page, "#money .values span")[1::2] == list(map(str, position.table["money"]))
+        assert texts(page, "#money .values span")[1::2] == list(map(str, position.snapshot["money"]))
         assert page.locator("#log [aria-current]").count() == 1
 
-    round_2 = [position.table["round"] for position in positions].index(2)
+    round_2 = [position.snapshot["round"] for position in positions].index(2)
     expect(0)
     buttons = [("back", 0), ("next", 1), ("last", last), ("next", last), ("back", last - 1), ("first", 0)]
     for button, played in buttons:

@@ -9,7 +9,7 @@ from children import PATIENCE
 
 from pg_env import Game
 from pg_env.render import render
-from pg_env.render.position import Position
+from pg_env.render.position import PositionView
 from pg_env.render.text import WIDTH
 from pg_env.render.words import NAME_LENGTH, short_names
 
@@ -60,7 +60,7 @@ def test_promo_cards_are_shown_with_their_owners():
     for seed in range(4):
         game = play_randomly(Game("usa", 3, seed=seed, promos="all"))
         table = game.snapshot()
-        for company, promos in zip(Position(game).companies, table["promos"], strict=True):
+        for company, promos in zip(PositionView(game).companies, table["promos"], strict=True):
             assert [note.split(" on ")[0].lower().replace(" ", "_") for note in company.notes] == promos
             assert all(note in str(game) for note in company.notes)
             seen.update(promos)
@@ -71,7 +71,7 @@ def test_promo_cards_are_shown_with_their_owners():
 def test_capacity_bounds_what_is_powered(variant):
     for seed in range(5):
         game = play_randomly(Game(variant, 4, seed=seed))
-        for company, powered in zip(Position(game).companies, game.result()["powered"], strict=True):
+        for company, powered in zip(PositionView(game).companies, game.result()["powered"], strict=True):
             assert powered <= company.capacity
 
 
@@ -137,7 +137,7 @@ def test_capacity_holds_while_plants_are_placed_anew():
     for game in positions(Game("outpost", 3, seed=0)):
         if game.snapshot()["decision"] == "install":
             installs += 1
-            assert Position(game).companies[game.to_move].capacity > 0
+            assert PositionView(game).companies[game.to_move].capacity > 0
     assert installs > 10
 
 

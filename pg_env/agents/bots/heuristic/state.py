@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pg_env.support.structs import Float64, Float64s, Struct, dtype_of
+from pg_env.support.structs import Float64, Float64s, Struct
 
 # Such a weight has one value for the start of the game and one for its end, and is blended in between.
 Blended = Annotated[Float64s, 2]
@@ -39,6 +39,3 @@ class Weights(Struct):
     ending_margin: Float64
     rival_reach: Float64
     technology: Annotated[Float64s, 7, 2]  # Each technology has a blended weight.
-
-
-WEIGHTS = dtype_of(Weights)
