@@ -111,7 +111,8 @@ def review(
     deals = check_int("playouts", playouts, 4 * _FIRST_LOOK, MAX_PLAYOUTS) // 2
     steps = [(earlier.clone(), move) for earlier, move in game.raw.replay()]
     chances = predictor.evaluate(positions_of(_batch_of([*(earlier for earlier, _ in steps), game.raw])))[1]
-    decisions, mistakes = list(_decisions(steps)), []
+    decisions = list(_decisions(steps))
+    mistakes: list[Mistake] = []
     for part in in_parts(len(decisions), _DECISIONS_AT_ONCE):
         mistakes += _mistakes(predictor, decisions[part], deals, seed)
         if progress:
@@ -158,7 +159,7 @@ def _mistakes(
     better = rivals[suspects, losses[suspects].argmax(axis=1)]
     both = np.tile(suspects, 2), np.concatenate([better, played[suspects]])
     gains = np.subtract(*np.split(_chances(predictor, roots, *both, deals, seed ^ 1, DEFAULT_PHASES), 2))
-    for row, rival, gain in zip(suspects, better.tolist(), gains, strict=True):
+    for row, rival, gain in zip(suspects.tolist(), better.tolist(), gains, strict=True):
         if gain.mean() > max(SMALLEST_LOSS, CLEARLY * _error(gain)):
             number, earlier, move = decisions[row]
             lines = (line_text([*map(earlier.text, earlier.moves_of(choice))]) for choice in (move, rival))

@@ -38,7 +38,7 @@ class EnvSettings:
 
     def __init__(
         self,
-        variant: Variant | Sequence[Variant],
+        variant: Variant | Sequence[Variant | Game | Setup],
         players: int | Sequence[int] | None,
         mixable: bool = False,
         /,

@@ -16,6 +16,7 @@ from pg_env.encoding.intrinsics import Tables
 from pg_env.encoding.kernels import ENDED, ILLEGAL, LOOK, PLAYED, RESTART
 from pg_env.encoding.rewards import SHAPED
 from pg_env.engine.play import seed_of_game
+from pg_env.engine.setup import Setup
 from pg_env.engine.state import FINISHED, TRUNCATED
 from pg_env.envs.common import CUT_SHORT, NOT_STARTED, EnvSettings, OwnGames, show
 from pg_env.envs.starts import NO_HISTORY, batch_starts
@@ -82,7 +83,7 @@ class SelfPlayEnv(OwnGames):
 
     def __init__(
         self,
-        variant: Variant | Sequence[Variant] = "germany",
+        variant: Variant | Sequence[Variant | Game | Setup] = "germany",
         players: int | Sequence[int] | None = None,
         num_envs: int = 1024,
         threads: int = 1,

@@ -58,9 +58,13 @@ def evaluate(
         if progress:
             print(f"{number + 1} of {len(MATCHES)}: {match.opponent} on {match.board}", file=sys.stderr)
         seats = [agent, *[f"{_OPPONENT}={match.opponent}"] * (match.players - 1)]
-        settings = {"games": games, "seed": _SEED + number, "workers": workers, "fresh_deals": True}
+        settings: dict[str, Any] = {
+            "games": games,
+            "seed": _SEED + number,
+            "workers": workers,
+        } | match.options
         try:
-            summary = run_tournament(seats, match.board, match.players, **settings, **match.options)
+            summary = run_tournament(seats, match.board, match.players, fresh_deals=True, **settings)
         except ValueError as error:
             # An agent that cannot play a game names it. The same words for another game are some other fault.
             if any(each["cause"] == str(error) and each["players"] != match.players for each in refused):

@@ -25,7 +25,8 @@ class Processes:
 
     def __init__(self, device: torch.device, group: Any = None) -> None:
         self.device, self._group = device, group
-        self.rank, self.count = (0, 1) if group is None else (group.rank(), group.size())
+        self.rank: int = 0 if group is None else group.rank()
+        self.count: int = 1 if group is None else group.size()
 
     def gather(self, value: Any) -> list[Any]:
         """Return the value of every process, once all have got here."""

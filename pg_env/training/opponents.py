@@ -55,9 +55,8 @@ class League(Agent):
     def draw(self, seed: int) -> None:
         """Choose the member for a rollout. Half of the time that is the newest."""
         if members := list(self._members.values()):
-            self._member = members[
-                min(np.random.default_rng(seed).integers(2 * len(members)), len(members) - 1)
-            ]
+            drawn = int(np.random.default_rng(seed).integers(2 * len(members)))
+            self._member = members[min(drawn, len(members) - 1)]
 
     def moves(self, batch: RawBatch, rows: Array) -> Array:
         return self._member.moves(batch, rows)
