@@ -82,7 +82,9 @@ def parse_move(setup: Setup, states: Array, text: object) -> int:
         raise ValueError(f"a move is text such as 'offer 4', not {text!r:.60}; {_choices(setup, states)}")
     if s.ending:
         raise ValueError(f"cannot play {text!r:.80}: the game is over")
-    wanted = fold(text) if len(text) <= _LONGEST_MOVE else ""
+    if len(text) > _LONGEST_MOVE:
+        raise ValueError(f"cannot play {text!r:.80}: a move has at most {_LONGEST_MOVE:,} characters")
+    wanted = fold(text)
     verb, _, word = wanted.partition(" ")
     if verb == "bid" and s.decision == BID and word.isascii() and word.isdigit() and len(word) < 10:
         if s.lowest_bid <= int(word) <= highest_bid(states, setup.rules):

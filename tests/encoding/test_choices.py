@@ -103,6 +103,27 @@ def test_the_order_of_a_boards_cities_changes_nothing():
         game.step(action, "choices"), other.step(action, "choices")
 
 
+def test_the_cheapest_city_is_a_choice_however_dear_houses_are():
+    towns = [f"Town {i}" for i in range(20)]
+    board = {
+        "format": 1,
+        "rules": "germany",
+        "money": 700,
+        "players": {"3": {"areas": 1, "step2_cities": 3, "end_cities": 6}},
+        "cities": [{"name": town, "area": "all", "spaces": [99] * 3} for town in towns],
+        "links": [[towns[i - 1], towns[i], 150 + i] for i in range(20)],
+    }
+    seen = 0
+    for game in decisions(Game(board, 3, seed=0), "greedy"):
+        view = game.snapshot()
+        if view["decision"] == "build" and view["houses"][game.to_move] and len(game.legal_moves()) > 1:
+            costs = {move: game.cost(move) for move in game.legal_moves() if move != "pass"}
+            listed = [moves[0] for moves in game.choices() if moves != ["pass"]]
+            assert costs[listed[0]] == min(costs.values())
+            seen += 1
+    assert seen
+
+
 def test_the_switches_show():
     def shown(name, variant="germany", **options):
         return column(Game(variant, seed=0, **options).observe(None, "choices"), "rules", name)

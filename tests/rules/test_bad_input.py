@@ -119,8 +119,9 @@ def building(variant="germany", **given):
         (lambda: position(round=1), "pass", "may not pass"),
         *(
             (lambda: play(position(), "offer 13"), f"bid {amount}", "lowest bid is 13.*bid 13 to bid 50")
-            for amount in (12, 51, -13, 13.0, "", "9" * 5000)
+            for amount in (12, 51, -13, 13.0, "", "9" * 1000)
         ),
+        (lambda: play(position(), "offer 13"), "bid " + "9" * 5000, "at most 2,000 characters"),
         (lambda: position(phase="resources", plants=[[4]]), "buy oil", "have no room for oil"),
         (
             lambda: position(phase="bureaucracy", plants=[[4, 13]]),

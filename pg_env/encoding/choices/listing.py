@@ -131,7 +131,7 @@ def _list_cities(s: State, r: Rules, lookups: ChoiceLookups, c: Listing, kind: i
         lowest = min(lowest, cost)
         if city < r.city_count:
             credit = _credit(s, r, c, city) if s.move_count > most else 0
-            score = min(max(8 * cost - credit + 256, 1), 2047) << RANK_BITS | lookups.rank[city]
+            score = max(8 * cost - credit + 256, 1) << RANK_BITS | lookups.rank[city]
         key, place = score << _MOVE_BITS | move, min(count, most - 1)
         if count < most or key < keys[place]:
             while place > 0 and keys[place - 1] > key:
