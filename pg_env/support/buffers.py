@@ -3,6 +3,7 @@
 import math
 import weakref
 from collections import defaultdict, deque
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -22,11 +23,11 @@ def recycled(shape: tuple[int, ...], dtype: Any) -> Array:
     size = count * np.dtype(dtype).itemsize
     if not _SMALLEST <= size <= _LARGEST:
         return np.empty(shape, dtype)
-    free = _free[size.bit_length()]
-    try:
+    free, memory = _free[size.bit_length()], memoryview(b"")
+    with suppress(IndexError):
         memory = free.pop()
-    except IndexError:
-        memory = np.empty(1 << size.bit_length(), np.uint8).data
+    if memory.nbytes < size:
+        memory = np.empty(size, np.uint8).data
     owner = np.frombuffer(memory, dtype, count)  # Every view, and every tensor made from one, holds this.
     weakref.finalize(owner, free.append, memory).atexit = False
     return owner.reshape(shape)
