@@ -21,7 +21,7 @@ class Lookups(Struct):
 
 def fill_lookups(lookups: Lookups, setup: Setup) -> None:
     """Fill in the fields that every encoder has."""
-    lines = _busy_lines(setup)
+    lines = _busy_lines(setup)[: len(lookups.lines)]
     lookups.line_count = len(lines)
     lookups.lines[: len(lines)] = lines
 

@@ -31,6 +31,7 @@ from pg_env.engine.setup import Setup
 from pg_env.engine.state import AUCTIONS, BID, BUILD, BUILDING, BUREAUCRACY, NOBODY, SETTING_UP, STEP_3, TRUST
 from pg_env.engine.stepwise import NEXT_TASK, advance
 from pg_env.support.checks import check_choice, check_flag, check_int, check_list
+from pg_env.support.files import fold
 
 MAX_MONEY = 1000 * (MAX_ROUNDS + 1)
 MAX_DISCOUNTS = 60  # Outpost's first five rounds put so many on the market in all.
@@ -569,6 +570,8 @@ class _ClassicReader(_Reader):
             state.RUN: ["next_producer"],
         }
         pending = otherwise.get(decision, [])
+        if isinstance(given := self.given.get("pending"), list | tuple):
+            self.given["pending"] = [fold(name) if isinstance(name, str) else name for name in given]
         if is_drawing:
             endings = amid_a_draw[s.phase]
             draws = ["draw"] * min(self.market_spaces - s.market_size, MAX_DRAWS)

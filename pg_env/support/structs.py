@@ -12,6 +12,7 @@ from inspect import get_annotations
 from typing import Annotated, Any, get_origin
 
 import numpy as np
+from numba import config
 
 Array = np.ndarray[Any, Any]
 
@@ -71,4 +72,7 @@ def _field(hint: Any) -> np.dtype[Any]:
     if get_origin(hint) is not Annotated:
         return dtype_of(hint)
     scalar, *shape = hint.__metadata__
+    # Compiled code works out narrow integers in 64 bits, where NumPy would overflow.
+    if config.DISABLE_JIT and np.issubdtype(scalar, np.integer) and scalar is not np.uint64:
+        scalar = np.int64
     return np.dtype((scalar, tuple(shape)))

@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import children
 import gymnasium
 import numpy as np
 import pytest
@@ -122,6 +123,17 @@ def test_the_cheapest_city_is_a_choice_however_dear_houses_are():
             assert costs[listed[0]] == min(costs.values())
             seen += 1
     assert seen
+
+
+def choices_of_two_rounds():
+    return [game.choices() for game in decisions(Game("germany", 4, seed=1, max_rounds=2))]
+
+
+def test_the_kernels_list_and_play_the_same_as_plain_python():
+    code = "from encoding import test_choices as t; print(ascii(t.choices_of_two_rounds()))"
+    with children.python("-c", code, env={"NUMBA_DISABLE_JIT": "1"}, cwd=children.ROOT / "tests") as child:
+        printed, errors = child.communicate()
+    assert printed.strip() == ascii(choices_of_two_rounds()), errors
 
 
 def test_the_switches_show():
