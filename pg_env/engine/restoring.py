@@ -65,6 +65,13 @@ def _bits(places: Sequence[int]) -> int:
     return sum(1 << place for place in set(places))
 
 
+def _folded(value: Any) -> Any:
+    """Fold a name, or the names in a list, so that case and spaces do not matter."""
+    if isinstance(value, list | tuple):
+        return [fold(item) if isinstance(item, str) else item for item in value]
+    return fold(value) if isinstance(value, str) else value
+
+
 def _flat(snapshot: Mapping[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in snapshot.items():
@@ -98,7 +105,7 @@ class _Reader:
         for key, value in self.given.items():
             _require(key in found, f"{key:.40}: does not fit the rest of the position")
             _require(
-                found[key] == (list(value) if isinstance(value, tuple) else value),
+                _folded(found[key]) == _folded(value),
                 f"{key}: is {value!r:.200}, but the rest of the position makes it {found[key]!r}",
             )
         return self.states.tobytes()
@@ -570,13 +577,11 @@ class _ClassicReader(_Reader):
             state.RUN: ["next_producer"],
         }
         pending = otherwise.get(decision, [])
-        if isinstance(given := self.given.get("pending"), list | tuple):
-            self.given["pending"] = [fold(name) if isinstance(name, str) else name for name in given]
         if is_drawing:
             endings = amid_a_draw[s.phase]
             draws = ["draw"] * min(self.market_spaces - s.market_size, MAX_DRAWS)
             usual = draws + ["replace_too_small"] * (lot == state.THEME_PARK) + endings[0]
-            pending = check_list("pending:", self.take("pending", usual), MAX_DRAWS + 3)
+            pending = check_list("pending:", _folded(self.take("pending", usual)), MAX_DRAWS + 3)
             rest = [*dropwhile(("draw", "replace_too_small").__contains__, pending)]
             fits = rest in endings and not (s.in_phase and "start_resources" in rest)
             _require(fits, "pending: cannot follow in this position; leave it out")
