@@ -1,5 +1,6 @@
 """The recipe behind `champion-2`: self-play on the choices, from `champion-1`. See champion.md.
 
+python agents/train_champion.py first
 python agents/train_champion.py classic
 python agents/train_champion.py outpost
 python agents/train_champion.py ship
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import pg_env
-from pg_env.agents.policies.choice_network import FIRST_ZERO, LARGEST_WEIGHT, is_residual
+from pg_env.agents.policies.choice_network import FAMILIES, FIRST_ZERO, LARGEST_WEIGHT, is_residual
 from pg_env.agents.policies.files import join
 from pg_env.encoding.choices.columns import SITUATION_SIZE
 
@@ -36,7 +37,12 @@ SWITCHES = [
     {"cities_break_ties": True, "end_cities": 15},
 ]
 CALIBRATION_STEPS = 300
-MINUTES = {"classic": 92, "outpost": 12}
+FIRST_STEPS = 35_000_000  # The first run stops here, before its learning rate has fallen far.
+RUNS = {  # The start, the minutes, the learning rate and the entropy's weight.
+    "first": ("champion-1", 92, 0.0008, 0.05),
+    "classic": ("runs/champion-first/policy.npz", 100, 0.0006, 0.035),
+    "outpost": ("champion-1", 12, 0.0015, 0.05),
+}
 
 
 def games_on(board: Any, tables: Iterable[int], **options: Any) -> list[pg_env.Game]:
@@ -49,9 +55,9 @@ def games_on(board: Any, tables: Iterable[int], **options: Any) -> list[pg_env.G
     return games
 
 
-def classic_games() -> list[pg_env.Game]:
+def classic_games(germany: int = 60) -> list[pg_env.Game]:
     """A game that is listed more often is played more often."""
-    games, tables = games_on("germany", [4] * 60), cycle(TABLES)
+    games, tables = games_on("germany", [4] * germany), cycle(TABLES)
     boards = [name for name in (*pg_env.VARIANTS, *pg_env.EXPANSIONS) if name not in (*HELD_OUT, "outpost")]
     for board in boards:
         games += games_on(board, TABLES)
@@ -69,21 +75,23 @@ def outpost_games() -> list[pg_env.Game]:
     return games_on("outpost", [*TABLES, *TABLES, 4, 4]) + games_on("outpost", TABLES[:4], hidden_money=True)
 
 
-def train(family: str) -> None:
+def train(name: str) -> None:
+    init, minutes, learning_rate, entropy = RUNS[name]
     run = pg_env.train(
-        classic_games() if family == "classic" else outpost_games(),
-        out=f"runs/champion-{family}",
-        minutes=MINUTES[family],
-        init="champion-1",
+        outpost_games() if name == "outpost" else classic_games(60 if name == "first" else 160),
+        out=f"runs/champion-{name}",
+        minutes=minutes,
+        init=init,
         opponents="self",
         evaluate_against="champion-1",
         eval_games=4000,
-        seed=0,
+        seed=int(name == "classic"),
+        callback=lambda figures: name != "first" or figures["steps"] < FIRST_STEPS,
         hyperparameters={
             "rollout_steps": 64,
             "batch_size": 8192,
-            "learning_rate": 0.0008 if family == "classic" else 0.0015,
-            "entropy": 0.05,
+            "learning_rate": learning_rate,
+            "entropy": entropy,
             "checkpoint_steps": 5_000_000,
         },
     )
@@ -114,7 +122,7 @@ def quantize(arrays: dict[str, np.ndarray], inputs: np.ndarray) -> None:
 
 def ship() -> None:
     """Join the two networks, and fix the scales of their int8 layers on games that they play."""
-    classic, outpost = (pg_env.load_policy(f"runs/champion-{family}/policy.npz") for family in MINUTES)
+    classic, outpost = (pg_env.load_policy(f"runs/champion-{family}/policy.npz") for family in FAMILIES)
     both = join(classic, outpost, "the classic boards and Outpost, with 2 to 6 players")
     both.save("runs/champion-float32.npz")
     for family, games in (("classic", classic_games()), ("outpost", 4 * outpost_games())):
@@ -131,7 +139,7 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["ship"]:
             ship()
-        case [family] if family in MINUTES:
-            train(family)
+        case [name] if name in RUNS:
+            train(name)
         case _:
             sys.exit(__doc__)
