@@ -7,6 +7,7 @@ import numpy as np
 from pg_env.agents.adapters import Adapter
 from pg_env.agents.base import Agent, Bot, bot_structs
 from pg_env.agents.bots.kernels import BOT, CALLER, IN_PYTHON, ON_CHOICES, advance_rows
+from pg_env.agents.predictors import PolicyAgent
 from pg_env.engine.moves import NO_MOVE
 from pg_env.games.batch import RawBatch
 from pg_env.support.structs import Array, joined
@@ -35,6 +36,9 @@ class Seating:
         bots = [bot_structs(ON_CHOICES if settle else IN_PYTHON), *(agent.bot() for agent in agents)]
         self._bots = joined(bots, BOT).reshape(len(bots), -1)
         self._in_python = [(i, agent) for i, agent in enumerate(agents, 1) if not isinstance(agent, Bot)]
+        self._asked = np.arange(len(agents) + 1)  # A policy that is listed twice is asked once.
+        for i, agent in self._in_python:
+            self._asked[i] = 1 + self.agents.index(agent) if isinstance(agent, PolicyAgent) else i
         self.seat(batch)
 
     def seat(self, batch: RawBatch) -> None:
@@ -59,7 +63,7 @@ class Seating:
                 for seat, follower in sorted(self._followers.pop(row, {}).items()):
                     follower.on_game_end(self.batch.game(row), seat)
             rows = rows[self._movers[rows] != CALLER]
-            movers, moves = self._movers[rows], np.empty(len(rows), np.int64)
+            movers, moves = self._asked[self._movers[rows]], np.empty(len(rows), np.int64)
             for mover, agent in self._in_python:
                 if len(theirs := (movers == mover).nonzero()[0]):
                     moves[theirs] = self._ask(agent, rows[theirs])

@@ -10,7 +10,7 @@ import numpy as np
 
 from pg_env.agents.base import Agent, Bot
 from pg_env.agents.seating import CALLER, Seating
-from pg_env.agents.specs import make_agent
+from pg_env.agents.specs import make_agents
 from pg_env.components.loader import Variant
 from pg_env.engine.setup import Setup, make_setup
 from pg_env.games.batch import RawBatch, RawGame, bytes_per_game
@@ -59,7 +59,7 @@ def simulate(
         record_dir: A folder that gets a record of each game. It implies `keep_moves`.
         **options: Those of `Game`.
     """
-    seated = [make_agent(agent) for agent in check_list("agents", agents)]
+    seated = make_agents(check_list("agents", agents))
     if options.pop("players", len(seated)) != len(seated) or not 2 <= len(seated) <= 6:
         raise ValueError(f"agents must name one agent for each of 2 to 6 players, not {len(seated)}")
     setup, count = make_setup(variant, len(seated), options), check_int("games", games, 1)
@@ -113,17 +113,15 @@ def play_out(batch: RawBatch, agents: Sequence[Any], run_seed: int, threads: int
             forks.keep_moves()
         return forks, None
 
-    seating = Seating(batch, [make_agent(agent) for agent in _by_seat(batch, agents)])
+    seating = Seating(batch, make_agents(_by_seat(batch, agents)))
     seating.lineups[:] = np.arange(1, batch.players + 1)
     return _play(seating, fork, seating.lineups, threads, batch.keeps_moves)
 
 
 def play_seats(batch: RawBatch, agents: Sequence[Any], threads: int) -> None:
     """Play on in every game until it ends, or a seat whose agent is None must decide."""
-    seated = {
-        seat: make_agent(agent) for seat, agent in enumerate(_by_seat(batch, agents)) if agent is not None
-    }
-    seating = Seating(batch, list(seated.values()), threads)
+    seated = {seat: agent for seat, agent in enumerate(_by_seat(batch, agents)) if agent is not None}
+    seating = Seating(batch, make_agents(seated.values()), threads)
     seating.lineups[:, list(seated)] = CALLER + 1 + np.arange(len(seated))
     for start in range(0, len(batch), CHUNK * threads):
         seating.advance(batch.all_rows[start : start + CHUNK * threads])

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -153,6 +154,18 @@ def make_agent(agent: Any) -> Agent:
     spec = parse(os.fspath(agent))
     made = _from_spec(spec.label or spec.text, spec)
     made.spec = spec.text
+    return made
+
+
+def make_agents(given: Iterable[Any]) -> list[Agent]:
+    """Return an agent for each entry. Those that name one policy share it, and so share their batches."""
+    made: list[Agent] = []
+    shared: dict[Any, Agent] = {}
+    for entry in given:
+        key = entry if isinstance(entry, str | os.PathLike) else id(entry)
+        made.append(agent := shared.get(key) or make_agent(entry))
+        if isinstance(agent, PolicyAgent) and isinstance(agent.policy, Policy):
+            shared[key] = agent
     return made
 
 

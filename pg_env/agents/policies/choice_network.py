@@ -94,7 +94,8 @@ class FrozenChoiceNetwork(Network):
         if families not in self._sessions:
             for family in families:
                 self._check_family(family, FAMILIES[family])
-            self._sessions[families] = Session(self.graph(*families))
+            # The runtime fuses an int8 layer only while the product of its two scales is a node.
+            self._sessions[families] = Session(self.graph(*families), ("ConstantFolding",))
         return self._sessions[families](observations, masks)
 
     def graph(self, *families: str) -> bytes:
@@ -160,4 +161,4 @@ def _in_int8(g: Graph, inputs: Value, arrays: Mapping[str, Array], layer: int) -
     whole = np.rint(weight * scales[:, None] / steps).clip(-LARGEST_WEIGHT, LARGEST_WEIGHT).astype(np.int8)
     zero = np.uint8(0 if layer else FIRST_ZERO)
     sums = g.MatMulInteger(g.QuantizeLinear(inputs * (1 / scales), 1.0, zero), whole, zero)
-    return g.Cast(sums, to=1) * steps + bias
+    return g.Cast(sums, to=1) * g.Mul(1.0, steps) + bias

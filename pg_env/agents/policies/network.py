@@ -128,7 +128,7 @@ def read_layers(arrays: Mapping[str, Array], inputs: int, outputs: int) -> list[
 class Session:
     """ONNX Runtime on the calling thread. It has no pool of its own, so it survives a fork."""
 
-    def __init__(self, model: bytes) -> None:
+    def __init__(self, model: bytes, disabled_optimizers: tuple[str, ...] = ()) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # The runtime reads this as it starts.
         import onnxruntime
 
@@ -136,7 +136,9 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4  # Its errors are raised anyway.
-        self._runtime = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._runtime = onnxruntime.InferenceSession(
+            model, options, ["CPUExecutionProvider"], disabled_optimizers=set(disabled_optimizers)
+        )
         self.outputs = len(self._runtime.get_outputs())
 
     def __call__(self, observations: Observation, masks: Array) -> tuple[Array, Array | None]:
