@@ -55,7 +55,8 @@ def import_class(spec: str) -> Any:
             module = import_file(*file)
         else:
             if os.getcwd() not in sys.path:  # A console script, unlike `python`, does not look there.
-                sys.path.append(os.getcwd())
+                agent_folders.add(os.getcwd())
+            sys.path[:] = _places()
             module = importlib.import_module(source)
     except Exception as error:
         raise ValueError(f"importing {source} raised {error!r}") from error
@@ -67,11 +68,17 @@ def import_class(spec: str) -> Any:
     return found
 
 
+def _places() -> list[str]:
+    """Return where a module is looked for. The working folder comes before those of earlier agents."""
+    others = [place for place in sys.path if place in agent_folders]
+    return list(dict.fromkeys([*(place for place in sys.path if place not in others), os.getcwd(), *others]))
+
+
 def find_file(source: str) -> Path | None:
     """Return the file of `file.py` or of a module's name, if there is one. None of its code is run."""
     if source.endswith(".py"):
         return Path(source).resolve() if os.path.isfile(source) else None
-    spec, places = None, [*sys.path, os.getcwd()]
+    spec, places = None, _places()
     for part in source.split("."):
         spec = PathFinder.find_spec(part, places)
         places = [os.path.join(place, part) for place in places]

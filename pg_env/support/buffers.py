@@ -17,6 +17,11 @@ _KEPT = 4  # of each power of two
 _free: dict[int, deque[memoryview]] = defaultdict(partial(deque, maxlen=_KEPT))
 
 
+def release() -> None:
+    """Give the memory that waits for another use back to the system."""
+    _free.clear()
+
+
 def recycled(shape: tuple[int, ...], dtype: Any) -> Array:
     """Return an array with no values yet. Its memory is used again once it and all its views are gone."""
     count = math.prod(shape)

@@ -159,8 +159,7 @@ def _from_object(agent: Any) -> Entrant:
         entrant.agent = make_agent(agent)
     elif file := users_file(module):
         entrant.folder = file.parent
-        if str(file.parent) in agent_folders:
-            entrant.search_path = [str(file.parent), *entrant.search_path]
+        entrant.search_path = [*(str(f) for f in file.parents if str(f) in agent_folders), *_search_path()]
     return entrant
 
 

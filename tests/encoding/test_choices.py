@@ -192,6 +192,7 @@ def test_the_warehouses_drops_are_choices_and_forced_ones_are_routine():
     assert seen == {False, True}
 
 
+@pytest.mark.slow
 def test_a_mixed_batch_plays_what_its_single_games_would_and_keeps_every_move(tmp_path):
     envs = SelfPlayEnv(num_envs=6, max_rounds=3, record_dir=tmp_path, **MIXED)
     batch, rng = envs.reset(seed=0), np.random.default_rng(0)
@@ -240,6 +241,7 @@ def test_an_agent_on_the_choices_plays_as_a_learner_does_also_move_by_move(varia
     assert env.unwrapped.game.history() == played == game.history()
 
 
+@pytest.mark.slow
 def test_self_play_with_opponents_gives_the_caller_its_seats_alone():
     opponents = {"self": 1, "heuristic": 1, Second: 1}
     envs = SelfPlayEnv(

@@ -75,6 +75,7 @@ def test_the_example_plays_every_family_wherever_an_agent_is_named(monkeypatch):
     assert pg_env.simulate("usa", [spec, "greedy"], 2, 0, max_rounds=3).truncated.all()
 
 
+@pytest.mark.slow
 def test_each_fault_forfeits_with_its_cause_and_leaves_no_process(bot):
     agents = {fault: bot(fault) for fault in FAULTS}
     summary = pg_env.run_tournament(agents, players=5, games=5, max_rounds=1, time_limit=2, workers=1)

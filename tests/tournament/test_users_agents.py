@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 import pg_env
+from pg_env.agents.importing import find_file
 from pg_env.cli import main
 from pg_env.engine.play import seed_of_game
 from pg_env.games.batch import RawGame
@@ -80,6 +81,7 @@ CAUSES = {
 }
 
 
+@pytest.mark.slow
 def test_every_fault_forfeits_its_game_and_nothing_more(agent_file, start, tmp_path, games_in):
     file, out = agent_file(FAULTY), tmp_path / "out"
     agents = [f"{file}:{name}" for name in CAUSES]
@@ -135,6 +137,19 @@ class Noisy:
     def act(self, observations, masks):
         return (masks * (np.random.random(masks.shape) + shared.random())).argmax(axis=1)
 """
+
+
+def test_a_module_in_the_working_folder_comes_before_one_beside_an_earlier_agent(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", sys.path.copy())
+    for folder, place in (("earlier", 0), ("here", -1)):
+        (tmp_path / folder).mkdir()
+        source = f"class Agent:\n    def choose(self, game):\n        return game.legal_moves()[{place}]\n"
+        (tmp_path / folder / "namesake.py").write_text(source)
+    pg_env.make_agent(f"{tmp_path / 'earlier' / 'namesake.py'}:Agent")
+    monkeypatch.chdir(tmp_path / "here")
+    assert find_file("namesake") == tmp_path / "here" / "namesake.py"
+    game = pg_env.Game(seed=0)
+    assert pg_env.make_agent("namesake:Agent").choose(game) == game.legal_moves()[-1]
 
 
 @pytest.mark.parametrize("agents", [["mine.py:Moody", "mine:Moody"], ["mine.py:Noisy", "random"]])

@@ -90,7 +90,7 @@ def test_the_champions_recipe_leaves_out_the_boards_that_it_is_judged_on():
 
 
 def test_the_model_cards_script_runs(elsewhere):
-    parts = ["--only", "calibration", "habits", "outpost_steps"]
+    parts = ["--only", "calibration", "certain_wins", "outpost_steps"]
     with children.python(ROOT / "agents" / "judge_champion.py", "--games=8", *parts) as child:
         tables, errors = child.communicate()
     assert tables.count("| `champion` | ") == 2 and "| Brier score | 0." in tables, errors
