@@ -40,7 +40,7 @@ CALIBRATION_STEPS = 300
 FIRST_STEPS = 35_000_000  # The first run stops here, before its learning rate has fallen far.
 RUNS = {  # The start, the minutes, the learning rate and the entropy's weight.
     "first": ("champion-1", 92, 0.0008, 0.05),
-    "classic": ("runs/champion-first/policy.npz", 100, 0.0006, 0.035),
+    "classic": ("runs/champion-first/policy.npz", 85, 0.0006, 0.035),
     "outpost": ("champion-1", 12, 0.0015, 0.05),
 }
 
