@@ -76,10 +76,10 @@ def test_one_run_mixes_boards_players_itself_the_league_and_bots(tmp_path, capsy
 def test_init_starts_from_the_saved_weights(train, tmp_path, init, variant):
     run = train(tmp_path, {"learning_rate": 1e-9}, variant=variant, init=init, opponents=init)
     game, start = pg_env.Game(variant, seed=1), pg_env.load_policy(init)
-    if init == "ppo":
-        before, after = (policy.logits(game.observe(), game.action_mask()) for policy in (start, run.policy))
-    else:
-        before, after = (np.concatenate(policy.evaluate(game)) for policy in (start, run.policy))
+    inputs = game.observe(None, start.observation), game.action_mask(start.observation).astype(bool)
+    tensors = [torch.from_numpy(array[None]) for array in inputs]
+    with torch.no_grad():  # Modules are in float32 on both sides, while the champion plays in int8.
+        before, after = (torch.cat(policy.module()(*tensors), dim=1) for policy in (start, run.policy))
     np.testing.assert_allclose(after, before, atol=1e-3)
 
 
