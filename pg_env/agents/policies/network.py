@@ -194,7 +194,8 @@ class Graph:
         names = [value.name if isinstance(value, Value) else self._constant(value) for value in inputs]
         output = f"{operator}_{len(self._graph.node)}"
         outputs = [output, f"{output}_indexes"] if operator == "TopK" else [output]
-        self._graph.node.append(self._onnx.helper.make_node(operator, names, outputs, **attributes))
+        # Older runtimes name a fused node after its parts, and then refuse two with one name.
+        self._graph.node.append(self._onnx.helper.make_node(operator, names, outputs, output, **attributes))
         return Value(self, output)
 
     def model(self, **outputs: Value) -> bytes:
