@@ -137,8 +137,11 @@ def test_it_saves_and_pickles_whole(champion, tmp_path):
             np.testing.assert_array_equal(copy.evaluate(game)[1], champion.evaluate(game)[1])
 
 
-def test_champion_1_never_changes():
-    assert hashlib.sha256(SHIPPED["champion-1"].read_bytes()).hexdigest().startswith("8b74a2d74faec2e9")
+@pytest.mark.parametrize(
+    ("name", "digest"), [("champion-1", "8b74a2d74faec2e9"), ("champion-2", "598aea4c4c8ebcf9")]
+)
+def test_a_numbered_champion_never_changes(name, digest):
+    assert hashlib.sha256(SHIPPED[name].read_bytes()).hexdigest().startswith(digest)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 
 import psutil
 import pytest
