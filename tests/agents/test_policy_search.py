@@ -30,11 +30,12 @@ def game_at(verb, variant="germany", players=4, round=2, **options):
     return game
 
 
-def unsure_game():
+def unsure_games():
     game, policy = game_at("offer"), pg_env.load_policy("champion")
-    while (priors := policy.evaluate(game)[0]).max() > 0.6:
+    while game.snapshot()["round"] < 5:
+        if (priors := policy.evaluate(game)[0]).max() < 0.6:
+            yield game.clone()
         game.step(priors.argmax())
-    return game
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def test_it_never_reads_the_deck():
 
 
 def test_the_improved_probabilities_are_over_legal_moves_and_give_its_move():
-    games = [game_at(verb) for verb in ("offer", "bid", "buy", "build", "run")] + [unsure_game()]
+    games = [game_at(verb) for verb in ("offer", "bid", "buy", "build", "run")] + [*unsure_games()]
     positions, search = pg_env.Positions.of(games), pg_env.PolicySearch("champion", 32)
     probabilities, chances = search.improve(positions)
     assert not probabilities[~positions.action_mask()].any()
