@@ -66,7 +66,9 @@ def test_the_improved_probabilities_are_over_legal_moves_and_give_its_move():
     np.testing.assert_allclose([probabilities.sum(axis=1), chances.sum(axis=1)], 1, atol=1e-4)
     assert np.abs(probabilities - search.policy.evaluate(positions)[0]).max() > 0.001
     for game, row in zip(games, probabilities, strict=True):
-        assert row[game.action_of(search.choose(game))] > row.max() - 1e-3
+        # It plays the likeliest choice, and an action has the sum of the choices that begin with it.
+        sharing = np.bincount([game.action_of(moves[0]) for moves in game.choices()], minlength=len(row))
+        assert row[game.action_of(search.choose(game))] > (row / np.maximum(sharing, 1)).max() - 1e-3
 
 
 def test_a_users_evaluator_guides_it_in_batches_within_the_budget():
