@@ -1,7 +1,6 @@
 """The recipe behind `champion-2`: self-play on the choices, from `champion-1`. See champion.md.
 
 python agents/train_champion.py first
-python agents/train_champion.py second
 python agents/train_champion.py classic
 python agents/train_champion.py outpost
 python agents/train_champion.py ship
@@ -9,7 +8,7 @@ python agents/train_champion.py ship
 
 import sys
 from collections.abc import Iterable
-from itertools import cycle, islice
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from pg_env.agents.policies.files import join
 from pg_env.encoding.choices.columns import SITUATION_SIZE
 
 HELD_OUT = ("france", "quebec", "spain_portugal")
-GENERATOR_SEEDS = range(180)  # All others are held out.
+GENERATOR_SEEDS = range(60)  # All others are held out.
 TABLES = (2, 3, 4, 4, 4, 5, 6)
 EVERY_OPTION = {"promos": "all", "starting_cities": True, "hidden_money": True}
 OPTIONS = [EVERY_OPTION, EVERY_OPTION, *({name: value} for name, value in EVERY_OPTION.items())]
@@ -39,11 +38,10 @@ SWITCHES = [
 ]
 CALIBRATION_STEPS = 300
 FIRST_STEPS = 35_000_000  # The first run stops here, before its learning rate has fallen far.
-RUNS = {  # The start, the minutes, the learning rate, the entropy's weight, the seed and the mix of games.
-    "first": ("champion-1", 92, 0.0008, 0.05, 0, (60, 60, 0)),
-    "second": ("runs/champion-first/policy.npz", 85, 0.0006, 0.035, 1, (160, 60, 0)),
-    "classic": ("runs/champion-second/policy.npz", 36, 0.0004, 0.025, 2, (240, 180, 200)),
-    "outpost": ("champion-1", 12, 0.0015, 0.05, 0, None),
+RUNS = {  # The start, the minutes, the learning rate and the entropy's weight.
+    "first": ("champion-1", 92, 0.0008, 0.05),
+    "classic": ("runs/champion-first/policy.npz", 85, 0.0006, 0.035),
+    "outpost": ("champion-1", 12, 0.0015, 0.05),
 }
 
 
@@ -57,22 +55,19 @@ def games_on(board: Any, tables: Iterable[int], **options: Any) -> list[pg_env.G
     return games
 
 
-def classic_games(germany: int = 60, generated: int = 180, hidden: int = 0) -> list[pg_env.Game]:
-    """A game that is listed more often is played more often. `hidden` adds games with hidden money."""
+def classic_games(germany: int = 60) -> list[pg_env.Game]:
+    """A game that is listed more often is played more often."""
     games, tables = games_on("germany", [4] * germany), cycle(TABLES)
     boards = [name for name in (*pg_env.VARIANTS, *pg_env.EXPANSIONS) if name not in (*HELD_OUT, "outpost")]
     for board in boards:
         games += games_on(board, TABLES)
-    for seed in GENERATOR_SEEDS[:generated]:
+    for seed in GENERATOR_SEEDS:
         games += games_on(pg_env.generate_board(seed), [next(tables)])
     for board in ("germany", "germany", "germany", "usa", "italy", "brazil"):
         for options in (*OPTIONS, *OPTIONS, *({"overrides": switches} for switches in SWITCHES)):
             games += games_on(board, [next(tables)], **options)
     for board in boards:
         games += games_on(board, [next(tables)], **EVERY_OPTION) or games_on(board, [4], hidden_money=True)
-    for board in islice(cycle(("germany", "germany", "usa", "germany", "italy")), hidden // 4):
-        games += games_on(board, [4, 4, next(tables)], **EVERY_OPTION)
-        games += games_on(board, [next(tables)], hidden_money=True)
     return games
 
 
@@ -81,16 +76,16 @@ def outpost_games() -> list[pg_env.Game]:
 
 
 def train(name: str) -> None:
-    init, minutes, learning_rate, entropy, seed, mix = RUNS[name]
+    init, minutes, learning_rate, entropy = RUNS[name]
     run = pg_env.train(
-        classic_games(*mix) if mix else outpost_games(),
+        outpost_games() if name == "outpost" else classic_games(60 if name == "first" else 160),
         out=f"runs/champion-{name}",
         minutes=minutes,
         init=init,
         opponents="self",
         evaluate_against="champion-1",
         eval_games=4000,
-        seed=seed,
+        seed=int(name == "classic"),
         callback=lambda figures: name != "first" or figures["steps"] < FIRST_STEPS,
         hyperparameters={
             "rollout_steps": 64,

@@ -86,7 +86,7 @@ def test_the_champions_recipe_leaves_out_the_boards_that_it_is_judged_on():
     unseen = {
         pg_env.Game(board).board()["name"] for board in (*recipe["HELD_OUT"], pg_env.generate_board(1000))
     }
-    assert len(trained) == 194 and len(unseen) == 4 and not trained & unseen
+    assert len(trained) == 74 and len(unseen) == 4 and not trained & unseen
 
 
 def test_the_model_cards_script_runs(elsewhere):
