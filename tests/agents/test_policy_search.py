@@ -59,13 +59,16 @@ def test_it_never_reads_the_deck():
 
 
 def test_the_improved_probabilities_are_over_legal_moves_and_give_its_move():
-    games = [game_at(verb) for verb in ("offer", "bid", "buy", "build", "run")] + [*unsure_games()]
+    plain = [game_at(verb) for verb in ("offer", "bid", "buy", "build", "run")]
+    games = [*plain, *unsure_games()]
     positions, search = pg_env.Positions.of(games), pg_env.PolicySearch("champion", 32)
     probabilities, chances = search.improve(positions)
     assert not probabilities[~positions.action_mask()].any()
     np.testing.assert_allclose([probabilities.sum(axis=1), chances.sum(axis=1)], 1, atol=1e-4)
     assert np.abs(probabilities - search.policy.evaluate(positions)[0]).max() > 0.001
-    for game, row in zip(games, probabilities, strict=True):
+    for game, row in zip(plain, probabilities[: len(plain)], strict=True):
+        assert row[game.action_of(search.choose(game))] > row.max() - 1e-3
+    for game, row in zip(games[len(plain) :], probabilities[len(plain) :], strict=True):
         # It plays the likeliest choice, and an action has the sum of the choices that begin with it.
         sharing = np.bincount([game.action_of(moves[0]) for moves in game.choices()], minlength=len(row))
         assert row[game.action_of(search.choose(game))] > (row / np.maximum(sharing, 1)).max() - 1e-3
