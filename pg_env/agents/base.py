@@ -62,18 +62,19 @@ class Agent:
                 return first_move(int(listed[0]))
         if not (self.plays_whole_choices and game.states[0].decision in (BUY, HIRE)):
             return first_move(int(self.moves(game, game.all_rows)[0]))
-        if (known := self._rest.get((game.setup, bytes(game.buffer)))) is not None:
+        known = self._rest.get((game.setup, bytes(game.buffer)))
+        if known not in (None, NO_MOVE):
             return known
-        moves, later, rest = self._rest_of_choice(game), game.clone(), {}
-        for played, following in pairwise(moves):
+        moves, later, rest = self._rest_of_choice(game, known is None), game.clone(), {}
+        for played, following in pairwise([*moves, NO_MOVE]):
             later.play_move(played)
             rest[game.setup, bytes(later.buffer)] = following
         self._rest = rest
         return moves[0]
 
-    def _rest_of_choice(self, game: RawGame) -> list[int]:
+    def _rest_of_choice(self, game: RawGame, looks_back: bool) -> list[int]:
         """Find the choice that the mover's last purchases belong to, or else make a new one."""
-        earlier, bought = _start_of_purchases(game) if game.has_history else (game, [])
+        earlier, bought = _start_of_purchases(game) if looks_back and game.has_history else (game, [])
         while bought:
             moves = earlier.moves_of(int(self.moves(earlier, earlier.all_rows)[0]))
             if moves[: len(bought)] != bought[: len(moves)]:

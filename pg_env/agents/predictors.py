@@ -2,33 +2,28 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from pg_env.agents.base import Agent, AgentError
+from pg_env.agents.playouts import Prediction, TranspositionTable, draw_moves
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoders import encoder_of
-from pg_env.engine.chance import agent_draw
 from pg_env.engine.moves import NO_MOVE, first_move
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import BUREAUCRACY, PASS
+from pg_env.engine.state import PASS
 from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game
 from pg_env.games.positions import Positions, positions_of
 from pg_env.support.checks import errors_prefixed, is_number
-from pg_env.support.jit import entry, kernel
+from pg_env.support.jit import entry
 from pg_env.support.structs import Array
 
 ROWS_AT_ONCE = 256  # Their numbers stay in the processor's cache, and Ctrl-C is heard in between.
 
-
-class Prediction(NamedTuple):
-    """A row for each decision. `priors` go with `moves`, which may be choices, and `chances` with seats."""
-
-    moves: Array
-    priors: Array
-    chances: Array
+_tables: WeakKeyDictionary["Predictor", TranspositionTable] = WeakKeyDictionary()
 
 
 class Predictor:
@@ -37,6 +32,7 @@ class Predictor:
     settles_routine = False  # It reads the choices, and so leaves the routine decisions to their rules.
     plays_whole_choices = True  # Otherwise it plays the first token of a choice, and decides anew.
     gives_chances = True
+    is_repeatable = False  # What it predicts depends on nothing but the choices, and so may be kept.
     candidates = 4  # A search compares so many of its moves.
 
     def check(self, setup: Setup) -> None:
@@ -77,18 +73,13 @@ class Predictor:
 
         Drawing them keeps a search from counting on what any one opponent would do.
         """
-        rows, states = worlds.all_rows, worlds.states
-        horizons, chances = _clock(states, rows) + phases, np.zeros((len(rows), MAX_PLAYERS), np.float32)
-        while True:
-            worlds.play(rows, moves, settle=self.settles_routine)
-            if not len(rows := rows[states["ending"][rows] == 0]):
-                break
-            prediction = self.predict(worlds, rows)
-            chances[rows], going_on = prediction.chances, _clock(states, rows) < horizons[rows]
-            moves, rows = drawn(prediction, 1, states, rows)[going_on], rows[going_on]
-        if len(ended := np.flatnonzero(states["ending"])):
-            chances[ended] = 0
-            chances[ended, : worlds.players] = worlds.outcomes(ended).win_shares
+        table = _tables.pop(self, None)  # Another thread, or a call after an error, makes a new one.
+        if table is None or table.setups != worlds.setups:
+            table = TranspositionTable(worlds, self.is_repeatable)
+        elif not self.is_repeatable:
+            table.clear()
+        chances = table.play_out(worlds, moves, phases, self.settles_routine, self.predict)
+        _tables[self] = table
         return chances
 
     def best(self, prediction: Prediction) -> Array:
@@ -124,9 +115,11 @@ class PolicyAgent(Agent):
 
     def _moves(self, batch: RawBatch, rows: Array) -> Array:
         prediction = self.policy.predict(batch, rows)
-        if self.temperature:
-            return drawn(prediction, self.temperature, batch.states, rows)
-        return self.policy.best(prediction)
+        if not self.temperature:
+            return self.policy.best(prediction)
+        drawn, priors = np.empty(len(rows), np.int64), prediction.priors.astype(np.float32, copy=False)
+        draw_moves(prediction.moves, priors, 1 / self.temperature, batch.states, rows, drawn)
+        return drawn
 
 
 class UsersPredictor(Predictor):
@@ -200,33 +193,6 @@ def in_parts(count: int, size: int = ROWS_AT_ONCE) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
-def drawn(prediction: Prediction, temperature: float, states: Array, rows: Array) -> Array:
-    """Return a move for each row, drawn by its prior from the stream of that game's mover."""
-    chosen = np.empty(len(rows), np.int64)
-    priors = prediction.priors.astype(np.float32, copy=False)
-    _draw(prediction.moves, priors, 1 / temperature, states, rows, chosen)
-    return chosen
-
-
-@entry
-def _draw(moves: Array, priors: Array, power: float, states: Array, rows: Array, out: Array) -> None:
-    for i in range(len(rows)):
-        best, total, out[i] = 0.0, 0.0, moves[i, 0]
-        for prior in priors[i]:
-            best = max(best, prior)
-        for prior in priors[i]:
-            total += _weight(prior / best, power)
-        left = agent_draw(states[rows[i]], 1 << 31) / 2**31 * total
-        for action in range(moves.shape[1]):
-            if priors[i, action] > 0 and left >= 0:
-                out[i], left = moves[i, action], left - _weight(priors[i, action] / best, power)
-
-
-@kernel
-def _weight(prior: float, power: float) -> float:
-    return prior if power == 1 or prior == 0 else prior**power
-
-
 def softmax(logits: Array, allowed: Array) -> Array:
     weights = np.empty(allowed.shape, np.float32)
     _softmax(np.ascontiguousarray(logits, np.float32), allowed, weights)
@@ -245,7 +211,3 @@ def _softmax(logits: Array, allowed: Array, out: Array) -> None:
             total += out[i, j]
         for j in columns:
             out[i, j] /= total
-
-
-def _clock(states: Array, rows: Array) -> Array:
-    return states["round_number"][rows].astype(np.int64) * BUREAUCRACY + states["phase"][rows]

@@ -6,7 +6,8 @@ import numpy as np
 
 from pg_env.agents.base import Bot, draws
 from pg_env.agents.bots.kernels import HEURISTIC
-from pg_env.agents.predictors import PolicyAgent, Prediction, Predictor, evaluated, in_parts, softmax
+from pg_env.agents.playouts import Prediction
+from pg_env.agents.predictors import PolicyAgent, Predictor, evaluated, in_parts, softmax
 from pg_env.agents.seating import Seating
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.choices.columns import WINS_COLUMN

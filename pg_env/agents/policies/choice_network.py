@@ -48,7 +48,7 @@ class FrozenChoiceNetwork(Network):
         weights: The arrays for the classic boards, for Outpost, or for both, by the name of the family.
     """
 
-    observation, action_count, gives_chances = "choices", CHOICES, True
+    observation, action_count, gives_chances, is_repeatable = "choices", CHOICES, True, True
 
     def __init__(
         self,

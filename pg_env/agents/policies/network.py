@@ -34,6 +34,7 @@ class Network:
     keys: tuple[str, ...] = ()
     gives_chances = False
     runs_code = False  # It may run a class of the user's.
+    is_repeatable = False  # It reads the choices, and a row's outputs never depend on the batch or the call.
     plays_whole_choices = True
 
     def made_for(self, setups: tuple[Setup, ...]) -> None:

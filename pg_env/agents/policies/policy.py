@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from pg_env.agents.adapters import encoded
+from pg_env.agents.playouts import Prediction
 from pg_env.agents.policies.network import Network, shapes_text
-from pg_env.agents.predictors import Prediction, Predictor, in_parts, merged, softmax
+from pg_env.agents.predictors import Predictor, in_parts, merged, softmax
 from pg_env.components.fields import Part
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoder import BaseLayout, Encoder, Observation, map_arrays
@@ -76,7 +77,7 @@ class Policy(Predictor):
         self.network, self.trained_on, self.about = network, trained_on, about
         self.observation, self.gives_chances = network.observation, network.gives_chances
         self.settles_routine = network.observation == "choices"
-        self.plays_whole_choices = network.plays_whole_choices
+        self.plays_whole_choices, self.is_repeatable = network.plays_whole_choices, network.is_repeatable
 
     def __repr__(self) -> str:
         return f"<Policy trained on {self.trained_on}>"
