@@ -12,6 +12,7 @@ from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import deal, is_full, play_and_log
 from pg_env.engine.state import PASS, Rules, State
 from pg_env.support.jit import entry, inlined, kernel, unaliased
+from pg_env.support.resources import claim
 from pg_env.support.structs import Array
 
 # A writer takes a state, its rules, its lookups, the observing seat and that game's part of each table.
@@ -125,11 +126,17 @@ def loops_for(
         rewards: Array,
         endings: Array,
         illegal: Array,
+        shares: Array,
+        thread: int,
     ) -> int:
         """Step and observe in one pass, while each game is in the processor's cache."""
-        happened = 0
-        for i in range(len(games)):
-            game, action, following = games[i], actions[i], games[min(i + 1, len(games) - 1)]
+        happened = i = stop = 0
+        while True:
+            if i == stop:
+                i, stop = claim(shares, thread)
+                if i == stop:
+                    return happened
+            game, action, following, i = games[i], actions[i], games[min(i + 1, len(games) - 1)], i + 1
             prefetch(states[following], lookups[board_of(boards, following)])
             prefetch_tables(one_game(tables, following))
             board, move = board_of(boards, game), NO_MOVE
@@ -159,6 +166,5 @@ def loops_for(
             seats[game] = seat = max(s.seat, 0)
             write(s, r, lookups[board], seat, one_game(tables, game), listed[game])
             write_mask(s, records[board], seat, listed[game], masks[game])
-        return happened
 
     return Kernels(observe_game, observe_games, step_games)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ from pg_env.games.positions import Positions, positions_of, unlike
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_flag, check_int, check_seed
 from pg_env.support.guard import Guard
-from pg_env.support.resources import MAX_THREADS, in_background, run_in_slices
+from pg_env.support.resources import MAX_THREADS, in_background, run_on_threads, shares_of
 from pg_env.support.structs import Array
 
 GAMES_PER_CALL = 1 << 14
@@ -366,17 +366,14 @@ class SelfPlayEnv(OwnGames):
 
     def _step(self, rows: Array, actions: Array, outputs: tuple[Any, ...]) -> int:
         """Call the kernel that steps and observes. Return its ENDED and ILLEGAL bits."""
-        settings, games, step_games = self._settings, self._games, self._settings.encoder.step_games
+        if len(rows) > (most := GAMES_PER_CALL * self._threads):
+            parts = [slice(start, start + most) for start in range(0, len(rows), most)]
+            return reduce(or_, [self._step(rows[part], actions[part], outputs) for part in parts])
+        settings, games = self._settings, self._games
         fixed = (games.states, games.setup_ids, games.log, settings.reward, settings.gamma, self._run_seed)
-        if len(rows) <= (GAMES_PER_CALL if self._threads == 1 else _FEW_GAMES):
-            return step_games(*fixed, rows, actions, *outputs)
-        happened = []
-
-        def work(part: slice) -> None:
-            happened.append(step_games(*fixed, rows[part], actions[part], *outputs))
-
-        run_in_slices(work, len(rows), self._threads, GAMES_PER_CALL)
-        return reduce(or_, happened)
+        shares = shares_of(len(rows), threads := min(self._threads, 1 + len(rows) // _FEW_GAMES))
+        work = partial(settings.encoder.step_games, *fixed, rows, actions, *outputs, shares)
+        return work(0) if threads == 1 else reduce(or_, run_on_threads(work, threads))
 
     def _last_views(self, ended: RawBatch) -> Tables | None:
         """Return every seat's view of the games that ended."""

@@ -1,25 +1,25 @@
 """New arrays in memory that others have let go of. A fresh page costs more than the work on it."""
 
 import math
-import weakref
 from collections import defaultdict, deque
-from contextlib import suppress
 from functools import partial
 from typing import Any
+from weakref import ref
 
 import numpy as np
 
 from pg_env.support.structs import Array
 
 _SMALLEST, _LARGEST = 1 << 16, 1 << 26  # in bytes
-_KEPT = 4  # of each power of two
+_KEPT = 6  # of each power of two
 
-_free: dict[int, deque[memoryview]] = defaultdict(partial(deque, maxlen=_KEPT))
+# Each piece of memory has a weak reference to the array that it was last given to.
+_kept: dict[int, deque[tuple[memoryview, "ref[Array]"]]] = defaultdict(partial(deque, maxlen=_KEPT))
 
 
 def release() -> None:
     """Give the memory that waits for another use back to the system."""
-    _free.clear()
+    _kept.clear()
 
 
 def recycled(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -28,11 +28,21 @@ def recycled(shape: tuple[int, ...], dtype: Any) -> Array:
     size = count * np.dtype(dtype).itemsize
     if not _SMALLEST <= size <= _LARGEST:
         return np.empty(shape, dtype)
-    free, memory = _free[size.bit_length()], memoryview(b"")
-    with suppress(IndexError):
-        memory = free.pop()
-    if memory.nbytes < size:
-        memory = np.empty(size, np.uint8).data
+    kept = _kept[size.bit_length()]
+    memory = _unused(kept, size) or np.empty(size, np.uint8).data
     owner = np.frombuffer(memory, dtype, count)  # Every view, and every tensor made from one, holds this.
-    weakref.finalize(owner, free.append, memory).atexit = False
+    kept.append((memory, ref(owner)))
     return owner.reshape(shape)
+
+
+def _unused(kept: deque[tuple[memoryview, "ref[Array]"]], size: int) -> memoryview | None:
+    """Take the latest piece that is free and large enough. A piece is looked at only once it is taken out."""
+    for _ in range(len(kept)):
+        try:
+            memory, user = piece = kept.pop()
+        except IndexError:  # Another thread has the last one.
+            break
+        if user() is None and memory.nbytes >= size:
+            return memory
+        kept.appendleft(piece)
+    return None

@@ -1,5 +1,6 @@
 """What kernels need from the processor that Numba does not offer, each with a plain Python twin."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,7 @@ from pg_env.support.structs import Array, Struct
 
 SCRATCH_SIZE = 128
 _CACHE_LINE = 64
+_ADDING = threading.Lock()
 
 
 @intrinsic
@@ -101,6 +103,15 @@ def _copy_of(typing_context: Any, struct: Any) -> Any:
     return struct(struct), generate
 
 
+@intrinsic
+def _fetch_add(typing_context: Any, counters: Any, amount: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = context.make_array(counters)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", first, args[1], "monotonic")
+
+    return types.int64(counters, types.int64), generate
+
+
 def on_stack(context: Any, builder: Any, struct: Any) -> Any:
     """Generate room for a struct, with no values yet: Numba's own `alloca_once` would fill it with zeros."""
     with builder.goto_entry_block():
@@ -112,6 +123,12 @@ def on_stack(context: Any, builder: Any, struct: Any) -> Any:
 def _clear_in_python(s: Any) -> None:
     for field in s.dtype.names:
         s[field] = 0
+
+
+def _fetch_add_in_python(counters: Array, amount: int) -> int:
+    with _ADDING:
+        counters[0] += amount
+        return counters[0] - amount
 
 
 @kernel
@@ -143,5 +160,7 @@ viewed_as: Callable[[Struct, np.dtype[Any]], Any] = _either(
 lowest_bit: Callable[[int], int] = _either(
     _lowest_bit, lambda bits: (int(bits) & -int(bits)).bit_length() - 1
 )
+# Add to the first of some int64, as one step that no other thread can come between. Return what it was.
+fetch_add: Callable[[Array, int], int] = _either(_fetch_add, _fetch_add_in_python)
 # Start loading a struct into the processor's cache.
 prefetch: Callable[[Struct], None] = _either(_prefetch, lambda s: None)

@@ -5,14 +5,21 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import psutil
+
+from pg_env.support.intrinsics import fetch_add
+from pg_env.support.jit import kernel
+from pg_env.support.structs import Array
 
 MAX_THREADS = 1024
 _SMALLEST_SHARE = 12  # A slice has at least this part of a thread's items.
+_CLAIMED = 16
+_APART = 16  # So many int64 keep two threads' counters out of one line of the cache.
 
 Result = TypeVar("Result")
 
@@ -30,20 +37,52 @@ def run_in_slices(work: Callable[[slice], object], count: int, threads: int, mos
         return
     waiting = deque(_slices(count, threads, most))
 
-    def take_slices() -> None:
+    def take_slices(thread: int) -> None:
         try:
             while (part := _next(waiting)) is not None:
                 work(part)
         finally:
             waiting.clear()  # after an error or Ctrl-C, the other threads stop too
 
-    helpers = [in_background(take_slices) for _ in range(min(threads, len(waiting)) - 1)]
+    run_on_threads(take_slices, min(threads, len(waiting)))
+
+
+def run_on_threads(work: Callable[[int], Result], threads: int) -> list[Result]:
+    """Call `work(0)` here, and `work(1)` and so on elsewhere if they begin before that returns."""
+    helpers = [in_background(partial(work, thread)) for thread in range(1, threads)]
     try:
-        take_slices()
+        own = work(0)
     finally:
-        errors = [helper.exception() for helper in helpers if not helper.cancel()]
-    for error in filter(None, errors):
-        raise error
+        begun = [helper for helper in helpers if not helper.cancel()]
+        for helper in begun:
+            helper.exception()
+    return [own, *(helper.result() for helper in begun)]
+
+
+@lru_cache(maxsize=256)
+def _shares(count: int, threads: int) -> Array:
+    shares = np.zeros((threads, _APART), np.int64)
+    shares[:, :2] = (np.arange(threads)[:, None] + [0, 1]) * count // threads
+    return shares
+
+
+def shares_of(count: int, threads: int) -> Array:
+    """Return for each thread the first and the end of its own part of so many items, for `claim`."""
+    return _shares(count, threads).copy()
+
+
+@kernel
+def claim(shares: Array, thread: int) -> tuple[int, int]:
+    """Take a thread's next few items, or none once all are taken.
+
+    It takes others' only when its own run out, so from call to call most items stay in one core's cache.
+    """
+    for other in range(thread, thread + len(shares)):
+        share = shares[other % len(shares)]
+        first, stop = fetch_add(share, _CLAIMED), share[1]
+        if first < stop:
+            return first, min(first + _CLAIMED, stop)
+    return 0, 0
 
 
 @lru_cache(maxsize=64)
