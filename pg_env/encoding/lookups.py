@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pg_env.components.limits import MAX_PLAYERS
+from pg_env.components.limits import MAX_CITIES, MAX_PLAYERS
 from pg_env.encoding.intrinsics import CACHE_LINE, prefetch_line
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import TRUST, WORD, Rules, State
@@ -17,6 +17,7 @@ class Lookups(Struct):
 
     line_count: UInt16
     lines: Annotated[UInt16s, 128]  # A step and an observation usually touch a state at these offsets.
+    area_bit: Annotated[UInt16s, MAX_CITIES]  # Padding has none.
 
 
 def fill_lookups(lookups: Lookups, setup: Setup) -> None:
@@ -24,6 +25,8 @@ def fill_lookups(lookups: Lookups, setup: Setup) -> None:
     lines = _busy_lines(setup)[: len(lookups.lines)]
     lookups.line_count = len(lines)
     lookups.lines[: len(lines)] = lines
+    areas = setup.rules[0].area[: len(setup.city_names)]
+    lookups.area_bit[: len(areas)] = 1 << areas.astype(int)
 
 
 def _busy_lines(setup: Setup) -> list[int]:

@@ -18,6 +18,7 @@ from pg_env.engine.state import (
     has,
     push,
 )
+from pg_env.support.compiler import many
 from pg_env.support.intrinsics import lowest_bit
 from pg_env.support.jit import inlined, kernel
 
@@ -66,7 +67,7 @@ def list_bids(s: State, r: Rules, funds: int) -> None:
     allow(s, PASS, 0, not opening)
     listed, spare = s.move_count, funds - s.lowest_bid
     bids = s.moves[listed:]
-    for i in range(r.raise_count):  # The raises ascend, so the legal ones come first.
+    for i in range(many(r.raise_count)):  # The raises ascend, so the legal ones come first.
         bids[i] = pack(BID, r.raises[i])
         listed += r.raises[i] <= spare
     s.move_count = listed

@@ -8,6 +8,7 @@ from pg_env.components.board import TECHNOLOGIES, Board
 from pg_env.components.zones import zones
 from pg_env.engine.cards import FLUX_NUMBER, CardName
 from pg_env.engine.classic import state as classic
+from pg_env.engine.moves import so_many
 from pg_env.engine.options import Options
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.state import (
@@ -201,6 +202,9 @@ def _fill_fuels(r: classic.Rules, board: Board, players: int) -> None:
         r.hybrid[i] = name in board.rule_set.hybrid_fuels
         if name == "coal" and board.rule_set.storage_coal_price:
             r.storage_price[i] = board.rule_set.storage_coal_price
+    for kind in range(classic.ECOLOGICAL):
+        kinds = {kind, classic.ANY_FUEL, classic.HYBRID if kind < len(names) and r.hybrid[kind] else kind}
+        r.counts_as[kind] = sum(so_many(counted, 1) for counted in kinds)
 
 
 def _fill_plants(r: classic.Rules, board: Board, cards: Cards) -> None:

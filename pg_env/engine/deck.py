@@ -6,6 +6,8 @@ preserves the deal. A shuffle that a deal prescribes waits just beyond `pile_siz
 the deck are public, and queue in `under`. Cards that join the deck at Step 2 are spliced into the tape.
 """
 
+import numpy as np
+
 from pg_env.components.limits import MAX_MARKET
 from pg_env.engine.chance import below, shuffle
 from pg_env.engine.state import (
@@ -177,10 +179,10 @@ def deck_size(s: State) -> int:
 
 @kernel
 def unseen_promos(s: State, r: Rules) -> int:
-    count = 0
+    count = np.int16(0)  # A narrow sum takes fewer vectors.
     for card in range(CARD_IDS):
-        count += r.promo[card] * s.unseen[card]
-    return count
+        count = np.int16(count + r.promo[card] * s.unseen[card])
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @kernel

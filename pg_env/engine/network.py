@@ -1,5 +1,7 @@
 """City spaces and cheapest connections."""
 
+import numpy as np
+
 from pg_env.components.limits import MAX_CITIES
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
@@ -79,7 +81,8 @@ def connection_cost(s: State, seat: int, city: int) -> int:
 @kernel
 def house_price(s: State, seat: int, city: int) -> int:
     """The price is FAR or more where the seat cannot build."""
-    return connection_cost(s, seat, city) + s.space_cost[city] + FAR * has(s.owners[city], seat)
+    taken = np.uint8(s.owners[city] & 1 << seat) != 0  # As a byte, it vectorizes without widening.
+    return connection_cost(s, seat, city) + s.space_cost[city] + FAR * taken
 
 
 @kernel

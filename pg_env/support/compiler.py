@@ -11,11 +11,16 @@ from types import SimpleNamespace
 from typing import Any
 
 from numba import types
-from numba.core import ir
+from numba.core import cgutils, ir
+from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.typed_passes import NoPythonSupportedFeatureValidation
+from numba.core.ir_utils import get_definition, guard
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering, NoPythonSupportedFeatureValidation
+
+_AS_WRITTEN = (["llvm.loop.unroll.runtime.disable"], ["llvm.loop.isvectorized", cgutils.int32_t(1)])
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -41,6 +46,53 @@ def _unsigned(index: Any) -> Any:
     if isinstance(index, types.BaseTuple):
         return types.BaseTuple.from_types([_unsigned(part) for part in index])
     return types.uintp if isinstance(index, types.Integer) else index
+
+
+def many(count: int) -> int:
+    """Return the count. A loop over `range(many(count))` is worth vectorizing."""
+    return count
+
+
+class _Lower(Lower):
+    """Leaves a loop as it is written, unless it counts to a constant, a `len` or a `many`.
+
+    Most others run over a few seats or fuels. LLVM would unroll and vectorize them for thousands.
+    """
+
+    def lower_function_body(self) -> Any:
+        self._hints = {}
+        for loop in compute_cfg_from_blocks(self.blocks).loops().values():
+            hints = [] if self._is_long(loop) else [self.module.add_metadata(hint) for hint in _AS_WRITTEN]
+            node = self.module.add_metadata([f"{self.function.name} {loop.header}", *hints])
+            node.operands = (node, *hints)  # LLVM knows a loop's node by its naming itself.
+            ends = (self.blocks[label].terminator for label in loop.body)
+            self._hints |= {id(end): node for end in ends if loop.header in end.get_targets()}
+        return super().lower_function_body()
+
+    def lower_inst(self, inst: Any) -> None:
+        super().lower_inst(inst)
+        if id(inst) in self._hints:
+            self.builder.block.terminator.set_metadata("llvm.loop", self._hints[id(inst)])
+
+    def _is_long(self, loop: Any) -> bool:
+        for block in (self.blocks[label] for label in loop.body):
+            for step in block.find_exprs("iternext") if {*block.terminator.get_targets()} - loop.body else ():
+                counted = guard(get_definition, self.func_ir, get_definition(self.func_ir, step.value).value)
+                return getattr(counted, "op", None) != "call" or all(map(self._is_bound, counted.args))
+        return False
+
+    def _is_bound(self, variable: Any) -> bool:
+        value = guard(get_definition, self.func_ir, variable)
+        if not isinstance(value, ir.Expr):
+            return isinstance(value, ir.Const | ir.Global | ir.FreeVar)
+        if value.op == "call":
+            return get_definition(self.func_ir, value.func).value in (len, many)
+        return value.op in ("binop", "getattr") and all(map(self._is_bound, value.list_vars()))
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(NativeLowering):
+    _name, lowering_class = "pg_env_lowering", _Lower
 
 
 class _Unassembled(JITCodeLibrary):
@@ -77,6 +129,7 @@ class EntryCompiler(Compiler):
         """Return Numba's passes, with ours before the lowering."""
         (passes,) = super().define_pipelines()
         passes.add_pass_after(_UnsignedIndexes, NoPythonSupportedFeatureValidation)
+        passes.passes = [(_Lowering if one is NativeLowering else one, name) for one, name in passes.passes]
         passes.finalize()
         return [passes]
 

@@ -12,7 +12,7 @@ from numba.core.registry import CPUDispatcher
 from numba.extending import overload, register_jitable
 
 from pg_env.support.cache import Cache, announce_compiling
-from pg_env.support.compiler import EntryCompiler, InnerCompiler, UnaliasedCompiler
+from pg_env.support.compiler import EntryCompiler, InnerCompiler, UnaliasedCompiler, many
 from pg_env.support.structs import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -49,6 +49,9 @@ def anywhere(function: Function) -> Function:
     """Let kernels call a small function that stays plain Python for everyone else."""
     register_jitable(**_OVERLOAD_OPTIONS)(function)
     return function
+
+
+anywhere(many)
 
 
 def _inner(function: Function, inline: bool, compiler: type = InnerCompiler, **options: Any) -> Function:

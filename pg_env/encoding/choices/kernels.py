@@ -24,12 +24,11 @@ from pg_env.encoding.choices.situation import write_price, write_purchase, write
 from pg_env.encoding.intrinsics import Tables, row_at
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE, argument_of, kind_of
-from pg_env.engine.network import connection_cost, house_price, in_zone
+from pg_env.engine.network import connection_cost, house_price
 from pg_env.engine.state import (
     BID,
     BUILD,
     DROP,
-    FAR,
     MARKED,
     NEVER,
     NOBODY,
@@ -75,9 +74,8 @@ def _work_out(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: Listi
         row_at(Outcome, p.numbers, at.SITUATION_SIZE + at.OUTCOME, 0).real = c.count = 1
         return
     list_choices(s, r, lookups, c)
-    for city in range(r.city_count if is_about_cities(s) else 0):
-        p.unowned[city] = in_zone(s, r, city) & (not has(s.owners[city], seat))
-        p.rivals[city] = count_bits(s.owners[city] & ~(1 << seat | MARKED))
+    for first in range(0, r.city_count * is_about_cities(s), WORD):
+        _note_houses(s, lookups, p, first)
     powered, money = to_beat(s, r, p)
     for i in range(c.count):
         choice, start = c.choices[i], at.SITUATION_SIZE + i * CHOICE_SIZE
@@ -87,6 +85,17 @@ def _work_out(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: Listi
         outcome.wins = powered < NEVER and wins(s, r, choice, powered, money)
         if choice != PASS and s.decision != RUN:
             _write_details(s, r, lookups, p, c, i)
+
+
+@kernel
+def _note_houses(s: State, lookups: ChoiceLookups, p: Prospects, first: int) -> None:
+    """Note who has built in a word of cities. The casts let a vector hold more of them."""
+    own, areas = np.uint8(1 << p.seat), np.uint16(s.areas)
+    for i in range(WORD):
+        city = first + i
+        in_zone = np.uint16(lookups.area_bit[city] & areas) != 0
+        p.unowned[city] = in_zone & (np.uint8(s.owners[city] & own) == 0)
+        p.rivals[city] = count_bits(s.owners[city] & ~(own | MARKED))
 
 
 @kernel
@@ -121,12 +130,12 @@ def _write_city(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: Lis
     _write_surroundings(r, lookups, p, c, out, city)
     for row in range(1, r.players):
         rival = p.seats[row]
-        if has(s.connected, rival) and house_price(s, rival, city) < FAR:
-            wanted = max(10 + min(p.house_costs[rival, 1], 100) - house_price(s, rival, city), 0) / 10
-            out.wanted += wanted
-            out.wanted_now += wanted * (1 - p.built[rival])
-            out.wanted_by_leader = max(out.wanted_by_leader, wanted * (p.powered[rival] >= p.powered[seat]))
-            out.wanted_by_first = max(out.wanted_by_first, wanted * (row == 1))
+        saved = max(10 + min(p.house_costs[rival, 1], 100) - house_price(s, rival, city), 0)
+        wanted = saved * has(s.connected, rival) / 10
+        out.wanted += wanted
+        out.wanted_now += wanted * (1 - p.built[rival])
+        out.wanted_by_leader = max(out.wanted_by_leader, wanted * (p.powered[rival] >= p.powered[seat]))
+        out.wanted_by_first = max(out.wanted_by_first, wanted * (row == 1))
 
 
 @kernel
@@ -135,17 +144,19 @@ def _write_surroundings(
 ) -> None:
     saving = later_saving = next_door = close = wide = crowd = wide_crowd = np.int32(0)
     distances, nothing = lookups.distance[city], np.int16(0)
-    for other in range((r.city_count + WORD - 1) // WORD * WORD):  # Those beyond the last are far away.
-        distance = distances[other]
-        saved = max(np.int16(c.reach[other] - distance), nothing)
-        nearness, wideness = max(np.int16(16 - distance), nothing), max(np.int16(36 - distance), nothing)
-        saving = np.int32(saving + saved * c.open[other])
-        later_saving = np.int32(later_saving + saved * p.unowned[other])
-        next_door = np.int32(next_door + max(np.int16(7 - distance), nothing) * c.open[other])
-        close = np.int32(close + nearness * c.open[other])
-        wide = np.int32(wide + wideness * p.unowned[other])
-        crowd = np.int32(crowd + nearness * p.rivals[other])
-        wide_crowd = np.int32(wide_crowd + wideness * p.rivals[other])
+    for first in range(0, r.city_count, WORD):  # Those beyond the last are far away.
+        for i in range(WORD):
+            other = first + i
+            distance = distances[other]
+            saved = max(np.int16(c.reach[other] - distance), nothing)
+            nearness, wideness = max(np.int16(16 - distance), nothing), max(np.int16(36 - distance), nothing)
+            saving = np.int32(saving + saved * c.open[other])
+            later_saving = np.int32(later_saving + saved * p.unowned[other])
+            next_door = np.int32(next_door + max(np.int16(7 - distance), nothing) * c.open[other])
+            close = np.int32(close + nearness * c.open[other])
+            wide = np.int32(wide + wideness * p.unowned[other])
+            crowd = np.int32(crowd + nearness * p.rivals[other])
+            wide_crowd = np.int32(wide_crowd + wideness * p.rivals[other])
     out.saving, out.later_saving = np.sqrt(saving / 30), np.sqrt(later_saving / 30)
     out.open_next_door, out.open_nearby = np.sqrt(next_door / 10), np.sqrt(close / 40)
     out.unowned_around = np.sqrt(wide / 250)

@@ -1,5 +1,7 @@
 """Which choices a decision has. A routine one has a single choice, which the environments play themselves."""
 
+import numpy as np
+
 from pg_env.components.limits import MAX_FUELS
 from pg_env.encoding.choices.columns import CHOICES
 from pg_env.encoding.choices.prospects import RANK_BITS, ChoiceLookups, Listing
@@ -12,7 +14,7 @@ from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import move_cost
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE, argument_of, count_of, kind_of, pack, purchases, so_many
-from pg_env.engine.network import connection_cost, house_price, link_cost
+from pg_env.engine.network import house_price, link_cost
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
@@ -30,6 +32,7 @@ from pg_env.engine.state import (
     PLANT_SITE,
     RUN,
     SHELTER_SITE,
+    WORD,
     Rules,
     State,
     has,
@@ -164,9 +167,11 @@ def list_choices(s: State, r: Rules, lookups: ChoiceLookups, c: Listing) -> None
         _list_supplies(s, r, c)
     elif is_about_cities(s):
         seat, connected = s.seat, has(s.connected, s.seat)
-        for city in range(r.city_count):
-            c.open[city] = house_price(s, seat, city) < FAR
-            c.reach[city] = min(connection_cost(s, seat, city), NEAR) if connected else NEAR
+        least = np.int16(0 if connected else NEAR)
+        for first in range(0, r.city_count, WORD):  # Those beyond the last have no space.
+            for i in range(WORD):
+                c.open[first + i] = np.int32(house_price(s, seat, first + i)) < np.int32(FAR)
+                c.reach[first + i] = min(max(s.reach[seat, first + i], least), np.int16(NEAR))
         if r.is_outpost and s.decision == BUILD:
             _list_cities(s, r, lookups, c, PLANT_SITE, _SITES)
             _list_cities(s, r, lookups, c, SHELTER_SITE, _SITES)

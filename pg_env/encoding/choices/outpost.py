@@ -37,6 +37,7 @@ from pg_env.engine.outpost.state import (
 from pg_env.engine.outpost.structures import has_room_on_outpost, site_is_free, site_price
 from pg_env.engine.rounds import income
 from pg_env.engine.state import BUILD, HIRE, INSTALL, NEVER, NO_CARD
+from pg_env.support.compiler import many
 from pg_env.support.intrinsics import lowest_bit
 from pg_env.support.jit import kernel
 
@@ -158,7 +159,7 @@ def _write_labor(s: State, r: Rules, p: Prospects) -> None:
 @kernel
 def _write_sites(s: State, r: Rules, p: Prospects, kind: int, gain: float) -> None:
     out, seat, cheapest, count = row_at(Sites, p.numbers, _SITES + _SITES_APART * kind, 0), p.seat, 40, 0
-    for city in range(r.city_count):
+    for city in range(many(r.city_count)):
         if r.site[city] == kind:
             cheapest = min(cheapest, site_price(s, r, seat, city))
             count += site_price(s, r, seat, city) < 15

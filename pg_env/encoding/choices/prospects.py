@@ -125,24 +125,21 @@ def note_seats(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, observe
 def _add_up_houses(s: State, r: Rules, p: Prospects, seat: int) -> bool:
     """Fill in `house_costs` from the prices that the state keeps. Return False if those are too few."""
     known, total = s.next_houses_known >> 4 * seat & 15, -_FIRST_LINK * (not has(s.connected, seat))
-    wanted, complete = True, True
+    money, in_supply = min(p.money[seat], FAR), r.houses - s.cities[seat]
     for houses in range(1, HOUSES_AHEAD + 1):
-        wanted &= ((houses <= SURE_HOUSES) | (total <= p.money[seat])) & (s.cities[seat] + houses <= r.houses)
-        complete &= (houses <= known) | (not wanted)
         price = s.next_houses[seat, houses - 1]
-        wanted &= price != CLOSED
-        total += price
-        p.house_costs[seat, houses] = total if wanted else _OUT_OF_REACH
-    return complete
+        wanted = ((houses <= SURE_HOUSES) | (total <= money)) & (houses <= in_supply) & (price != CLOSED)
+        p.house_costs[seat, houses] = total = total + price if wanted else _OUT_OF_REACH
+    return known == HOUSES_AHEAD or (known > 0 and p.house_costs[seat, known] > money)
 
 
 @kernel
 def _write_keys(
-    reach: Array, space_cost: Array, owners: Array, rank: Array, keys: Array, size: int, own: int, extra: int
+    reach: Array, space_cost: Array, owners: Array, rank: Array, keys: Array, own: int, extra: int
 ) -> None:
     """The casts keep the arithmetic in 16 bits, so that a vector holds more cities."""
     closed = np.int16(CLOSED)
-    for city in range(size):
+    for city in range(len(keys)):
         connection = min(max(reach[city], np.int16(0)), closed)
         taken = np.int16(np.uint8(owners[city] & own) != 0) * closed
         price = min(np.int16(connection + space_cost[city] + extra + taken), closed)
@@ -152,13 +149,13 @@ def _write_keys(
 @kernel
 def _price_houses(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, seat: int) -> None:
     """Build the cheapest house again and again. A key is a city's price, with its rank to break ties."""
-    keys, size = p.keys, (r.city_count + WORD - 1) // WORD * WORD
+    keys = p.keys[: (r.city_count + WORD - 1) // WORD * WORD]
     unconnected = _FIRST_LINK * (not has(s.connected, seat))
-    _write_keys(s.reach[seat], s.space_cost, s.owners, lookups.rank, keys, size, 1 << seat, unconnected)
+    _write_keys(s.reach[seat], s.space_cost, s.owners, lookups.rank, keys, 1 << seat, unconnected)
     total, known = -unconnected, 0
     while True:
         lowest = keys[0]
-        for city in range(size):
+        for city in range(len(keys)):
             lowest = min(lowest, keys[city])
         s.next_houses[seat, known] = price = lowest >> RANK_BITS
         total, known = total + price, known + 1

@@ -1,5 +1,7 @@
 """The columns about the game's progress, the players, the deck and the market."""
 
+import numpy as np
+
 from pg_env.encoding.choices import classic, outpost
 from pg_env.encoding.choices import columns as at
 from pg_env.encoding.choices.columns import (
@@ -30,13 +32,16 @@ from pg_env.engine.state import (
     RESOLVED,
     SCRAP,
     SOCKET,
+    WORD,
     Rules,
     State,
     has,
 )
+from pg_env.support.intrinsics import copy_into
 from pg_env.support.jit import kernel
 from pg_env.support.structs import Array
 
+_LEADS = np.tri(6, 5, -1, np.float32)  # It has a row of flags for each lead from -2.
 _CITY = 4096  # In a standing, a powered city counts so much.
 
 _capacity_with = by_family(classic.capacity_with, outpost.capacity_with)
@@ -126,8 +131,7 @@ def _write_margins(s: State, r: Rules, p: Prospects) -> None:
 
 @kernel
 def _write_lead(flags: Array, lead: int) -> None:
-    for i in range(len(flags)):
-        flags[i] = lead >= i - 1
+    copy_into(flags, _LEADS[min(max(lead + 2, 0), len(flags))])
 
 
 @kernel
@@ -140,11 +144,14 @@ def _standing(p: Prospects, seat: int) -> int:
 def _write_deck(s: State, r: Rules, p: Prospects) -> None:
     out, back, size = row_at(Deck, p.numbers, at.DECK, 0), top_back(s, r), deck_size(s)
     first_future = s.market[min(current_market_size(s), MARKET_SLOTS - 1)]
-    count = output = lower = strong = under = 0
-    for card in range(1, r.card_count + 1):
-        copies = s.unseen[card] * (r.back[card] == back)
-        count, output = count + copies, output + copies * r.powers[card]
-        lower, strong = lower + copies * (card < first_future), strong + s.unseen[card] * (r.powers[card] > 4)
+    count = output = lower = strong = np.int16(0)  # The casts let a vector hold more cards.
+    for card in range(WORD):
+        unseen, powers = s.unseen[card], r.powers[card]
+        copies = unseen * (r.back[card] == np.int8(back))
+        count, output = np.int16(count + copies), np.int16(output + copies * powers)
+        lower = np.int16(lower + copies * (np.int8(card) < first_future))
+        strong = np.int16(strong + unseen * (powers > 4))
+    under = 0
     for i in range(s.under_size):
         under += r.powers[s.under[i]]
     out.plug, out.socket, out.size, out.shuffled = back == PLUG, back == SOCKET, size / 20, s.shuffled

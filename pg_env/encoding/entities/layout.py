@@ -138,8 +138,6 @@ class EntityEncoder(Encoder):
         lookups.card_row[cards] = range(1, len(cards) + 1)
         fuels = sorted(range(len(FUELS)), key=lambda kind: FUELS[kind] not in setup.fuel_names)
         lookups.fuel_row[:] = fuels[:MAX_FUELS]
-        areas = setup.rules[0].area[: len(setup.city_names)]
-        lookups.area_bit[: len(areas)] = 1 << areas.astype(np.int64)
         for observer in range(setup.players):
             lookups.seat_bits[observer, : setup.players] = np.roll(1 << np.arange(setup.players), -observer)
         lookups.seat_bits[:, MAX_PLAYERS] = (setup.players == 2) << kinds.TRUST

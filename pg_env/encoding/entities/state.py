@@ -12,7 +12,7 @@ from pg_env.components.limits import MAX_CITIES, MAX_FUELS, MAX_PLAYERS
 from pg_env.encoding.columns import Columns, column, flag
 from pg_env.encoding.lookups import Lookups
 from pg_env.engine.state import CARD_IDS, WORD
-from pg_env.support.structs import Int16, UInt8s, UInt16s
+from pg_env.support.structs import Int16, UInt8s
 
 LARGEST_BYTE, LARGEST_AMOUNT = 255, 32_767
 
@@ -251,6 +251,5 @@ class EntityLookups(Lookups):
     is_numbered: Annotated[UInt8s, WORD]
     card_row: Annotated[UInt8s, CARD_IDS]  # It holds each card's row plus 1.
     fuel_row: Annotated[UInt8s, MAX_FUELS]  # Fuels that the board lacks have a row that it lacks too.
-    area_bit: Annotated[UInt16s, MAX_CITIES]  # Padding has none.
     # By observer and row, this is the bit of that row's player. The last row is the Trust's.
     seat_bits: Annotated[UInt8s, MAX_PLAYERS, MAX_PLAYERS + 1]

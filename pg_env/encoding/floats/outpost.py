@@ -24,6 +24,7 @@ from pg_env.engine.outpost.market import minimum_bid
 from pg_env.engine.outpost.state import COMPANY_SPACES, HOUSE, PLANT, SHELTER, Rules, State
 from pg_env.engine.outpost.structures import site_price
 from pg_env.engine.state import BID, INSTALL
+from pg_env.support.compiler import many
 from pg_env.support.intrinsics import copy_into
 from pg_env.support.jit import inlined, kernel
 from pg_env.support.structs import Array
@@ -92,7 +93,7 @@ def write_outpost(s: State, r: Rules, lookups: FloatLookups, observer: int, tabl
         trust = row_at(OutpostTrust, out, lookups.trust, 0)
         trust.wants_plant, trust.wants_shelter = s.trust_site == PLANT, s.trust_site == SHELTER
     prices, costs = out[lookups.site_price :], out[lookups.link_costs :]
-    for city in range(r.city_count):
+    for city in range(many(r.city_count)):
         prices[city] = scaled_price(site_price(s, r, observer, city))
-    for link in range(r.first_edge[r.city_count] // 2):
+    for link in range(many(r.first_edge[r.city_count] // 2)):
         costs[link] = s.link_cost[link] * PRICE

@@ -33,6 +33,7 @@ from pg_env.engine.state import (
     State,
     has,
 )
+from pg_env.support.compiler import many
 from pg_env.support.jit import kernel
 from pg_env.support.structs import Array
 
@@ -109,14 +110,14 @@ def _write_deck(s: State, r: Rules, lookups: FloatLookups, out: Array) -> None:
 @kernel
 def write_counts(counts: Array, size: int, out: Array) -> None:
     """Write the first so many counts as floats."""
-    for i in range(size):
+    for i in range(many(size)):
         out[i] = counts[i]
 
 
 @kernel
 def write_bit(sets: Array, bit: int, size: int, out: Array) -> None:
     """Write, for the first so many sets, whether each has this bit."""
-    for i in range(size):
+    for i in range(many(size)):
         out[i] = np.float32(sets[i] & bit != 0)
 
 
@@ -126,9 +127,9 @@ def _write_map(s: State, r: Rules, lookups: FloatLookups, observer: int, out: Ar
     for row in range(r.players + r.trust):
         write_bit(s.owners, 1 << company_at(r, observer, row), cities, out[lookups.houses + row * cities :])
     connection, price = out[lookups.connection :], out[lookups.price :]
-    for city in range(cities):
+    for city in range(many(cities)):
         connection[city] = np.float32(connection_cost(s, observer, city)) * np.float32(PRICE)
-    for city in range(cities):
+    for city in range(many(cities)):
         price[city] = scaled_price(house_price(s, observer, city))
 
 

@@ -1,11 +1,13 @@
 """A player's power plants: owning them, and running them."""
 
-from pg_env.components.limits import MAX_FUELS
+from pg_env.components.limits import MAX_BURNS, MAX_FUELS
 from pg_env.engine.classic.fuel import is_crowded, mix_fits, return_tokens
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS, Rules, State
-from pg_env.engine.moves import count_of, run_argument, slot_and_mix, so_many
+from pg_env.engine.moves import run_argument, slot_and_mix, so_many
 from pg_env.engine.state import NO_CARD, PASS, RUN, allow, has
 from pg_env.support.jit import inlined, kernel
+
+_TOP_BITS = 0x8080_8080_8080
 
 
 @kernel
@@ -99,17 +101,17 @@ def burned_by_slots(s: State, r: Rules, seat: int, slots: int) -> int:
 
 @inlined
 def can_run(s: State, r: Rules, seat: int, slots: int) -> bool:
-    burned, enough = burned_by_slots(s, r, seat, slots), True
-    for_hybrids = for_any = -count_of(burned, HYBRID)
+    """Subtract six counts at once, each in a byte that loses its top bit if there are too few tokens."""
+    left = _TOP_BITS
     for fuel in range(MAX_FUELS):
-        left = s.fuel[seat, fuel] - count_of(burned, fuel)
-        enough &= left >= 0
-        for_hybrids += left * r.hybrid[fuel]
-        for_any += left
-    return enough & (for_hybrids >= 0) & (for_any >= count_of(burned, ANY_FUEL))
+        left += min(s.fuel[seat, fuel], MAX_PLANTS * MAX_BURNS) * r.counts_as[fuel]
+    for slot in range(MAX_PLANTS):
+        card = s.plants[seat, slot]
+        left -= r.burns[card] * r.counts_as[r.fuel_of[card]] * has(slots, slot)
+    return left & _TOP_BITS == _TOP_BITS
 
 
-@kernel
+@inlined
 def output_of(s: State, r: Rules, seat: int, slots: int) -> int:
     total = 0
     for slot in range(MAX_PLANTS):

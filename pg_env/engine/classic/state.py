@@ -5,7 +5,7 @@ from typing import Annotated
 from pg_env.components.limits import MAX_CITIES, MAX_FUELS, MAX_LINKS, MAX_PLAYERS, MAX_TOKENS
 from pg_env.engine import state as shared
 from pg_env.engine.state import CARD_IDS, FIRST_OWN_TASK, WORD
-from pg_env.support.structs import Flag, Int8s, Int16, Int16s, Int32s, dtype_of
+from pg_env.support.structs import Flag, Int8s, Int16, Int16s, Int32s, Int64s, dtype_of
 
 MAX_PLANTS = 3
 MAX_MIXES = 20  # There are so many ways to choose the Flux-Generator's three tokens.
@@ -103,6 +103,8 @@ class Rules(shared.Rules):
     refill: Annotated[Int16s, 3, MAX_FUELS]
     prices: Annotated[Int16s, MAX_FUELS, MAX_TOKENS + 1]  # The tokens on the market index the next price.
     price_sums: Annotated[Int32s, MAX_FUELS, MAX_TOKENS + 1]  # All the tokens on the market cost this.
+    # A token of a kind counts in these bytes: its own, HYBRID if hybrids burn it, and ANY_FUEL.
+    counts_as: Annotated[Int64s, ECOLOGICAL + 1]
     burns: Annotated[Int16s, CARD_IDS]
     fuel_of: Annotated[Int16s, CARD_IDS]
     mix_count: Annotated[Int16s, CARD_IDS]

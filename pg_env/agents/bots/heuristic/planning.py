@@ -13,6 +13,7 @@ from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.state import BUILD, BUILDING, FAR, PASS, Rules, State, has
+from pg_env.support.compiler import many
 from pg_env.support.intrinsics import scratch
 from pg_env.support.jit import inlined, kernel
 from pg_env.support.structs import Array
@@ -60,12 +61,12 @@ def affordable(s: State, r: Rules, seat: int, money: int, wanted: int) -> tuple[
     if wanted <= 0:
         return 0, money
     prices = scratch()
-    for city in range(r.city_count):
+    for city in range(many(r.city_count)):
         prices[city] = min(house_price(s, seat, city), FAR)
     built = 0
     while built < wanted:
         cheapest = FAR * MAX_CITIES  # A price and its city share one number, so that the loop vectorizes.
-        for city in range(r.city_count):
+        for city in range(many(r.city_count)):
             cheapest = min(cheapest, prices[city] * MAX_CITIES + city)
         price, city = cheapest // MAX_CITIES, cheapest % MAX_CITIES
         if built and not has(s.connected, seat):
