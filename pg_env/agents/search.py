@@ -83,6 +83,8 @@ class PolicySearch(PolicyAgent):
         prediction, movers = self.policy.predict_fairly(roots.take(roots.all_rows)), roots.to_move()
         if self.settles_routine:
             _take_certain_wins(roots, prediction)
+        if np.count_nonzero(_worth_a_search(prediction.priors)) == len(roots):
+            return prediction
         columns = _candidates(prediction.priors, seeds)[:, : min(self.policy.candidates, self._playouts)]
         moves, priors = (np.take_along_axis(array, columns, axis=1) for array in prediction[:2])
         tally = _Playouts(priors)
@@ -189,7 +191,7 @@ class _Playouts:
 
     def __init__(self, priors: Array) -> None:
         self._log_priors = np.log(np.maximum(priors, 1e-30))
-        self.running, self.deals = priors > LEAST_PRIOR * priors[:, :1], np.zeros(priors.shape, np.int64)
+        self.running, self.deals = _worth_a_search(priors), np.zeros(priors.shape, np.int64)
         self._gains, self._squares = np.zeros((2, *priors.shape))
         self._chances = np.zeros((*priors.shape, MAX_PLAYERS))
 
@@ -227,10 +229,13 @@ class _Playouts:
         return self._log_priors + SHARPNESS * belief * gains, doubts
 
 
+def _worth_a_search(priors: Array) -> Array:
+    return priors > LEAST_PRIOR * priors.max(axis=1, keepdims=True)
+
+
 def _candidates(priors: Array, seeds: Array) -> Array:
     """Order each row's columns: the policy's best, and then those worth a search, drawn by their priors."""
     noise = np.array([np.random.default_rng(seed).exponential(size=priors.shape[1]) for seed in seeds])
-    best = priors.max(axis=1, keepdims=True)
-    keys = np.where(priors > LEAST_PRIOR * best, noise / np.maximum(priors, 1e-30), np.inf)
+    keys = np.where(_worth_a_search(priors), noise / np.maximum(priors, 1e-30), np.inf)
     keys[np.arange(len(priors)), priors.argmax(axis=1)] = -1
     return keys.argsort(axis=1, kind="stable")

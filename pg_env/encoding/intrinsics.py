@@ -14,13 +14,12 @@ from pg_env.components.limits import MAX_CITIES
 from pg_env.encoding.columns import Columns, ColumnsType
 from pg_env.engine.state import WORD, State
 from pg_env.support.intrinsics import on_stack
-from pg_env.support.structs import Array
+from pg_env.support.structs import CACHE_LINE, Array
 
 Row = TypeVar("Row", bound=Columns)
 Tables = tuple[Array, ...]
 
 SHEET_ROWS = MAX_CITIES
-CACHE_LINE = 64
 
 
 def row_at(columns: type[Row], array: Array, start: int, row: int) -> Row:

@@ -10,7 +10,7 @@ from pg_env.encoding.rewards import forfeit, write_rewards
 from pg_env.engine.chance import game_seed
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import deal, is_full, play_and_log
-from pg_env.engine.state import PASS, Rules, State
+from pg_env.engine.state import PASS, PLAYING, TRUNCATED, Rules, State
 from pg_env.support.jit import entry, inlined, kernel, unaliased
 from pg_env.support.resources import claim
 from pg_env.support.structs import Array
@@ -124,7 +124,8 @@ def loops_for(
         listed: Array,
         seats: Array,
         rewards: Array,
-        endings: Array,
+        terminated: Array,
+        truncated: Array,
         illegal: Array,
         shares: Array,
         thread: int,
@@ -158,7 +159,8 @@ def loops_for(
                     move = routine(s, r)
             if action >= 0 or action == PLAYED:
                 write_rewards(s, r, reward, gamma, potentials[game], rewards[game])
-                endings[game] = s.ending
+                truncated[game] = s.ending == TRUNCATED
+                terminated[game] = s.ending != PLAYING and s.ending != TRUNCATED
                 happened |= ENDED * (s.ending != 0)
             if log.shape[1]:
                 played = states[following].decisions

@@ -3,11 +3,11 @@
 from typing import Annotated
 
 from pg_env.components.limits import MAX_CITIES, MAX_PLAYERS
-from pg_env.encoding.intrinsics import CACHE_LINE, prefetch_line
+from pg_env.encoding.intrinsics import prefetch_line
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import TRUST, WORD, Rules, State
 from pg_env.support.jit import inlined, kernel
-from pg_env.support.structs import Struct, UInt16, UInt16s
+from pg_env.support.structs import CACHE_LINE, Struct, UInt16, UInt16s
 
 _USUAL_MOVES = _USUAL_UNDER = 16
 

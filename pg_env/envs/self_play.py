@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from operator import or_
 from typing import Any, NamedTuple
 
@@ -17,7 +17,6 @@ from pg_env.encoding.kernels import ENDED, ILLEGAL, LOOK, PLAYED, RESTART
 from pg_env.encoding.rewards import SHAPED
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import FINISHED, TRUNCATED
 from pg_env.envs.common import CUT_SHORT, NOT_STARTED, EnvSettings, OwnGames, show
 from pg_env.envs.starts import NO_HISTORY, batch_starts
 from pg_env.games.batch import RawBatch
@@ -329,21 +328,12 @@ class SelfPlayEnv(OwnGames):
         tables, masks = self._buffers or self._new_buffers()
         seats, rewards = np.empty(count, np.int64), np.zeros((count, self.players), np.float32)
         happened = 0 if illegal is None else ILLEGAL * illegal.any()
-        endings, illegal = np.zeros(count, np.int8), np.zeros(count, np.bool_) if illegal is None else illegal
-        outputs = (
-            self._indexes,
-            self._potentials,
-            tables,
-            masks,
-            self._listed,
-            seats,
-            rewards,
-            endings,
-            illegal,
-        )
+        illegal = np.zeros(count, np.bool_) if illegal is None else illegal
+        flags = terminated, truncated, _ = np.zeros(count, np.bool_), np.zeros(count, np.bool_), illegal
+        outputs = (self._indexes, self._potentials, tables, masks, self._listed, seats, rewards, *flags)
         happened, final = happened | self._step(self._games.all_rows, actions, outputs), self._no_finals
         if happened & ENDED:
-            self._ended = self._games.take(ended := endings.nonzero()[0])
+            self._ended = self._games.take(ended := (terminated | truncated).nonzero()[0])
             final = self._last_views(self._ended)
             for row in range(len(ended) if self._folder else 0):
                 self._folder.add(self._ended.game(row))  # type: ignore[union-attr]
@@ -353,16 +343,8 @@ class SelfPlayEnv(OwnGames):
         for row in range(count if self.render_mode == "human" else 0):
             show(game_of(self._games.game(row)), "human")
         self._refusal = None
-        return Batch(
-            self._settings.encoder.wrap(tables),
-            masks.view(np.bool_),
-            seats,
-            rewards,
-            (endings == FINISHED) | illegal,
-            endings == TRUNCATED,
-            illegal,
-            final and self._settings.encoder.wrap(final),
-        )
+        wrap = self._settings.encoder.wrap
+        return Batch(wrap(tables), masks.view(np.bool_), seats, rewards, *flags, final and wrap(final))
 
     def _step(self, rows: Array, actions: Array, outputs: tuple[Any, ...]) -> int:
         """Call the kernel that steps and observes. Return its ENDED and ILLEGAL bits."""
@@ -382,9 +364,8 @@ class SelfPlayEnv(OwnGames):
         encoder, players, count = self._settings.encoder, self.players, len(ended)
         tables = encoder.empty(count * players)
         if count:
-            ended.observe_into(
-                encoder, ended.all_rows.repeat(players), np.arange(count * players) % players, tables
-            )
+            masks = encoder.new_masks(count * players)
+            encoder.observe_into(ended.states, *_every_seat(count, players), tables, masks, ended.setup_ids)
         return tuple([table.reshape(count, players, *table.shape[1:]) for table in tables])
 
     def _make_room(self) -> None:
@@ -395,6 +376,11 @@ class SelfPlayEnv(OwnGames):
             self._games.make_room(longest + longest // 4 + each)
             self._room = (self._games.log.shape[1] - longest) // each
         self._room -= 1
+
+
+@lru_cache(maxsize=64)
+def _every_seat(games: int, players: int) -> tuple[Array, Array]:
+    return np.divmod(np.arange(games * players), players)
 
 
 def _describe(games: RawBatch) -> str:

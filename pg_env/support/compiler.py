@@ -20,6 +20,7 @@ from numba.core.ir_utils import get_definition, guard
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering, NoPythonSupportedFeatureValidation
 
+_VECTORIZED = (["llvm.loop.unroll.disable"],)
 _AS_WRITTEN = (["llvm.loop.unroll.runtime.disable"], ["llvm.loop.isvectorized", cgutils.int32_t(1)])
 
 
@@ -49,7 +50,7 @@ def _unsigned(index: Any) -> Any:
 
 
 def many(count: int) -> int:
-    """Return the count. A loop over `range(many(count))` is worth vectorizing."""
+    """Return the count. A loop over `range(many(count))` is vectorized, and not unrolled."""
     return count
 
 
@@ -62,7 +63,7 @@ class _Lower(Lower):
     def lower_function_body(self) -> Any:
         self._hints = {}
         for loop in compute_cfg_from_blocks(self.blocks).loops().values():
-            hints = [] if self._is_long(loop) else [self.module.add_metadata(hint) for hint in _AS_WRITTEN]
+            hints = [self.module.add_metadata(hint) for hint in self._hints_for(loop)]
             node = self.module.add_metadata([f"{self.function.name} {loop.header}", *hints])
             node.operands = (node, *hints)  # LLVM knows a loop's node by its naming itself.
             ends = (self.blocks[label].terminator for label in loop.body)
@@ -74,20 +75,27 @@ class _Lower(Lower):
         if id(inst) in self._hints:
             self.builder.block.terminator.set_metadata("llvm.loop", self._hints[id(inst)])
 
-    def _is_long(self, loop: Any) -> bool:
+    def _hints_for(self, loop: Any) -> Any:
         for block in (self.blocks[label] for label in loop.body):
             for step in block.find_exprs("iternext") if {*block.terminator.get_targets()} - loop.body else ():
-                counted = guard(get_definition, self.func_ir, get_definition(self.func_ir, step.value).value)
-                return getattr(counted, "op", None) != "call" or all(map(self._is_bound, counted.args))
-        return False
+                counted = self._origin(self._origin(step.value).value)
+                bounds = counted.args if self._callee(counted) is range else ()
+                if many in map(self._callee, map(self._origin, bounds)):
+                    return _VECTORIZED
+                return () if all(map(self._is_fixed, bounds)) else _AS_WRITTEN
+        return _AS_WRITTEN
 
-    def _is_bound(self, variable: Any) -> bool:
-        value = guard(get_definition, self.func_ir, variable)
-        if not isinstance(value, ir.Expr):
-            return isinstance(value, ir.Const | ir.Global | ir.FreeVar)
-        if value.op == "call":
-            return get_definition(self.func_ir, value.func).value in (len, many)
-        return value.op in ("binop", "getattr") and all(map(self._is_bound, value.list_vars()))
+    def _is_fixed(self, variable: Any) -> bool:
+        value = self._origin(variable)
+        if isinstance(value, ir.Expr) and value.op in ("binop", "getattr"):
+            return all(map(self._is_fixed, value.list_vars()))
+        return isinstance(value, ir.Const | ir.Global | ir.FreeVar) or self._callee(value) is len
+
+    def _origin(self, variable: Any) -> Any:
+        return guard(get_definition, self.func_ir, variable)
+
+    def _callee(self, value: Any) -> Any:
+        return self._origin(value.func).value if isinstance(value, ir.Expr) and value.op == "call" else None
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

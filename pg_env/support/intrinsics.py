@@ -11,10 +11,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pg_env.support.jit import kernel
-from pg_env.support.structs import Array, Struct
+from pg_env.support.structs import CACHE_LINE, Array, Struct
 
 SCRATCH_SIZE = 128
-_CACHE_LINE = 64
 _ADDING = threading.Lock()
 
 
@@ -57,7 +56,7 @@ def _prefetch(typing_context: Any, struct: Any) -> Any:
         start, int32 = builder.bitcast(args[0], cgutils.voidptr_t), cgutils.int32_t
         prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
         hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-        for offset in range(0, struct.size, _CACHE_LINE):
+        for offset in range(0, struct.size, CACHE_LINE):
             builder.call(hint, [builder.gep(start, [int32(offset)]), int32(0), int32(2), int32(1)])
 
     return types.none(struct), generate
@@ -120,7 +119,7 @@ def on_stack(context: Any, builder: Any, struct: Any) -> Any:
     """Generate room for a struct, with no values yet: Numba's own `alloca_once` would fill it with zeros."""
     with builder.goto_entry_block():
         room = builder.alloca(context.get_data_type(struct))
-    room.align = _CACHE_LINE
+    room.align = CACHE_LINE
     return room
 
 

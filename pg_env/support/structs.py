@@ -16,7 +16,7 @@ from numba import config
 
 Array = np.ndarray[Any, Any]
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 Flag = Annotated[bool, np.bool_]
 Int8 = Annotated[int, np.int8]
@@ -49,7 +49,7 @@ def dtype_of(struct: type[Struct]) -> np.dtype[Any]:
         own = [(name, _field(hint)) for name, hint in get_annotations(declaration).items()]
         # Most decisions touch only the small fields, which then share a few cache lines with no padding.
         inward = 1 if fields else -1
-        own.sort(key=lambda field: (inward * max(field[1].itemsize, _CACHE_LINE), -field[1].alignment))
+        own.sort(key=lambda field: (inward * max(field[1].itemsize, CACHE_LINE), -field[1].alignment))
         fields += own
     return np.dtype((np.record, np.dtype(fields, align=True)))
 

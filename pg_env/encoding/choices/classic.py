@@ -35,7 +35,9 @@ from pg_env.engine.classic.plants import burned_by, burned_by_slots
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS, Rules, State
 from pg_env.engine.moves import NO_MOVE, argument_of, count_of, so_many, tokens_of
 from pg_env.engine.state import BUY, DROP, NO_CARD, SCRAP, STEP_3, TRANSFORMER, has
-from pg_env.support.jit import kernel
+from pg_env.support.intrinsics import copy_into
+from pg_env.support.jit import entry, kernel
+from pg_env.support.structs import Array
 
 
 @kernel
@@ -95,17 +97,26 @@ def city_bonus(s: State, r: Rules, city: int) -> int:
 
 @kernel
 def write_card(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, card: int, start: int) -> None:
-    out = row_at(Plant, p.numbers, start, 0)
-    if card > STEP_3:
+    copy_into(p.numbers[start:], lookups.plants[card])
+    if card <= STEP_3:
+        out, kind, burns = row_at(Plant, p.numbers, start, 0), r.fuel_of[card], r.burns[card]
+        out.run_cost = burns * p.price[kind] / 16
+        out.shortage = near(p.shortage[kind] + burns, 6) * (burns > 0)
+        out.profit = (r.payments[min(r.powers[card], 20)] - r.payments[0] - burns * p.price[kind]) / 40
+
+
+@entry
+def fill_plants(rules: Array, lookups: Array) -> None:
+    """Write the columns of each card that never change."""
+    r, plants, rows = rules[0], lookups[0].plants, lookups[0].fuel_row
+    for card in range(STEP_3 + 1):
+        out, powers = row_at(Plant, plants, 0, card), r.powers[card]
+        out.number, out.powers, out.powers_over_4 = r.number[card] / 30, powers / 4, max(powers - 4, 0) / 2
+        for fuel in range(r.fuel_count):
+            out.burns[rows[fuel]] = burns_fuel(r, card, fuel) * (1 + r.burns[card]) / 3
+    for card in range(TRANSFORMER, len(plants)):
+        out = row_at(Plant, plants, 0, card)
         out.promo, out.burns[card - TRANSFORMER & 3] = 1, -1
-        return
-    kind, burns, powers = r.fuel_of[card], r.burns[card], r.powers[card]
-    out.number, out.powers, out.powers_over_4 = r.number[card] / 30, powers / 4, max(powers - 4, 0) / 2
-    out.run_cost = burns * p.price[kind] / 16
-    for fuel in range(r.fuel_count):
-        out.burns[lookups.fuel_row[fuel]] = burns_fuel(r, card, fuel) * (1 + burns) / 3
-    out.shortage = near(p.shortage[kind] + burns, 6) * (burns > 0)
-    out.profit = (r.payments[min(powers, 20)] - r.payments[0] - burns * p.price[kind]) / 40
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Whether a choice ends the game, and whether it wins for certain. The trials never turn up a card."""
+"""Whether a choice wins for certain. The trials never turn up a card."""
 
 from pg_env.encoding.choices.prospects import Prospects
 from pg_env.engine.classic import plants
@@ -58,11 +58,6 @@ def _outpost_lacks(s: OutpostState, r: OutpostRules, wanted: int) -> bool:
 _limit = by_family(_classic_limit, _outpost_limit)
 _lacks_workers = by_family(_classic_lacks, _outpost_lacks)
 _best_output = by_family(plants.best_output, company.best_output)
-
-
-@kernel
-def ends_game(s: State, r: Rules, choice: int) -> bool:
-    return max(most_cities(s, r), s.cities[s.seat] + (kind_of(choice) == BUILD)) >= r.end_cities
 
 
 @kernel

@@ -7,7 +7,7 @@ from pg_env.encoding.action_table import board_of
 from pg_env.encoding.choices import classic, outpost
 from pg_env.encoding.choices import columns as at
 from pg_env.encoding.choices.columns import CHOICE_SIZE, CHOICES, City, Outcome
-from pg_env.encoding.choices.endings import ends_game, to_beat, wins
+from pg_env.encoding.choices.endings import to_beat, wins
 from pg_env.encoding.choices.listing import is_about_cities, list_choices
 from pg_env.encoding.choices.prospects import (
     LISTING,
@@ -24,7 +24,7 @@ from pg_env.encoding.choices.situation import write_price, write_purchase, write
 from pg_env.encoding.intrinsics import Tables, row_at
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE, argument_of, kind_of
-from pg_env.engine.network import connection_cost, house_price
+from pg_env.engine.network import connection_cost, house_price, most_cities
 from pg_env.engine.state import (
     BID,
     BUILD,
@@ -76,12 +76,13 @@ def _work_out(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: Listi
     list_choices(s, r, lookups, c)
     for first in range(0, r.city_count * is_about_cities(s), WORD):
         _note_houses(s, lookups, p, first)
-    powered, money = to_beat(s, r, p)
+    (powered, money), ends = to_beat(s, r, p), most_cities(s, r) >= r.end_cities
+    last_house = s.cities[seat] + 1 >= r.end_cities
     for i in range(c.count):
         choice, start = c.choices[i], at.SITUATION_SIZE + i * CHOICE_SIZE
         write_price(p, start, choice == PASS or s.decision == DROP, c.costs[i])
         outcome = row_at(Outcome, p.numbers, start + at.OUTCOME, 0)
-        outcome.real, outcome.ends_game = 1, ends_game(s, r, choice)
+        outcome.real, outcome.ends_game = 1, ends | (last_house & (kind_of(choice) == BUILD))
         outcome.wins = powered < NEVER and wins(s, r, choice, powered, money)
         if choice != PASS and s.decision != RUN:
             _write_details(s, r, lookups, p, c, i)

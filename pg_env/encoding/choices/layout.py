@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
+from pg_env.encoding.choices.classic import fill_plants
 from pg_env.encoding.choices.columns import BLOCKS, CHOICES, LAYOUT_SLICES, LIMIT, SIZE, UNUSED, Switches
 from pg_env.encoding.choices.kernels import (
     choice_of_action,
@@ -92,6 +93,8 @@ class ChoiceEncoder(Encoder):
         lookups.distance[:cities, :cities] = _distances(setup)
         lookups.fuel_row[: len(setup.fuel_names)] = _fuel_rows(setup)
         lookups.switches[:] = _switches(setup)
+        if not setup.is_outpost:
+            fill_plants(setup.rules, self.lookups[board:])
 
     def space(self) -> spaces.Box:
         """Return a new Gymnasium space for one observation."""

@@ -5,7 +5,15 @@ from typing import Annotated
 import numpy as np
 
 from pg_env.components.limits import MAX_CITIES, MAX_FUELS, MAX_PLAYERS
-from pg_env.encoding.choices.columns import CHOICE_SIZE, CHOICES, PRICE_SIZE, SITUATION_SIZE, SIZE, Switches
+from pg_env.encoding.choices.columns import (
+    CARD_SIZE,
+    CHOICE_SIZE,
+    CHOICES,
+    PRICE_SIZE,
+    SITUATION_SIZE,
+    SIZE,
+    Switches,
+)
 from pg_env.encoding.lookups import Lookups
 from pg_env.engine.classic.state import ECOLOGICAL
 from pg_env.engine.network import link_cost
@@ -13,6 +21,7 @@ from pg_env.engine.state import (
     BID,
     BUILDING,
     BUREAUCRACY,
+    CARD_IDS,
     FAR,
     HOUSES_AHEAD,
     RESOURCES,
@@ -21,6 +30,7 @@ from pg_env.engine.state import (
     State,
     has,
 )
+from pg_env.support.compiler import many
 from pg_env.support.jit import kernel
 from pg_env.support.structs import Array, Float32s, Int16s, Int32s, Int64, Int64s, Struct, dtype_of
 
@@ -42,6 +52,7 @@ class ChoiceLookups(Lookups):
     fuel_row: Annotated[Int16s, MAX_FUELS]
     rank: ByCity  # Ties between cities go by name, not by place in the board's list.
     city_of_rank: ByCity
+    plants: Annotated[Float32s, CARD_IDS, CARD_SIZE]  # These are the columns of a plant that never change.
     distance: Annotated[Int16s, MAX_CITIES, MAX_CITIES]
 
 
@@ -172,10 +183,10 @@ def _price_houses(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, seat
 
 @kernel
 def houses_for(p: Prospects, seat: int, money: int) -> int:
-    count = 0
-    for houses in range(1, HOUSES_AHEAD + 1):
-        count += p.house_costs[seat, houses] <= money
-    return count
+    count, costs = np.int32(0), p.house_costs[seat, 1:]
+    for i in range(many(HOUSES_AHEAD)):
+        count = np.int32(count + (costs[i] <= np.int32(money)))
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @kernel

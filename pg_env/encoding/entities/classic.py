@@ -32,6 +32,7 @@ from pg_env.engine.state import (
     BLOCKED,
     FAR,
     MARKED,
+    MARKET_SLOTS,
     NO_CARD,
     PLACE_TRUST,
     SUPPLY_CONTRACT,
@@ -110,7 +111,7 @@ def _write_players(
 @kernel
 def _write_market(s: State, r: Rules, table: Array, cards: ClassicCard) -> None:
     current = current_market_size(s)
-    for slot in range(len(table)):
+    for slot in range(min(len(table), MARKET_SLOTS)):
         row, card = row_at(ClassicSlot, table, 0, slot), s.market[slot]
         clear(row)
         row.card = card
