@@ -12,7 +12,7 @@ from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import deal, is_full, play_and_log
 from pg_env.engine.state import PASS, PLAYING, TRUNCATED, Rules, State
 from pg_env.support.jit import entry, inlined, kernel, unaliased
-from pg_env.support.resources import claim
+from pg_env.support.resources import claim, enter, leave
 from pg_env.support.structs import Array
 
 # A writer takes a state, its rules, its lookups, the observing seat and that game's part of each table.
@@ -20,7 +20,6 @@ Writer = Callable[[Any, Any, Any, int, Tables], None]
 
 # In place of an action, these deal the slot's next game, only observe, or judge a step that has been played.
 RESTART, LOOK, PLAYED = -1, -2, -3
-ENDED, ILLEGAL = 1, 2  # A step returns these bits if any game ended, or any action was illegal.
 
 
 class Kernels(NamedTuple):
@@ -28,7 +27,7 @@ class Kernels(NamedTuple):
 
     observe_game: Callable[..., None]
     observe_games: Callable[..., None]
-    step_games: Callable[..., int]
+    step_games: Callable[..., None]
 
 
 @kernel
@@ -128,15 +127,17 @@ def loops_for(
         truncated: Array,
         illegal: Array,
         shares: Array,
+        calls: Array,
         thread: int,
-    ) -> int:
+    ) -> None:
         """Step and observe in one pass, while each game is in the processor's cache."""
-        happened = i = stop = 0
+        enter(shares, calls, thread)
+        i = stop = 0
         while True:
             if i == stop:
                 i, stop = claim(shares, thread)
                 if i == stop:
-                    return happened
+                    break
             game, action, following, i = games[i], actions[i], games[min(i + 1, len(games) - 1)], i + 1
             prefetch(states[following], lookups[board_of(boards, following)])
             prefetch_tables(one_game(tables, following))
@@ -151,7 +152,7 @@ def loops_for(
                 move, legal = move_of(s, records[board], action, listed[game])
                 illegal[game] = not legal
                 if not legal:
-                    move, happened = NO_MOVE, happened | ILLEGAL
+                    move = NO_MOVE
                     forfeit(s)
             while move != NO_MOVE:
                 move = play_and_log(s, r, move, log, game)
@@ -161,12 +162,12 @@ def loops_for(
                 write_rewards(s, r, reward, gamma, potentials[game], rewards[game])
                 truncated[game] = s.ending == TRUNCATED
                 terminated[game] = s.ending != PLAYING and s.ending != TRUNCATED
-                happened |= ENDED * (s.ending != 0)
             if log.shape[1]:
                 played = states[following].decisions
                 prefetch_tables((log[following, played : played + 1],))
             seats[game] = seat = max(s.seat, 0)
             write(s, r, lookups[board], seat, one_game(tables, game), listed[game])
             write_mask(s, records[board], seat, listed[game], masks[game])
+        leave(shares, calls, thread)
 
     return Kernels(observe_game, observe_games, step_games)

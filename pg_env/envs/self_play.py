@@ -4,8 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import lru_cache, partial, reduce
-from operator import or_
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from pg_env.agents.opponents import LearnerSeating
 from pg_env.components.loader import Variant
 from pg_env.encoding.intrinsics import Tables
-from pg_env.encoding.kernels import ENDED, ILLEGAL, LOOK, PLAYED, RESTART
+from pg_env.encoding.kernels import LOOK, PLAYED, RESTART
 from pg_env.encoding.rewards import SHAPED
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import Setup
@@ -26,12 +25,13 @@ from pg_env.games.positions import Positions, positions_of, unlike
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_flag, check_int, check_seed
 from pg_env.support.guard import Guard
-from pg_env.support.resources import MAX_THREADS, in_background, run_on_threads, shares_of
+from pg_env.support.resources import MAX_THREADS, Team, in_background
 from pg_env.support.structs import Array
 
 GAMES_PER_CALL = 1 << 14
 _MOVES_PER_CHOICE = 256  # The log has room for so many, the routine decisions after it included.
 _FEW_GAMES = 64  # no more than these are stepped before a second thread would have started
+_TEAM = Team()
 
 
 class Batch(NamedTuple):
@@ -327,35 +327,34 @@ class SelfPlayEnv(OwnGames):
         count, self._refusal, self._ended = self.num_envs, CUT_SHORT, self._none_ended
         tables, masks = self._buffers or self._new_buffers()
         seats, rewards = np.empty(count, np.int64), np.zeros((count, self.players), np.float32)
-        happened = 0 if illegal is None else ILLEGAL * illegal.any()
         illegal = np.zeros(count, np.bool_) if illegal is None else illegal
         flags = terminated, truncated, _ = np.zeros(count, np.bool_), np.zeros(count, np.bool_), illegal
         outputs = (self._indexes, self._potentials, tables, masks, self._listed, seats, rewards, *flags)
-        happened, final = happened | self._step(self._games.all_rows, actions, outputs), self._no_finals
-        if happened & ENDED:
-            self._ended = self._games.take(ended := (terminated | truncated).nonzero()[0])
+        self._step(self._games.all_rows, actions, outputs)
+        final = self._no_finals
+        if len(ended := (terminated | truncated).nonzero()[0]):
+            self._ended = self._games.take(ended)
             final = self._last_views(self._ended)
             for row in range(len(ended) if self._folder else 0):
                 self._folder.add(self._ended.game(row))  # type: ignore[union-attr]
             self._step(ended, self._restart(ended), outputs)
-        if happened & ILLEGAL:
-            self._settings.warn_of_illegal_action()
+            if np.count_nonzero(illegal):
+                self._settings.warn_of_illegal_action()
         for row in range(count if self.render_mode == "human" else 0):
             show(game_of(self._games.game(row)), "human")
         self._refusal = None
         wrap = self._settings.encoder.wrap
         return Batch(wrap(tables), masks.view(np.bool_), seats, rewards, *flags, final and wrap(final))
 
-    def _step(self, rows: Array, actions: Array, outputs: tuple[Any, ...]) -> int:
-        """Call the kernel that steps and observes. Return its ENDED and ILLEGAL bits."""
-        if len(rows) > (most := GAMES_PER_CALL * self._threads):
-            parts = [slice(start, start + most) for start in range(0, len(rows), most)]
-            return reduce(or_, [self._step(rows[part], actions[part], outputs) for part in parts])
-        settings, games = self._settings, self._games
+    def _step(self, rows: Array, actions: Array, outputs: tuple[Any, ...]) -> None:
+        """Call the kernel that steps and observes."""
+        settings, games, most = self._settings, self._games, GAMES_PER_CALL * self._threads
+        while len(rows) > most:
+            self._step(rows[:most], actions[:most], outputs)
+            rows, actions = rows[most:], actions[most:]
         fixed = (games.states, games.setup_ids, games.log, settings.reward, settings.gamma, self._run_seed)
-        shares = shares_of(len(rows), threads := min(self._threads, 1 + len(rows) // _FEW_GAMES))
-        work = partial(settings.encoder.step_games, *fixed, rows, actions, *outputs, shares)
-        return work(0) if threads == 1 else reduce(or_, run_on_threads(work, threads))
+        work = partial(settings.encoder.step_games, *fixed, rows, actions, *outputs)
+        _TEAM.run(work, len(rows), min(self._threads, 1 + len(rows) // _FEW_GAMES))
 
     def _last_views(self, ended: RawBatch) -> Tables | None:
         """Return every seat's view of the games that ended."""

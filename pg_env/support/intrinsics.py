@@ -110,7 +110,7 @@ def _copy_of(typing_context: Any, struct: Any) -> Any:
 def _fetch_add(typing_context: Any, counters: Any, amount: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = context.make_array(counters)(context, builder, args[0]).data
-        return builder.atomic_rmw("add", first, args[1], "monotonic")
+        return builder.atomic_rmw("add", first, args[1], "seq_cst")
 
     return types.int64(counters, types.int64), generate
 
