@@ -18,9 +18,8 @@ from pg_env.support.structs import Array, as_bytes
 
 _SLOTS = 1 << 16  # They take 12 MB for the choices, and hold the playouts of some dozen decisions.
 _SLOTS_FOR_ONE_CALL = 1 << 13
-# No seat sees the first four, and the others follow from the fields that are left.
-_NOT_IN_A_KEY = ("streams", "seed", "pile", "decisions", "moves", "reach", "space_cost", "next_houses")
-_NOT_IN_A_KEY += ("next_houses_known",)
+_SECRET = ("streams", "seed", "pile", "decisions")  # No observation shows these.
+_DERIVED = ("moves", "reach", "space_cost", "next_houses", "next_houses_known")  # These follow from the rest.
 _ARRIVED = -1  # This stands in the place of a horizon.
 
 
@@ -41,7 +40,7 @@ class TranspositionTable:
     def __init__(self, games: RawBatch, public: bool) -> None:
         self.setups, dtype = games.setups, games.states.dtype
         counted = np.full(dtype.itemsize, 0xFF, np.uint8)
-        for name in _NOT_IN_A_KEY if public else ():
+        for name in _SECRET + _DERIVED if public else ():
             counted[dtype.fields[name][1] :][: dtype[name].itemsize] = 0
         words = counted.view(np.int64)
         self._key_words = np.stack([np.flatnonzero(words), words[words != 0]], axis=1)

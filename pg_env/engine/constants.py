@@ -192,16 +192,16 @@ def _fill_fuels(r: classic.Rules, board: Board, players: int) -> None:
     names = board.fuel_names
     r.fuel_count = len(names)
     r.uranium = names.index("uranium") if "uranium" in names else classic.NO_FUEL
-    r.storage_price[:] = FAR
+    r.prices[:, 0] = FAR
     for i, name in enumerate(names):
         fuel = board.fuels[name]
         r.tokens[i], r.start[i], r.slots[i] = fuel.tokens, fuel.start, len(fuel.prices)
         r.prices[i, 1 : len(fuel.prices) + 1] = fuel.prices[::-1]
-        r.price_sums[i] = r.prices[i].cumsum()
+        r.price_sums[i, 1:] = r.prices[i, 1:].cumsum()
         r.refill[:, i] = {int(count): row for count, row in fuel.refill.items()}[players]
         r.hybrid[i] = name in board.rule_set.hybrid_fuels
         if name == "coal" and board.rule_set.storage_coal_price:
-            r.storage_price[i] = board.rule_set.storage_coal_price
+            r.prices[i, 0] = board.rule_set.storage_coal_price
     for kind in range(classic.ECOLOGICAL):
         kinds = {kind, classic.ANY_FUEL, classic.HYBRID if kind < len(names) and r.hybrid[kind] else kind}
         r.counts_as[kind] = sum(so_many(counted, 1) for counted in kinds)

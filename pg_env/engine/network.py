@@ -91,6 +91,12 @@ def budget(s: State, seat: int) -> int:
 
 
 @kernel
+def affords(funds: int, price: int) -> bool:
+    """Compare in 32 bits, so that a vector holds more prices."""
+    return bool(np.int32(price) <= np.int32(funds))
+
+
+@kernel
 def allow_cities(s: State, kind: int, first: int, cities: int) -> None:
     """List a move for each bit of a word of cities."""
     while cities:
@@ -105,7 +111,7 @@ def list_houses(s: State, r: Rules) -> None:
         if first < r.city_count and funds >= r.cheapest_space:
             affordable = 0
             for i in range(WORD):
-                affordable |= (house_price(s, seat, first + i) <= funds) << i
+                affordable |= affords(funds, house_price(s, seat, first + i)) << i
             allow_cities(s, BUILD, first, affordable)
 
 

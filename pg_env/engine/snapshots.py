@@ -222,8 +222,7 @@ class _ClassicWriter(_Writer):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         r, self.fuels = setup.rules[0], setup.fuel_names
-        self.prices = r.prices.tolist()
-        self.storage_prices = [price if price < state.FAR else None for price in r.storage_price.tolist()]
+        self.prices = [[price if price < state.FAR else None for price in row] for row in r.prices.tolist()]
         self.read = reader(_Classic, classic.STATE)
 
     def family(self, raw: bytes, s: _Shared) -> tuple[dict[str, list[Any]], dict[str, Any]]:
@@ -251,8 +250,7 @@ class _ClassicWriter(_Writer):
             "fuel_market": tokens,
             "fuel_supply": [*own.supply[:fuels]],
             "fuel_prices": [
-                self.prices[i][count] if count else self.storage_prices[i] if own.supply[i] else None
-                for i, count in enumerate(tokens)
+                self.prices[i][count] if count or own.supply[i] else None for i, count in enumerate(tokens)
             ],
             "uranium_phased_out": own.phased_out != 0,
             "marked": self.cities_with(s.owners, state.MARKED),

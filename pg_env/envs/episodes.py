@@ -91,10 +91,12 @@ class Episodes:
         if not legal:
             settings.warn_of_illegal_action()
         self.refusal = CUT_SHORT
-        if legal:
-            raw.play_choice(move, settings.encoder.settles_routine)
-        else:
+        if not legal:
             raw.forfeit(raw.all_rows)
+        elif settings.encoder.settles_routine:
+            raw.play_choice(move, settle=True)
+        else:
+            raw.play_move(move)
         return not legal
 
     def rewards(self) -> list[float] | None:

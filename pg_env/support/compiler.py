@@ -61,7 +61,7 @@ class _Lower(Lower):
     """
 
     def lower_function_body(self) -> Any:
-        self._hints = {}
+        self._hints: dict[int, Any] = {}
         for loop in compute_cfg_from_blocks(self.blocks).loops().values():
             hints = [self.module.add_metadata(hint) for hint in self._hints_for(loop)]
             node = self.module.add_metadata([f"{self.function.name} {loop.header}", *hints])

@@ -31,10 +31,10 @@ BOT = dtype_of(CompiledAgent)
 @inlined
 def bot_move(s: State, r: Rules, bot: CompiledAgent) -> int:
     """Return NO_MOVE where Python must be asked."""
-    if bot.kind <= ON_CHOICES:
-        return routine_move(s, r) if bot.kind == ON_CHOICES else NO_MOVE
     if bot.kind == RANDOM:
         return random_move(s)
+    if bot.kind <= ON_CHOICES:
+        return routine_move(s, r) if bot.kind == ON_CHOICES else NO_MOVE
     return greedy_move(s, r) if bot.kind == GREEDY else heuristic_move(s, r, bot.weights)
 
 
@@ -58,15 +58,16 @@ def advance_rows(
     for i in range(len(rows)):
         row, move = rows[i], moves[i]
         s, r = states[row], rules[setup_ids[row]]
+        lineup, of_family = lineups[row], bots[:, int(r.is_outpost)]
         prefetch(states[rows[min(i + 1, len(rows) - 1)]])
         while not s.ending:
             if move == NO_MOVE:
-                move = bot_move(s, r, bots[lineups[row, s.seat], int(r.is_outpost)])
+                move = bot_move(s, r, of_family[lineup[s.seat]])
             if move == NO_MOVE or is_full(log, s):
                 done &= move == NO_MOVE
                 break
             move = play_and_log(s, r, move, log, row)
-        moves[i], movers[row] = move, CALLER if s.ending else lineups[row, s.seat]
+        moves[i], movers[row] = move, CALLER if s.ending else lineup[s.seat]
     return done
 
 

@@ -14,7 +14,7 @@ from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import move_cost
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE, argument_of, count_of, kind_of, pack, purchases, so_many
-from pg_env.engine.network import house_price, link_cost
+from pg_env.engine.network import affords, house_price, link_cost
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
@@ -170,7 +170,7 @@ def list_choices(s: State, r: Rules, lookups: ChoiceLookups, c: Listing) -> None
         least = np.int16(0 if connected else NEAR)
         for first in range(0, r.city_count, WORD):  # Those beyond the last have no space.
             for i in range(WORD):
-                c.open[first + i] = np.int32(house_price(s, seat, first + i)) < np.int32(FAR)
+                c.open[first + i] = affords(FAR - 1, house_price(s, seat, first + i))
                 c.reach[first + i] = min(max(s.reach[seat, first + i], least), np.int16(NEAR))
         if r.is_outpost and s.decision == BUILD:
             _list_cities(s, r, lookups, c, PLANT_SITE, _SITES)

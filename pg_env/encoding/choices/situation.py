@@ -155,7 +155,8 @@ def _write_deck(s: State, r: Rules, p: Prospects) -> None:
     for i in range(s.under_size):
         under += r.powers[s.under[i]]
     out.plug, out.socket, out.size, out.shuffled = back == PLUG, back == SOCKET, size / 20, s.shuffled
-    out.next_output, out.next_lower = output / max(count, 1) / 4, lower / max(count, 1)
+    cards = max(int(count), 1)
+    out.next_output, out.next_lower = output / cards / 4, lower / cards
     out.strong_unseen, out.output_under, out.promos = strong / 8, under / 30, unseen_promos(s, r) / 7
     out.size_up_to[0], out.size_up_to[1], out.size_up_to[2] = near(size, 2), near(size, 5), near(size, 10)
 

@@ -262,9 +262,9 @@ def _classic(setup: Setup) -> dict[str, dict[str, Any]]:
         fuel = setup.fuel_names.index(name)
         card[name] = np.isin(r.fuel_of[cards], [fuel, ANY_FUEL] + [HYBRID] * int(r.hybrid[fuel]))
         city[f"cheaper_{name}"] = r.cheaper_fuels[:cities] >> fuel & 1
-        prices[name] = r.prices[fuel, : r.slots.max() + 1]
+        prices[name] = 0, *r.prices[fuel, 1 : r.slots.max() + 1]
         fuels["tokens"][kind], fuels["slots"][kind] = r.tokens[fuel], r.slots[fuel]
-        fuels["storage_price"][kind] = r.storage_price[fuel] if r.storage_price[fuel] < FAR else 0
+        fuels["storage_price"][kind] = r.prices[fuel, 0] if r.prices[fuel, 0] < FAR else 0
         for step, tokens in enumerate(r.refill[:, fuel], 1):
             fuels[f"refill_{step}"][kind] = tokens
     game = {"boxed": r.boxed_of_any_back}

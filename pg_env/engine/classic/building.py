@@ -1,5 +1,7 @@
 """Phase 4: building houses, and the default starting cities."""
 
+import numpy as np
+
 from pg_env.engine.classic.market import replace_too_small
 from pg_env.engine.classic.state import KEEP_BUILDING, MARK_CITIES, Rules, State
 from pg_env.engine.moves import argument_of
@@ -58,7 +60,7 @@ def extend_network(s: State, r: Rules, seat: int, city: int) -> None:
         reach = s.reach[seat, word * WORD :]
         distances = r.distances[(s.zone * r.city_count + city) * r.distance_words + word]
         for i in range(WORD):
-            reach[i] = min(reach[i] + no_network, distances[i])
+            reach[i] = min(np.int16(reach[i] + no_network), distances[i])
 
 
 @kernel

@@ -62,9 +62,7 @@ def mix_fits(s: State, r: Rules, seat: int, card: int, mix: int) -> bool:
 def fuel_price(s: State, r: Rules, fuel: int, taken: int) -> int:
     """Return the price of a token once so many others have been taken, or FAR."""
     left = s.fuel_market[fuel] - taken
-    on_market, in_storage = r.prices[fuel, max(left, 0)], r.storage_price[fuel]
-    from_supply = in_storage if s.supply[fuel] > -left else FAR
-    return on_market if left > 0 else from_supply
+    return r.prices[fuel, max(left, 0)] if s.supply[fuel] + left > 0 else FAR
 
 
 @inlined

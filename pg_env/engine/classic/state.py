@@ -99,9 +99,9 @@ class Rules(shared.Rules):
     tokens: Annotated[Int16s, MAX_FUELS]
     start: Annotated[Int16s, MAX_FUELS]
     slots: Annotated[Int16s, MAX_FUELS]
-    storage_price: Annotated[Int16s, MAX_FUELS]  # A token from the supply costs this, or FAR.
     refill: Annotated[Int16s, 3, MAX_FUELS]
-    prices: Annotated[Int16s, MAX_FUELS, MAX_TOKENS + 1]  # The tokens on the market index the next price.
+    # The tokens on the market index the next price. At 0 is that of a token from the supply, or FAR.
+    prices: Annotated[Int16s, MAX_FUELS, MAX_TOKENS + 1]
     price_sums: Annotated[Int32s, MAX_FUELS, MAX_TOKENS + 1]  # All the tokens on the market cost this.
     # A token of a kind counts in these bytes: its own, HYBRID if hybrids burn it, and ANY_FUEL.
     counts_as: Annotated[Int64s, ECOLOGICAL + 1]

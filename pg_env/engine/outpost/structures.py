@@ -5,6 +5,7 @@ In a move, the Outpost card is the city after the board's last.
 
 from pg_env.components.limits import MAX_CITIES
 from pg_env.engine.network import (
+    affords,
     allow_cities,
     budget,
     connect,
@@ -66,7 +67,7 @@ def _list_sites(s: State, r: Rules) -> None:
         if first < r.city_count:
             affordable = shelters = 0
             for i in range(WORD):
-                affordable |= (site_price(s, r, seat, first + i) <= funds) << i
+                affordable |= affords(funds, site_price(s, r, seat, first + i)) << i
                 shelters |= (r.site[first + i] == SHELTER) << i
             allow_cities(s, PLANT_SITE, first, affordable & ~shelters)
             allow_cities(s, SHELTER_SITE, first, affordable & shelters)
