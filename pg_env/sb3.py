@@ -96,7 +96,7 @@ class PowerGridVecEnv(OwnGames, VecEnv):
 
     def reset(self) -> Any:
         """Start the next games, with any seed and options that were set since the last reset."""
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             given = [given_position(each) for each in self._options]
             game = given[0] if all(each is given[0] for each in given) else given
             seed = self._seeds[0] if self._seeds is self._shared_seeds else self._seeds
@@ -113,7 +113,7 @@ class PowerGridVecEnv(OwnGames, VecEnv):
 
     def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
         """Play the actions. A slot whose episode ends starts its next game in the same step."""
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
             self._returns += rewards
             self._lengths += 1

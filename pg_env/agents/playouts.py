@@ -7,7 +7,7 @@ import numpy as np
 
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.choices.listing import routine_move
-from pg_env.engine.chance import agent_draw, game_seed
+from pg_env.engine.chance import agent_draw, hashed
 from pg_env.engine.deck import top_back
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import is_full, play_and_log
@@ -87,9 +87,9 @@ class TranspositionTable:
 
 @kernel
 def _key(s: State, r: Rules, setup_id: int, words: Array, key_words: Array) -> int:
-    key = game_seed(setup_id, top_back(s, r))
+    key = hashed(setup_id << 8 | top_back(s, r), len(key_words))
     for i in range(len(key_words)):
-        key ^= game_seed(words[key_words[i, 0]] & key_words[i, 1], i)
+        key ^= hashed(words[key_words[i, 0]] & key_words[i, 1], i)
     return key
 
 
@@ -126,7 +126,7 @@ def _play_on(
                 moves[i] = routine_move(s, r)
             if moves[i] == NO_MOVE:
                 key = _key(s, r, setup_ids[row], words[row], key_words)
-                slot = key & len(keys) - 1
+                slot = key & (len(keys) - 1)
                 if keys[slot] != key and askers[slot] == NOBODY:
                     keys[slot], askers[slot] = key, row
                 if askers[slot] != NOBODY:

@@ -19,8 +19,9 @@ from pg_env.games.kernels import seed_agents
 from pg_env.games.outcomes import Outcomes
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed
-from pg_env.support.resources import MAX_THREADS, check_memory, run_in_slices
+from pg_env.support.memory import check_memory
 from pg_env.support.structs import Array
+from pg_env.support.threads import MAX_THREADS, run_in_slices
 
 CHUNK = 256  # games whose states stay in the processor's cache, and that end within 100 ms
 

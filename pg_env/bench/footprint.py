@@ -8,7 +8,7 @@ import tracemalloc
 from time import perf_counter
 
 from pg_env.envs.self_play import SelfPlayEnv
-from pg_env.support import buffers
+from pg_env.support import memory
 
 _FIRST_GAME = "import sys, pg_env; pg_env.simulate(sys.argv[1], ['random'] * int(sys.argv[2]), 1)"
 
@@ -22,7 +22,7 @@ def batch_bytes_per_game(variant: str, players: int, games: int) -> float:
         env.step(batch.action_mask.argmax(axis=1))
 
     use(1)
-    buffers.release()
+    memory.release()
     tracemalloc.start()
     try:
         use(games)

@@ -19,7 +19,7 @@ from pg_env.encoding.encoders import encoder_of, layout_of
 from pg_env.engine.setup import make_setup
 from pg_env.games.game import Game
 from pg_env.support.extras import require
-from pg_env.support.resources import core_count
+from pg_env.support.threads import core_count
 
 _floats = partial(workloads.self_play, alone=True)
 _entities = partial(workloads.self_play, alone=True, observation="entities")

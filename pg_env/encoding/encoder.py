@@ -17,7 +17,7 @@ from pg_env.encoding.lookups import Lookups, fill_lookups
 from pg_env.engine.moves import NO_MOVE, argument_of, count_of, first_move, kind_of, tokens_of
 from pg_env.engine.setup import Setup, rules_of
 from pg_env.engine.state import BID, BUY, NOBODY
-from pg_env.support.buffers import SMALLEST, recycled
+from pg_env.support.memory import SMALLEST, recycled
 from pg_env.support.structs import Array, dtype_of
 
 Observation = Any  # It is an array, or a dict of arrays.

@@ -12,8 +12,8 @@ from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import deal, is_full, play_and_log
 from pg_env.engine.state import PASS, PLAYING, TRUNCATED, Rules, State
 from pg_env.support.jit import entry, inlined, kernel, unaliased
-from pg_env.support.resources import claim, enter, leave
 from pg_env.support.structs import Array
+from pg_env.support.threads import claim, enter, leave
 
 # A writer takes a state, its rules, its lookups, the observing seat and that game's part of each table.
 Writer = Callable[[Any, Any, Any, int, Tables], None]

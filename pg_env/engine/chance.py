@@ -25,6 +25,12 @@ def game_seed(run_seed: int, index: int) -> int:
 
 
 @kernel
+def hashed(value: int, place: int) -> int:
+    """Return 64 bits that depend on all of a value, and on its place among others."""
+    return np.int64(_mix(np.uint64(value) + np.uint64(place + 1) * _GOLDEN))  # type: ignore[return-value]
+
+
+@kernel
 def seed_streams(s: State, seed: int) -> None:
     s.seed = seed
     for stream in range(len(s.streams)):

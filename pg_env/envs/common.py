@@ -16,7 +16,7 @@ from pg_env.engine.setup import Setup, make_setup
 from pg_env.games.batch import bytes_per_game
 from pg_env.games.game import Game
 from pg_env.support.checks import check_choice, check_flag, check_int
-from pg_env.support.resources import check_memory
+from pg_env.support.memory import check_memory
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 METADATA = {"name": f"power_grid_v{VERSION}", "render_modes": list(RENDER_MODES), "render_fps": 4}

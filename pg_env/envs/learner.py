@@ -13,8 +13,8 @@ from pg_env.envs.common import EnvSettings, is_list
 from pg_env.games.batch import RawBatch, RawGame
 from pg_env.support.checks import check_int, check_seed
 from pg_env.support.jit import entry
-from pg_env.support.resources import MAX_THREADS
 from pg_env.support.structs import Array
+from pg_env.support.threads import MAX_THREADS
 
 NO_ROWS = np.empty(0, np.int64)
 

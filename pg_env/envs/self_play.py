@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -25,13 +24,12 @@ from pg_env.games.positions import Positions, positions_of, unlike
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_flag, check_int, check_seed
 from pg_env.support.guard import Guard
-from pg_env.support.resources import MAX_THREADS, Team, in_background
 from pg_env.support.structs import Array
+from pg_env.support.threads import MAX_THREADS, Helper, Job, run_in_shares
 
 GAMES_PER_CALL = 1 << 14
 _MOVES_PER_CHOICE = 256  # The log has room for so many, the routine decisions after it included.
 _FEW_GAMES = 64  # no more than these are stepped before a second thread would have started
-_TEAM = Team()
 
 
 class Batch(NamedTuple):
@@ -112,7 +110,8 @@ class SelfPlayEnv(OwnGames):
         self._none_ended = self._ended = self._games.take(self._games.all_rows[:0])
         self._no_finals = self._last_views(self._none_ended)
         self._listed = np.empty((count, settings.encoder.listed_width), np.int64)
-        self._pending: Future[Batch] | None = None
+        self._helper = Helper()
+        self._pending: Job | None = None
         self._room = 0  # the steps that the log is known to have room for
         self._run_seed, self._indexes = 0, np.arange(count)
         self._potentials = np.zeros((count, self.players))
@@ -126,7 +125,7 @@ class SelfPlayEnv(OwnGames):
         """
         games = self._games
         self.close()
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             given, positions = batch_starts(options, games, games.all_rows, self._folder is not None)
             if len(given) and self._draws_boards:
                 raise ValueError(
@@ -145,19 +144,25 @@ class SelfPlayEnv(OwnGames):
 
     def step(self, actions: Any) -> Batch:
         """Play one action in each game, for its seat to move."""
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             return self._play(*self._checked(actions))
 
     def step_async(self, actions: Any) -> None:
         """Begin a step on another thread, and return at once. `step_wait` returns what `step` would."""
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             checked = self._checked(actions)
 
             def play() -> Batch:
                 with self._guard.reading:
                     return self._play(*checked)
 
-            self._pending, self._process = in_background(play), os.getpid()
+            job = Job(play)
+            try:
+                self._pending = job
+                self._helper.give(job)
+            except BaseException:  # Otherwise `step_wait` could wait for a step that never begins.
+                self._pending = None if job.cancel() else job
+                raise
 
     def step_wait(self) -> Batch:
         """Wait for the step that `step_async` began. After Ctrl-C it can be called again."""
@@ -177,10 +182,10 @@ class SelfPlayEnv(OwnGames):
         return vars(self)
 
     def _wait(self) -> None:
-        if self._pending and not self._pending.done():
-            if self._process != os.getpid():
+        if self._pending and not self._pending.is_finished:
+            if self._pending.process != os.getpid():
                 raise ValueError("this process was forked in the middle of a step: fork after step_wait()")
-            self._pending.exception()
+            self._pending.wait()
 
     def _reading(self) -> Any:
         """Return the lock for a look at the games, once a step that is under way has ended."""
@@ -243,7 +248,7 @@ class SelfPlayEnv(OwnGames):
     def set_opponents(self, opponents: Any) -> None:
         """Change the opponents, also in the games in progress. The waiting decisions stay the caller's."""
         self._check_idle()
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             self._seating = self._seat(opponents)
             self._seating.draw(self._games.all_rows)
 
@@ -264,7 +269,7 @@ class SelfPlayEnv(OwnGames):
         Returns the decisions that were then waiting.
         """
         self._check_idle()
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             self._check_state(state)
             self._refusal = CUT_SHORT
             self._games.assign(state.games)
@@ -354,7 +359,7 @@ class SelfPlayEnv(OwnGames):
             rows, actions = rows[most:], actions[most:]
         fixed = (games.states, games.setup_ids, games.log, settings.reward, settings.gamma, self._run_seed)
         work = partial(settings.encoder.step_games, *fixed, rows, actions, *outputs)
-        _TEAM.run(work, len(rows), min(self._threads, 1 + len(rows) // _FEW_GAMES))
+        run_in_shares(work, len(rows), min(self._threads, 1 + len(rows) // _FEW_GAMES))
 
     def _last_views(self, ended: RawBatch) -> Tables | None:
         """Return every seat's view of the games that ended."""

@@ -97,7 +97,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
                 environment would play, and None there leaves a slot on its run.
             options: "game" is a position for every slot, or a Positions or a list with one for each.
         """
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             rows, seeds = self._rows_to_reset(options), self._check_seeds(seed)
             given, positions = batch_starts(options, self.learners.games, rows, self._folder is not None)
             started, self._refusal = self._refusal != NOT_STARTED, CUT_SHORT
@@ -112,7 +112,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
     def step(self, actions: Array) -> tuple[Any, Array, Array, Array, Info]:
         """Play each learner's action, and then the opponents' moves up to its next turn."""
         learners = self.learners
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             if self._refusal:
                 raise ValueError(self._refusal)
             if len(stale := self._waiting) and self.autoreset_mode == AutoresetMode.DISABLED:
@@ -147,7 +147,7 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
 
     def set_opponents(self, opponents: Any) -> None:
         """Change the opponents, also in the games in progress."""
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             self.learners.seating.set_opponents(opponents)
 
     def game(self, index: int) -> Game:

@@ -18,10 +18,10 @@ from pg_env.engine.setup import Setup, is_mixed, rules_of
 from pg_env.engine.state import FORFEITED, NOBODY, PASS, TRUNCATED
 from pg_env.games import kernels
 from pg_env.games.outcomes import Outcomes
-from pg_env.support.buffers import recycled
 from pg_env.support.checks import check_int
-from pg_env.support.resources import run_in_slices
+from pg_env.support.memory import recycled
 from pg_env.support.structs import Array, as_bytes
+from pg_env.support.threads import run_in_slices
 
 LOG_WIDTH = 1024  # decisions, which few games exceed
 GAMES_PER_CALL = 4096

@@ -15,8 +15,9 @@ from pg_env.games.game import Game, game_of
 from pg_env.games.outcomes import Outcomes
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed
 from pg_env.support.guard import Guard
-from pg_env.support.resources import MAX_THREADS, check_memory
+from pg_env.support.memory import check_memory
 from pg_env.support.structs import Array
+from pg_env.support.threads import MAX_THREADS
 
 if TYPE_CHECKING:
     from pg_env.agents.simulation import Games
@@ -149,7 +150,7 @@ class Positions:
 
         With "choices" it plays a whole choice and the routine decisions after it, as an environment does.
         """
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             raw, encoder = self.raw, encoder_of(self.raw.setups, observation)
             moves, _ = encoder.resolve(raw.states, raw.all_rows, actions, True, raw.setup_ids)
             raw.play(raw.all_rows, moves, self._threads, encoder.settles_routine)
@@ -162,7 +163,7 @@ class Positions:
         """Let agents play their seats, in place, until each game ends or a seat that has None must decide."""
         from pg_env.agents.simulation import play_seats
 
-        with self._guard:
+        with self._guard.changing, self._guard.reading:
             advanced = self.raw.take(self.raw.all_rows)  # an agent may raise half-way
             play_seats(advanced, agents, self._threads)
             self.raw = advanced

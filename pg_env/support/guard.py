@@ -10,26 +10,23 @@ IN_USE = (
 
 
 class Guard:
-    """`with guard:` surrounds a change to some games, and `with guard.reading:` a look at them.
+    """A look at some games holds `reading`, and a change to them holds `changing` and then `reading`.
 
     Kernels let go of the interpreter's lock and check nothing, so a move that was found legal must not
     meet a game that another thread has changed since. A second change is refused, and a look waits.
+    Both are plain locks, since Ctrl-C can cut short an `__exit__` that is written in Python.
     """
 
     __slots__ = ("_changing", "reading")
 
     def __init__(self) -> None:
-        self.reading, self._changing = threading.RLock(), False
+        self.reading, self._changing = threading.RLock(), threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Guard, ()
 
-    def __enter__(self) -> None:
-        if self._changing:
+    @property
+    def changing(self) -> Any:
+        if self._changing.locked():
             raise RuntimeError(IN_USE)
-        self.reading.acquire()
-        self._changing = True
-
-    def __exit__(self, *error: object) -> None:
-        self._changing = False
-        self.reading.release()
+        return self._changing

@@ -28,8 +28,8 @@ from pg_env.support.cache import one_compiling_notice
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed, is_number
 from pg_env.support.extras import require
 from pg_env.support.files import validate
-from pg_env.support.resources import MAX_THREADS, core_count
 from pg_env.support.structs import Array
+from pg_env.support.threads import MAX_THREADS, core_count
 from pg_env.tournament.entrants import Entrant, enter, free_name
 from pg_env.tournament.folder import open_folder, read_settings
 from pg_env.tournament.referee import Advance, Plan, Referee

@@ -18,7 +18,7 @@ from pg_env.envs.common import EnvSettings
 from pg_env.games.batch import RawBatch
 from pg_env.support.checks import check_int, check_seed
 from pg_env.support.files import replacing
-from pg_env.support.resources import check_memory
+from pg_env.support.memory import check_memory
 from pg_env.support.structs import Array
 
 FLOATS_FORMAT = 1

@@ -19,7 +19,7 @@ from pg_env.encoding.encoder import map_arrays
 from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.setup import Setup
 from pg_env.support.checks import errors_prefixed
-from pg_env.support.resources import check_memory
+from pg_env.support.memory import check_memory
 from pg_env.training.checkpoints import Checkpoint, RunFolder
 from pg_env.training.distributed import Processes
 from pg_env.training.rollouts import as_tensors

@@ -19,7 +19,7 @@ from pg_env.agents.specs import make_agent
 from pg_env.engine.setup import Setup
 from pg_env.support.checks import check_flag, check_int, is_number
 from pg_env.support.extras import require
-from pg_env.support.resources import MAX_THREADS
+from pg_env.support.threads import MAX_THREADS
 from pg_env.training.games import default_folder, describe, digest_of, earlier_digest_of, setups_of
 from pg_env.training.opponents import League, add_scripted, digest_of_agents, load_opponents
 from pg_env.training.reports import ProgressBar

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pg_env.support.buffers import recycled
+from pg_env.support.memory import recycled
 
 SHAPE = (300, 1000)
 

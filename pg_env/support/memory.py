@@ -1,12 +1,15 @@
-"""New arrays in memory that others have let go of. A fresh page costs more than the work on it."""
+"""Memory for large arrays: whether there is enough, and using it again, since a fresh page is slow."""
 
 import math
 from collections import defaultdict, deque
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 from weakref import ref
 
 import numpy as np
+import psutil
 
 from pg_env.support.structs import Array
 
@@ -46,3 +49,20 @@ def _unused(kept: deque[tuple[memoryview, "ref[Array]"]], size: int) -> memoryvi
             return memory
         kept.appendleft(piece)
     return None
+
+
+def check_memory(what: str, needed: int) -> None:
+    limit = _memory_limit()
+    if needed > limit:
+        raise ValueError(
+            f"{what} would take {needed / 1e9:,.1f} GB, and this machine has {limit / 1e9:,.1f} GB"
+        )
+
+
+@cache
+def _memory_limit() -> int:
+    limits = [psutil.virtual_memory().total]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    return min(limits)
