@@ -26,7 +26,7 @@ _SMALLEST_SHARE = 12  # A slice has at least this part of a thread's items.
 _NEXT, _STOP, _CALL, _POLLS, _WORKING, _DONE = range(6)  # These index a row of `shares`, the last four row 0.
 _APART = 16  # So many int64 keep two threads' rows out of one line of the cache.
 _CLAIMED = 16  # items at a time
-_SHORT_PAUSE, _MOST_POLLS = 0.001, 400_000  # So many polls take about as many seconds.
+_SHORT_PAUSE, _MOST_POLLS = 0.001, 150_000  # The polls last a little longer than these seconds.
 
 
 def core_count() -> int:

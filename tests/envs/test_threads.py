@@ -32,7 +32,7 @@ def always_awake(monkeypatch):
 
 
 @pytest.mark.parametrize("threads", [2, 5])
-@pytest.mark.parametrize("polls", [1, 400_000])
+@pytest.mark.parametrize("polls", [1, 150_000])
 def test_results_do_not_depend_on_how_long_helpers_wait(threads, polls, monkeypatch, always_awake):
     monkeypatch.setattr(support, "_MOST_POLLS", polls)
     assert stepped(threads, 60) == stepped(1, 60)
