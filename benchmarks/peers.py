@@ -21,6 +21,7 @@ from time import perf_counter
 
 import numpy as np
 import pyspiel
+from llvmlite.binding import get_host_cpu_features
 from open_spiel.python.observation import make_observation
 from pettingzoo.classic import connect_four_v3
 from rich.console import Console
@@ -137,11 +138,12 @@ def batch_peers() -> Iterator[Timing]:
 
 
 def champion_timings(checkout: Path, label: str) -> Iterator[Timing]:
-    """Time the champion of a checkout, in a process that imports it from there."""
+    """Time the champion of a checkout, in a process that imports it from there and has one core."""
     command, paths = [sys.executable, Path(__file__).with_name("champion.py")], {"PYTHONPATH": str(checkout)}
-    worker = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | paths
-    )
+    with on_one_core():  # NumPy's products would otherwise take every core.
+        worker = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | paths
+        )
 
     def work(request: str) -> tuple[int, float]:
         print(request, file=worker.stdin, flush=True)
@@ -150,6 +152,10 @@ def champion_timings(checkout: Path, label: str) -> Iterator[Timing]:
 
     yield timing(f"{label}_games", "germany", 4, "games/s", partial(work, "games"))
     yield timing(f"{label}_search", "germany", 4, "decisions/s", partial(work, "search"))
+
+
+def has_vnni() -> bool:
+    return any(on for name, on in get_host_cpu_features().items() if "vnni" in name)
 
 
 def targets(run: Benchmark, variants: list[str]) -> list[tuple[str, float, float]]:
@@ -182,10 +188,9 @@ def targets(run: Benchmark, variants: list[str]) -> list[tuple[str, float, float
     for peer in (result for result in run.results if result.name in ("pgx", "envpool")):
         rows.append((f"entities / {peer.name} {peer.variant}", entities / peer.median, 1))
     if any(result.name == "release_games" for result in run.results):
-        for name in ("games", "search"):  # On a processor with VNNI the target is 3.
-            rows.append(
-                (f"champion's {name} / the release's", rate(f"champion_{name}") / rate(f"release_{name}"), 2)
-            )
+        for name in ("games", "search"):
+            gain = rate(f"champion_{name}") / rate(f"release_{name}")
+            rows.append((f"champion's {name} / the release's", gain, 3 if has_vnni() else 2))
     for name in ("simulate", "self_play", "entities", "choices"):
         one, two = (rate(f"{name}_by_threads", size=threads) for threads in (1, 2))
         rows.append((f"{name}, two threads / one", two / one, 1.7))

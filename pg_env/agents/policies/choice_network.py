@@ -145,10 +145,10 @@ class FrozenChoiceNetwork(Network):
             output = g.Relu(product)
             hidden = hidden + output if is_residual(i, weight) else output
         heads = g.Gemm(hidden, *last)
-        choices = g.Reshape(observations.columns(SITUATION_SIZE, SIZE), [0, CHOICES, CHOICE_SIZE])
-        scorer = g.Relu(
-            choices @ self.weights[family]["options"] + g.Unsqueeze(heads.columns(0, SCORING), [1])
-        )
+        choices = g.Reshape(observations.columns(SITUATION_SIZE, SIZE), [-1, CHOICE_SIZE])
+        biases = g.Reshape(g.Tile(heads.columns(0, SCORING), [1, CHOICES]), [-1, SCORING])
+        scorer = g.Relu(g.Gemm(choices, self.weights[family]["options"], biases))
+        scorer = g.Reshape(scorer, [-1, CHOICES, SCORING])
         logits = g.Flatten(scorer @ g.Unsqueeze(heads.columns(SCORING, 2 * SCORING), [2]))
         return logits, heads.columns(sum(HEADS) - MAX_PLAYERS, sum(HEADS))
 
