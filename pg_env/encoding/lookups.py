@@ -53,8 +53,8 @@ def _busy_lines(setup: Setup) -> list[int]:
 @inlined
 def prefetch(s: State, lookups: Lookups) -> None:
     """Start loading the busy parts of a state into the processor's cache."""
-    for i in range(lookups.line_count):
-        prefetch_line(s, lookups.lines[i])
+    for line in lookups.lines[: lookups.line_count]:
+        prefetch_line(s, line)
 
 
 @kernel
