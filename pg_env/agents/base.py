@@ -31,7 +31,7 @@ class Agent:
     reads_history = False
     settles_routine = False  # It reads the choices, and so leaves the routine decisions to their rules.
     plays_whole_choices = False  # Its `moves` may be several purchases.
-    _rest: Mapping[tuple[Setup, bytes], int] = {}  # By position, the moves that are left of its last choice.
+    _rest: Mapping[tuple[Setup, bytes], int] = {}  # By position, its last choice's next move, or NO_MOVE.
 
     def choose(self, game: Game) -> str:
         """Return a legal move for the seat to move."""

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from pg_env.encoding.lookups import Lookups, fill_lookups
 from pg_env.engine.moves import NO_MOVE, argument_of, count_of, first_move, kind_of, tokens_of
 from pg_env.engine.setup import Setup, rules_of
 from pg_env.engine.state import BID, BUY, NOBODY
-from pg_env.support.memory import SMALLEST, recycled
+from pg_env.support.memory import recycled
 from pg_env.support.structs import Array, dtype_of
 
 Observation = Any  # It is an array, or a dict of arrays.
@@ -138,7 +138,7 @@ class Encoder:
         """Return the tables as users see them: one alone as an array, and several as a dict."""
         return tables[0] if len(tables) == 1 else dict(zip(self.forms, tables))  # noqa: B905
 
-    @cached_property
+    @property
     def bytes_per_game(self) -> int:
         """The size of an observation and its mask."""
         sizes = (math.prod(shape) * np.dtype(scalar).itemsize for shape, scalar in self.forms.values())
@@ -146,8 +146,7 @@ class Encoder:
 
     def empty(self, count: int) -> Tables:
         """Return new tables for this many games."""
-        new: Any = np.empty if count * self.bytes_per_game < SMALLEST else recycled
-        return tuple([new((count, *shape), scalar) for shape, scalar in self._one_games_forms])
+        return tuple([recycled((count, *shape), scalar) for shape, scalar in self._one_games_forms])
 
     def new_masks(self, count: int) -> Array:
         """Return new int8 masks for this many games."""

@@ -86,7 +86,7 @@ def _viewed_as(typing_context: Any, struct: Any, dtype: Any) -> Any:
 def _zeros(typing_context: Any, dtype: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         room = on_stack(context, builder, dtype.dtype)
-        # The C library's memset would take three times as long over a few kilobytes.
+        # The C library's memset is slower over a few kilobytes.
         given = builder.bitcast(room, cgutils.voidptr_t), cgutils.int8_t(0), cgutils.intp_t(dtype.dtype.size)
         prototype = ir.FunctionType(ir.VoidType(), [*(value.type for value in given), cgutils.bool_t])
         memset = cgutils.get_or_insert_function(builder.module, prototype, "llvm.memset.inline.p0.i64")

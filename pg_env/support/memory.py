@@ -13,7 +13,7 @@ import psutil
 
 from pg_env.support.structs import Array
 
-SMALLEST, _LARGEST = 1 << 16, 1 << 26  # in bytes
+_SMALLEST, _LARGEST = 1 << 16, 1 << 26  # in bytes
 _KEPT = 6  # of each power of two
 
 # Each piece of memory has a weak reference to the array that it was last given to.
@@ -29,7 +29,7 @@ def recycled(shape: tuple[int, ...], dtype: Any) -> Array:
     """Return an array with no values yet. Its memory is used again once it and all its views are gone."""
     count = math.prod(shape)
     size = count * np.dtype(dtype).itemsize
-    if not SMALLEST <= size <= _LARGEST:
+    if not _SMALLEST <= size <= _LARGEST:
         return np.empty(shape, dtype)
     kept = _kept[size.bit_length()]
     memory = _unused(kept, size) or np.empty(size, np.uint8).data
