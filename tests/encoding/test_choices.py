@@ -292,3 +292,15 @@ def test_demonstrations_of_a_bot_keep_its_strength_and_replay(variant):
         assert np.array_equal(shown.observations[row], game.observe(None, "choices"))
         game.step(shown.actions[row], "choices")
     assert max(game.result()["powered"]) >= 14
+
+
+def test_the_deck_counts_the_last_card_of_the_largest_deck():
+    plants = [{"number": n, "fuel": "coal", "burns": 1, "powers": 5} for n in range(3, 66)]
+    game = pg_env.Game("germany_2004", 4, seed=0, promos=["flux"], overrides={"plants": plants})
+    deck = LAYOUT.split(game.observe(observation="choices"))["deck"]
+    assert deck[LAYOUT.columns["deck"].index("strong_unseen")] == 4.0  # the limit
+    state = game.raw.states[0]
+    assert state.unseen[64] == 1
+    state.unseen[:64] = 0
+    deck = LAYOUT.split(game.observe(observation="choices"))["deck"]
+    assert deck[LAYOUT.columns["deck"].index("strong_unseen")] == 1 / 8

@@ -145,7 +145,7 @@ def _write_deck(s: State, r: Rules, p: Prospects) -> None:
     out, back, size = row_at(Deck, p.numbers, at.DECK, 0), top_back(s, r), deck_size(s)
     first_future = s.market[min(current_market_size(s), MARKET_SLOTS - 1)]
     count = output = lower = strong = np.int16(0)  # The casts let a vector hold more cards.
-    for card in range(WORD):
+    for card in range(1, WORD + 1):
         unseen, powers = s.unseen[card], r.powers[card]
         copies = unseen * (r.back[card] == np.int8(back))
         count, output = np.int16(count + copies), np.int16(output + copies * powers)
