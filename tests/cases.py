@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pg_env import VARIANTS, Game
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import setup_from_source
-from pg_env.games.batch import RawGame
 from pg_env.games.game import game_of
+from pg_env.games.raw_game import RawGame
 
 
 class Case(NamedTuple):

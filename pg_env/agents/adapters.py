@@ -15,8 +15,9 @@ from pg_env.engine.loose_moves import meant_move
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.notation import VERBS, parse_move
 from pg_env.engine.setup import Setup
-from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch
 from pg_env.games.game import game_of
+from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import check_choice, errors_prefixed
 from pg_env.support.structs import Array
 

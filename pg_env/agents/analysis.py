@@ -12,9 +12,10 @@ from pg_env.agents.specs import make_predictor
 from pg_env.engine.moves import NO_MOVE, argument_of, first_move, kind_of, purchases, so_many
 from pg_env.engine.notation import listed_moves, parse_move
 from pg_env.engine.state import BID, BUY, HIRE
-from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game
 from pg_env.games.positions import positions_of
+from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import check_int, check_list, check_seed
 from pg_env.support.structs import Array
 

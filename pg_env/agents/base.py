@@ -14,8 +14,9 @@ from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.moves import NO_MOVE, first_move, kind_of
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BUY, HIRE
-from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game
+from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
 
 

@@ -13,10 +13,11 @@ from pg_env.agents.seating import CALLER, Seating
 from pg_env.agents.specs import make_agents
 from pg_env.components.loader import Variant
 from pg_env.engine.setup import Setup, make_setup
-from pg_env.games.batch import RawBatch, RawGame, bytes_per_game
+from pg_env.games.batch import RawBatch, bytes_per_game
 from pg_env.games.game import Game, game_of
 from pg_env.games.kernels import seed_agents
 from pg_env.games.outcomes import Outcomes
+from pg_env.games.raw_game import RawGame
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed
 from pg_env.support.memory import check_memory

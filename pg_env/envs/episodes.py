@@ -11,8 +11,8 @@ from pg_env.engine.setup import setup_from_source
 from pg_env.engine.state import NOBODY, TRUNCATED
 from pg_env.envs.common import CUT_SHORT, NO_GAME, EnvSettings
 from pg_env.envs.starts import check_start, given_position
-from pg_env.games.batch import RawGame
 from pg_env.games.game import Game, game_of
+from pg_env.games.raw_game import RawGame
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_seed
 from pg_env.support.guard import IN_USE

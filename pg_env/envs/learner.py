@@ -10,7 +10,8 @@ from pg_env.agents.opponents import LearnerSeating
 from pg_env.encoding.rewards import SHAPED, ahead_and_level
 from pg_env.engine.moves import NO_MOVE
 from pg_env.envs.common import EnvSettings, is_list
-from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch
+from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import check_int, check_seed
 from pg_env.support.jit import entry
 from pg_env.support.structs import Array

@@ -8,9 +8,10 @@ import numpy as np
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import NOBODY
 from pg_env.envs.common import is_list
-from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game
 from pg_env.games.positions import Positions, unlike
+from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
 
 NO_HISTORY = "has no history, which record_dir needs: take it from a batch made with keep_moves=True"

@@ -16,8 +16,8 @@ from pg_env.engine.play import play_move
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import NOBODY, SELL
 from pg_env.engine.stepwise import NEXT_TASK, STOP, advance
-from pg_env.games.batch import RawGame
 from pg_env.games.outcomes import tie_break
+from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
 
 Event = dict[str, Any]

@@ -19,8 +19,8 @@ from pg_env.engine.play import determinize_game, seed_of_game
 from pg_env.engine.restoring import players_in, start_of
 from pg_env.engine.setup import make_setup
 from pg_env.engine.state import BID, NOBODY
-from pg_env.games.batch import RawGame, seed_of_copy
 from pg_env.games.events import events_of
+from pg_env.games.raw_game import RawGame, seed_of_copy
 from pg_env.games.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed, errors_prefixed
 from pg_env.support.guard import IN_USE

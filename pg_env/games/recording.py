@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from pg_env.games.batch import RawGame
 from pg_env.games.game import game_of
+from pg_env.games.raw_game import RawGame
 
 
 class RecordFolder:

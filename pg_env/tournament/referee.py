@@ -22,8 +22,9 @@ from pg_env.agents.seating import Seating
 from pg_env.agents.specs import make_agent
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import Setup
-from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch
 from pg_env.games.game import game_of
+from pg_env.games.raw_game import RawGame
 from pg_env.support.processes import Child
 from pg_env.support.structs import Array
 from pg_env.tournament.entrants import Entrant, Source

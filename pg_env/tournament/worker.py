@@ -30,8 +30,9 @@ from pg_env.agents.programs import Program, ProgramError
 from pg_env.agents.search import PolicySearch
 from pg_env.agents.specs import adapt, make_agent
 from pg_env.engine.setup import Setup
-from pg_env.games.batch import RawBatch, RawGame
+from pg_env.games.batch import RawBatch
 from pg_env.games.game import game_of
+from pg_env.games.raw_game import RawGame
 from pg_env.support.processes import kill_descendants
 from pg_env.tournament.entrants import Entrant
 

@@ -7,8 +7,8 @@ import pytest
 from cases import CASES, play_randomly, positions
 
 import pg_env
-from pg_env.games.batch import RawGame
 from pg_env.games.game import game_of
+from pg_env.games.raw_game import RawGame
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -7,8 +7,8 @@ import pytest
 from cases import positions
 
 from pg_env.engine.setup import setup_from_source
-from pg_env.games.batch import RawGame
 from pg_env.games.game import game_of
+from pg_env.games.raw_game import RawGame
 
 ALL_OPTIONS = {"promos": "all", "starting_cities": True}
 

@@ -18,8 +18,8 @@ from pg_env.cli import main
 from pg_env.components import limits, loader
 from pg_env.components.loader import built_in_board, load_board
 from pg_env.engine.setup import setup_from_source
-from pg_env.games.batch import RawGame
 from pg_env.games.game import game_of
+from pg_env.games.raw_game import RawGame
 
 SAMPLE = Path(__file__).parent / "samples" / "board-format-1.json"
 GERMANY = built_in_board("germany").to_data()

@@ -11,8 +11,8 @@ import pg_env
 from pg_env.agents.importing import find_file
 from pg_env.cli import main
 from pg_env.engine.play import seed_of_game
-from pg_env.games.batch import RawGame
 from pg_env.games.game import game_of
+from pg_env.games.raw_game import RawGame
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 
