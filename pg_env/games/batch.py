@@ -1,8 +1,8 @@
 """The batch of games that the other packages stand on. It checks nothing: its callers do."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,17 +13,15 @@ from pg_env.engine.deals import began_at_snapshot
 from pg_env.engine.families import MIXED_STATE
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.setup import Setup, is_mixed, rules_of
-from pg_env.engine.state import PASS, TRUNCATED
+from pg_env.engine.state import PASS
 from pg_env.games import kernels
-from pg_env.games.outcomes import Outcomes
+from pg_env.games.batch_like import LOG_WIDTH, BatchLike, Stepper
+from pg_env.games.outcomes import Outcomes, outcomes_of
+from pg_env.games.raw_game import RawGame
 from pg_env.support.memory import recycled
 from pg_env.support.structs import Array, as_bytes
 from pg_env.support.threads import run_in_slices
 
-if TYPE_CHECKING:
-    from pg_env.games.raw_game import RawGame
-
-LOG_WIDTH = 1024  # decisions, which few games exceed
 GAMES_PER_CALL = 4096
 NO_LOG = np.empty((0, 0), np.int32)
 UNKNOWN = -1  # in the log, a move that was played before the batch had the game
@@ -54,8 +52,14 @@ class RawBatch:
         log: Array = NO_LOG,
         starts: Array | None = None,
     ) -> None:
-        self.setups, self.setup, self.rules, self.setup_ids = setups, setups[0], rules, setup_ids
-        self.states, self.log, self.starts, self.all_rows = states, log, starts, np.arange(len(states))
+        self.setups = setups
+        self.setup = setups[0]
+        self.rules = rules
+        self.setup_ids = setup_ids
+        self.states = states
+        self.log = log
+        self.starts = starts
+        self.all_rows = np.arange(len(states))
 
     @staticmethod
     def empty(setups: Sequence[Setup], count: int, keep_moves: bool = False) -> "RawBatch":
@@ -122,15 +126,10 @@ class RawBatch:
         """End these games, none of which is over, with their movers last."""
         kernels.forfeit_rows(self.states, rows)
 
-    def run(
-        self, stepper: Callable[..., bool], rows: Array, moves: Array, threads: int, *arguments: Any
-    ) -> None:
-        """Call `stepper(states, rules, setup_ids, log, rows, moves, *arguments)` until it is done.
-
-        A stepper replaces each choice by what it has yet to play of it, and returns False if it left a game
-        unplayed for want of room in the log.
-        """
-        moves, done = moves.copy(), []
+    def run(self, stepper: Stepper, rows: Array, moves: Array, threads: int, *arguments: Any) -> None:
+        """Call a stepper until it has played these moves, and widen the log whenever it asks for room."""
+        moves = moves.copy()
+        done: list[bool] = []
 
         def work(part: slice) -> None:
             done.append(
@@ -173,7 +172,7 @@ class RawBatch:
         """Replace all that each row's mover may not know, by a seed for each row."""
         kernels.make_up_secrets(self.states, self.rules, self.setup_ids, seeds)
 
-    def put(self, rows: Array, games: Sequence["RawGame"]) -> None:
+    def put(self, rows: Array, games: Sequence[RawGame]) -> None:
         """Replace each row by a copy of a game that has the row's setup."""
         size = self.states.itemsize
         joined = np.frombuffer(b"".join([game.buffer.ljust(size, b"\0") for game in games]), np.uint8)
@@ -196,10 +195,8 @@ class RawBatch:
             self.make_room(width)
             self.log[rows, : width or None] = other.log if width else UNKNOWN
 
-    def game(self, row: int) -> "RawGame":
+    def game(self, row: int) -> RawGame:
         """Return a copy of one game, with its history if the batch has kept all of it."""
-        from pg_env.games.raw_game import RawGame
-
         state = self.states[row : row + 1]
         moves = self.log[row, : state["decisions"].item()].tolist() if self.keeps_moves else []
         setup = self.setups[self.setup_ids[row]]
@@ -252,19 +249,16 @@ class RawBatch:
 
     def outcomes(self, rows: Array | None = None) -> Outcomes:
         """Return how these games stand, or all of them. Seats that a game lacks have a rank of 0."""
-        rows, states, players = self.all_rows if rows is None else rows, self.states, self.players
-        ranks = np.zeros((len(rows), players), np.int8)
-        kernels.rank_rows(states, self.rules, self.setup_ids, rows, ranks)
-        return Outcomes(
-            winners=ranks == 1,
-            ranks=ranks,
-            powered=states["powered"][rows, :players].astype(np.int16),
-            cities=states["cities"][rows, :players].astype(np.int16),
-            money=states["money"][rows, :players].astype(np.int32),
-            rounds=states["round_number"][rows].astype(np.int32),
-            decisions=states["decisions"][rows].astype(np.int64),
-            truncated=states["ending"][rows] == TRUNCATED,
-        )
+        return outcomes_of(self, self.all_rows if rows is None else rows)
+
+
+def as_batch(games: BatchLike) -> RawBatch:
+    """Return a batch as it is, and a single game as a batch to copy rows from, which has no history."""
+    if isinstance(games, RawGame):
+        starts = None if games.start is None else np.array([games.start], object)
+        return RawBatch(games.setups, games.rules, games.setup_ids, games.states, NO_LOG, starts)
+    assert isinstance(games, RawBatch)
+    return games
 
 
 def bytes_per_game(setup: Setup, keep_moves: bool) -> int:

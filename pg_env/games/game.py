@@ -20,6 +20,7 @@ from pg_env.engine.restoring import players_in, start_of
 from pg_env.engine.setup import make_setup
 from pg_env.engine.state import BID, NOBODY
 from pg_env.games.events import events_of
+from pg_env.games.outcomes import Forfeit
 from pg_env.games.raw_game import RawGame, seed_of_copy
 from pg_env.games.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed, errors_prefixed
@@ -113,6 +114,14 @@ class Game:
     @aids.setter
     def aids(self, aids: Mapping[str, Sequence[int]]) -> None:
         self._aids = self._check_aids(aids)
+
+    @property
+    def forfeits(self) -> list[dict[str, Any]]:
+        """Give each forfeit in a tournament's game: its `seat`, `decision`, `cause` and `detail`.
+
+        After so many decisions, `greedy` took over the seat, which ranks last.
+        """
+        return [forfeit._asdict() for forfeit in self.raw.forfeits]
 
     def legal_moves(self) -> list[str]:
         """Return the text of every legal move."""
@@ -242,6 +251,9 @@ class Game:
             raise ValueError("an agent's copy cannot be saved: its record would give away the hidden money")
         names = self.names if names is None else self._check_names(names)
         start = self.raw.start
+        result = self.result()
+        if result:
+            result.pop("forfeits", None)
         write_record(
             path,
             self.raw.setup,
@@ -251,7 +263,8 @@ class Game:
             start=start and game_of(RawGame.of(self.raw.setup, bytearray(start))).snapshot(),
             deal=self.deal(),
             moves=[move for _, move in self.history()],
-            result=self.result(),
+            forfeits=self.forfeits or None,
+            result=result,
             reached=None if self.to_move is None else self._summary(),
         )
 
@@ -318,6 +331,8 @@ class Game:
             raise ValueError(illegal)
         if "forfeit" in (record.result or ()) and game.to_move is not None:
             game.raw.forfeit(game.raw.all_rows)
+        for forfeit in record.forfeits or ():
+            game.raw.note_forfeit(Forfeit(**forfeit.model_dump()))
         check_outcome("result", record.result, game.result())
         check_outcome("reached", record.reached, game._summary())
         return game

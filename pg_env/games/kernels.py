@@ -19,7 +19,7 @@ from pg_env.support.structs import Array
 def play_rows(
     states: Array, rules: Array, setup_ids: Array, log: Array, rows: Array, moves: Array, settle: bool
 ) -> bool:
-    """Play a choice in each game that is not over. This is a stepper: see `RawBatch.run`."""
+    """Play a choice in each game that is not over. This is a `Stepper`."""
     done = True
     for i in range(len(rows)):
         row, s, r = rows[i], states[rows[i]], rules[setup_ids[rows[i]]]

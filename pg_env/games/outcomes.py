@@ -1,11 +1,28 @@
 """How games came out."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
+from pg_env.engine.state import TRUNCATED
+from pg_env.games import kernels
 from pg_env.support.structs import Array
+
+if TYPE_CHECKING:
+    from pg_env.games.batch_like import BatchLike
+
+Cause = Literal["error", "illegal move", "time limit", "crash"]
+
+
+class Forfeit(NamedTuple):
+    """The fault by which a seat lost a tournament's game. `greedy` took over after so many decisions."""
+
+    seat: int
+    decision: int
+    cause: Cause
+    detail: str
 
 
 @dataclass(frozen=True)
@@ -46,12 +63,41 @@ class Outcomes:
         return self.win_shares.mean(axis=0)
 
 
+def outcomes_of(games: "BatchLike", rows: Array) -> Outcomes:
+    """Return how these games stand. Seats that a game lacks have a rank of 0."""
+    states = games.states
+    players = games.players
+    ranks = np.zeros((len(rows), players), np.int8)
+    kernels.rank_rows(states, games.rules, games.setup_ids, rows, ranks)
+    return Outcomes(
+        winners=ranks == 1,
+        ranks=ranks,
+        powered=states["powered"][rows, :players].astype(np.int16),
+        cities=states["cities"][rows, :players].astype(np.int16),
+        money=states["money"][rows, :players].astype(np.int32),
+        rounds=states["round_number"][rows].astype(np.int32),
+        decisions=states["decisions"][rows].astype(np.int64),
+        truncated=states["ending"][rows] == TRUNCATED,
+    )
+
+
+def forfeiters_last(ranks: Array, seats: Collection[int]) -> Array:
+    """Return a game's ranks with these seats last, and the others ranked among themselves."""
+    is_out = np.isin(np.arange(len(ranks)), list(seats))
+    ahead = (ranks[~is_out] < ranks[:, None]).sum(axis=1)
+    return np.where(is_out, len(ranks), 1 + ahead)
+
+
 def tie_break(result: dict[str, Any]) -> str | None:
     """Say what settled a tie for the most cities powered: "money", "cities", "shared", or None for no tie."""
     if "forfeit" in result:
         return None
-    most = max(result["powered"])
-    level = [result["money"][seat] for seat, powered in enumerate(result["powered"]) if powered == most]
+    forfeiters = {forfeit["seat"] for forfeit in result.get("forfeits", ())}
+    seats = [seat for seat in range(len(result["powered"])) if seat not in forfeiters]
+    most = max((result["powered"][seat] for seat in seats), default=0)
+    money = [result["money"][seat] for seat in seats if result["powered"][seat] == most]
+    if len(money) < 2:
+        return None
     if len(result["winners"]) > 1:
         return "shared"
-    return None if len(level) == 1 else "money" if level.count(max(level)) == 1 else "cities"
+    return "money" if money.count(max(money)) == 1 else "cities"

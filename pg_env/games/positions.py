@@ -13,6 +13,7 @@ from pg_env.engine.setup import Setup, make_setup
 from pg_env.games.batch import RawBatch, bytes_per_game
 from pg_env.games.game import Game, game_of
 from pg_env.games.outcomes import Outcomes
+from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed
 from pg_env.support.guard import Guard
 from pg_env.support.memory import check_memory
@@ -217,7 +218,7 @@ def _shared_setup(games: Sequence[Any]) -> Setup:
     if not games:
         raise ValueError("games must hold at least one game")
     for i, given in enumerate(games):
-        if not isinstance(getattr(given, "raw", None), RawBatch):
+        if not isinstance(getattr(given, "raw", None), RawBatch | RawGame):
             raise ValueError(f"games[{i}] must be a pg_env.Game or a Positions, not {given!r:.60}")
         if len(given.raw.setups) > 1:
             raise ValueError(f"games[{i}] mixes boards or numbers of players: take its games one by one")

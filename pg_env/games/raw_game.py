@@ -1,6 +1,6 @@
 """One game with its history, on which `Game` stands. It checks nothing: its callers do."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,9 @@ from pg_env.engine.notation import move_text
 from pg_env.engine.play import deal_game, determinize_game, play_move, seed_of_game
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import FORFEITED, NOBODY, PASS
-from pg_env.games.batch import LOG_WIDTH, NO_LOG, RawBatch
+from pg_env.games import kernels
+from pg_env.games.batch_like import LOG_WIDTH, Stepper
+from pg_env.games.outcomes import Forfeit, Outcomes, forfeiters_last, outcomes_of
 from pg_env.support.checks import check_int
 from pg_env.support.structs import Array
 
@@ -21,8 +23,8 @@ ONLY_ROW = np.zeros(1, np.int64)
 Guesses = tuple[tuple[int, int, list[int]], ...]
 
 
-class RawGame(RawBatch):
-    """A batch of one game, which is quick to copy and to play move by move, and has its own history.
+class RawGame:
+    """One game, which is quick to copy and to play move by move. It also serves as a `BatchLike` of one row.
 
     Attributes:
         buffer: The bytes of the state.
@@ -30,19 +32,20 @@ class RawGame(RawBatch):
         start: The state at which a game from a snapshot began, with nothing hidden in it, or None.
         guesses: In an agent's copy with hidden money, each decision at which the money was made up, with
             the mover and what each seat was given.
+        forfeits: The seats that forfeited in a tournament, in their order.
     """
 
-    __slots__ = ("_history", "buffer", "guesses", "seat", "start")
+    __slots__ = ("_history", "buffer", "forfeits", "guesses", "seat", "setup", "start", "states")
     all_rows = setup_ids = ONLY_ROW
-    log = NO_LOG
     # The history is a chain of (some moves, the chain before them), so that copies can share it.
     _history: tuple[Sequence[int], Any] | None
+    setup: Setup
+    states: Array
     buffer: bytearray
     seat: int
     start: bytes | None
     guesses: Guesses
-    # Without a constructor of its own, a blank game is the quickest start for a clone.
-    __init__ = object.__init__
+    forfeits: tuple[Forfeit, ...]
 
     @staticmethod
     def of(
@@ -51,12 +54,18 @@ class RawGame(RawBatch):
         moves: Sequence[int] = (),
         start: bytes | None = None,
         guesses: Guesses = (),
+        forfeits: tuple[Forfeit, ...] = (),
     ) -> "RawGame":
         """Return the game whose state is in this buffer. Without its moves it has no history."""
         game = RawGame()
-        game.setup, game.buffer, game._history, game.start = setup, buffer, (moves, None), start
-        game.states, game.guesses = _ndarray(1, setup.dtype, buffer), guesses
+        game.setup = setup
+        game.buffer = buffer
+        game.states = _ndarray(1, setup.dtype, buffer)
         game.seat = game.states["seat"].item()
+        game._history = (moves, None)
+        game.start = start
+        game.guesses = guesses
+        game.forfeits = forfeits
         return game
 
     @staticmethod
@@ -87,19 +96,23 @@ class RawGame(RawBatch):
         return None if s.ending or s.move_count > 1 else int(s.moves[0]) if s.move_count else PASS
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RawGame.of, (self.setup, self.buffer.copy(), self._known_moves(), self.start, self.guesses)
+        state = self.buffer.copy()
+        return RawGame.of, (self.setup, state, self._known_moves(), self.start, self.guesses, self.forfeits)
+
+    def __len__(self) -> int:
+        return 1
 
     @property
-    def setups(self) -> tuple[Setup, ...]:  # type: ignore[override]
+    def setups(self) -> tuple[Setup, ...]:
         return (self.setup,)
 
     @property
-    def rules(self) -> Array:  # type: ignore[override]
+    def rules(self) -> Array:
         return self.setup.rules
 
     @property
-    def starts(self) -> Array | None:  # type: ignore[override]
-        return None if self.start is None else np.array([self.start], object)
+    def players(self) -> int:
+        return self.setup.players
 
     @property
     def viewer(self) -> int | None:
@@ -123,6 +136,7 @@ class RawGame(RawBatch):
         other._history = self._history
         other.start = self.start
         other.guesses = self.guesses
+        other.forfeits = self.forfeits
         return other
 
     def movers_copy(self, seed: int) -> "RawGame":
@@ -132,6 +146,10 @@ class RawGame(RawBatch):
         if self.setup.options.hidden_money and self.seat != NOBODY:
             other.guesses += ((self.decisions, self.seat, other.states[0].money.tolist()),)
         return other
+
+    def make_up_secrets(self, seeds: Array) -> None:
+        """Replace all that the mover may not know, by the one seed."""
+        kernels.make_up_secrets(self.states, self.setup.rules, ONLY_ROW, seeds)
 
     def repeat_guesses(self, states: Array, decision: int) -> None:
         """Give a replay of this game any money that was made up at the decision which it has reached."""
@@ -169,13 +187,44 @@ class RawGame(RawBatch):
     def play_choice(self, choice: int, settle: bool = False) -> None:
         """Play a legal move or choice, and with `settle` the routine decisions after it."""
         if settle or tokens_of(choice):
-            self.play(ONLY_ROW, np.array([choice]), settle=settle)
+            self.run(kernels.play_rows, ONLY_ROW, np.array([choice]), 1, settle)
         else:
             self.play_move(choice)
 
     def forfeit(self, rows: Array) -> None:
-        super().forfeit(rows)
+        """End the game with its mover last, as an illegal action does in an environment."""
+        kernels.forfeit_rows(self.states, rows)
         self.seat = NOBODY
+
+    def note_forfeit(self, forfeit: Forfeit) -> None:
+        """Rank a seat last, however the game goes on."""
+        self.forfeits = tuple(sorted([*self.forfeits, forfeit]))
+
+    def rewards(self, rows: Array, kind: int, gamma: float, potentials: Array) -> Array:
+        """Return each seat's reward as one row, and update `potentials`."""
+        out = np.zeros(potentials.shape)
+        kernels.reward_rows(self.states, self.setup.rules, ONLY_ROW, rows, kind, gamma, potentials, out)
+        return out
+
+    def outcomes(self, rows: Array | None = None) -> Outcomes:
+        """Return how the game stands, as one row."""
+        outcomes = outcomes_of(self, ONLY_ROW)
+        if self.forfeits and self.seat == NOBODY:
+            outcomes.ranks[0] = forfeiters_last(
+                outcomes.ranks[0], [forfeit.seat for forfeit in self.forfeits]
+            )
+            outcomes.winners[0] = outcomes.ranks[0] == 1
+        return outcomes
+
+    def take(self, rows: Array) -> Any:
+        from pg_env.games.batch import as_batch
+
+        return as_batch(self).take(rows)
+
+    def by_setup(self, rows: Array) -> Any:
+        from pg_env.games.batch import as_batch
+
+        return as_batch(self).by_setup(rows)
 
     def moves_of(self, choice: int) -> list[int]:
         """Return the moves that a choice would play here."""
@@ -185,10 +234,11 @@ class RawGame(RawBatch):
         other.play_choice(choice)
         return other._known_moves()
 
-    def run(
-        self, stepper: Callable[..., bool], rows: Array, moves: Array, threads: int, *arguments: Any
-    ) -> None:
-        states, moves, done = self.states, moves.copy(), False
+    def run(self, stepper: Stepper, rows: Array, moves: Array, threads: int, *arguments: Any) -> None:
+        """Call a stepper until it has played the move, and add what it played to the history."""
+        states = self.states
+        moves = moves.copy()
+        done = False
         decisions = states["decisions"]
         while not done:
             first = decisions.item()
@@ -201,8 +251,8 @@ class RawGame(RawBatch):
         """Return the result as plain data, or None if the game is not over."""
         if self.seat != NOBODY:
             return None
-        outcomes, offender = self.outcomes(), self.states["ending"].item() - FORFEITED
-        return {
+        outcomes = self.outcomes()
+        result = {
             "powered": outcomes.powered[0].tolist(),
             "money": outcomes.money[0].tolist(),
             "cities": outcomes.cities[0].tolist(),
@@ -210,7 +260,13 @@ class RawGame(RawBatch):
             "ranks": outcomes.ranks[0].tolist(),
             "rounds": outcomes.rounds.item(),
             "truncated": outcomes.truncated.item(),
-        } | ({"forfeit": offender} if offender >= 0 else {})
+        }
+        ending = self.states["ending"].item()
+        if ending >= FORFEITED:
+            result["forfeit"] = ending - FORFEITED
+        if self.forfeits:
+            result["forfeits"] = [forfeit._asdict() for forfeit in self.forfeits]
+        return result
 
     def text(self, move: int) -> str:
         """Return the text of a move that is legal here."""

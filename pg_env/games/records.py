@@ -11,6 +11,7 @@ from pg_env.components.loader import BUILT_IN, built_in_board, parse_board, vari
 from pg_env.engine.chance import SEED_BITS
 from pg_env.engine.restoring import start_of
 from pg_env.engine.setup import RULES_REVISION, BoardSource, Setup, setup_from_source
+from pg_env.games.outcomes import Cause
 from pg_env.support.checks import errors_prefixed
 from pg_env.support.files import check_format, fold, format_json, read_json, validate, write_text
 
@@ -21,6 +22,15 @@ MAX_NAME_LENGTH = 500
 Whole = Annotated[int, Field(strict=True, ge=0)]
 Counts = Annotated[list[Whole], Field(fail_fast=True)]
 Texts = Annotated[list[str], Field(fail_fast=True)]
+
+
+class RecordedForfeit(Part):
+    """One of a record's `forfeits`."""
+
+    seat: Whole
+    decision: Whole
+    cause: Cause
+    detail: str
 
 
 class Record(Part):
@@ -40,6 +50,7 @@ class Record(Part):
     start: dict[str, Any] | None = None
     deal: dict[str, Any]
     moves: Texts
+    forfeits: Annotated[list[RecordedForfeit], Field(fail_fast=True)] | None = None
     result: dict[str, Any] | None = None
     reached: dict[str, Any] | None = None
 
