@@ -20,7 +20,6 @@ from pg_env.engine.restoring import players_in, start_of
 from pg_env.engine.setup import make_setup
 from pg_env.engine.state import BID, NOBODY
 from pg_env.games.events import events_of
-from pg_env.games.outcomes import Forfeit
 from pg_env.games.raw_game import RawGame, seed_of_copy
 from pg_env.games.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed, errors_prefixed
@@ -331,8 +330,8 @@ class Game:
             raise ValueError(illegal)
         if "forfeit" in (record.result or ()) and game.to_move is not None:
             game.raw.forfeit(game.raw.all_rows)
-        for forfeit in record.forfeits or ():
-            game.raw.note_forfeit(Forfeit(**forfeit.model_dump()))
+        for forfeit in record.checked_forfeits():
+            game.raw.note_forfeit(forfeit)
         check_outcome("result", record.result, game.result())
         check_outcome("reached", record.reached, game._summary())
         return game

@@ -210,9 +210,8 @@ class RawGame:
         """Return how the game stands, as one row."""
         outcomes = outcomes_of(self, ONLY_ROW)
         if self.forfeits and self.seat == NOBODY:
-            outcomes.ranks[0] = forfeiters_last(
-                outcomes.ranks[0], [forfeit.seat for forfeit in self.forfeits]
-            )
+            seats = [forfeit.seat for forfeit in self.forfeits]
+            outcomes.ranks[0] = forfeiters_last(outcomes.ranks[0], seats)
             outcomes.winners[0] = outcomes.ranks[0] == 1
         return outcomes
 

@@ -11,8 +11,8 @@ from pg_env.components.loader import BUILT_IN, built_in_board, parse_board, vari
 from pg_env.engine.chance import SEED_BITS
 from pg_env.engine.restoring import start_of
 from pg_env.engine.setup import RULES_REVISION, BoardSource, Setup, setup_from_source
-from pg_env.games.outcomes import Cause
-from pg_env.support.checks import errors_prefixed
+from pg_env.games.outcomes import Cause, Forfeit
+from pg_env.support.checks import check_int, errors_prefixed
 from pg_env.support.files import check_format, fold, format_json, read_json, validate, write_text
 
 RECORD_FORMAT = 1
@@ -66,6 +66,15 @@ class Record(Part):
         """Return the state at which the game began, if that was a given position."""
         with errors_prefixed("start: "):
             return None if self.start is None else start_of(setup, self.start, self.seed)
+
+    def checked_forfeits(self) -> list[Forfeit]:
+        forfeits = [Forfeit(**forfeit.model_dump()) for forfeit in self.forfeits or ()]
+        for forfeit in forfeits:
+            check_int("forfeits: a seat", forfeit.seat, 0, self.players - 1)
+            check_int("forfeits: a decision", forfeit.decision, 0, len(self.moves))
+        if len({forfeit.seat for forfeit in forfeits}) < len(forfeits):
+            raise ValueError("forfeits: a seat forfeits only once")
+        return forfeits
 
     def _source(self) -> BoardSource:
         if (self.variant is None) == (self.board is None):

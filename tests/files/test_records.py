@@ -16,10 +16,12 @@ from pg_env import Game, make_agent
 from pg_env.cli import main
 from pg_env.components import loader
 from pg_env.engine import setup
+from pg_env.games.outcomes import Forfeit
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE = SAMPLES / "record-format-1.json"
 RESULT = {"powered": [17, 13, 17], "money": [4, 49, 131], "winners": [2]}
+FORFEIT = {"seat": 2, "decision": 5, "cause": "illegal move", "detail": "cannot play 'no idea'"}
 
 
 def sample():
@@ -154,6 +156,18 @@ def test_a_corrected_board_leaves_old_records_playable(tmp_path):
     assert json.loads((tmp_path / "again.json").read_bytes())["board_revision"] == 1
 
 
+def test_a_seat_that_forfeited_ranks_last_in_the_game_and_in_its_record(tmp_path):
+    game = Game.load(SAMPLE)
+    game.raw.note_forfeit(Forfeit(**FORFEIT))
+    game.save(tmp_path / "game.json")
+    stored = Game.load(SAMPLES / "record-with-forfeit.json")
+    for other in (game.clone(), pickle.loads(pickle.dumps(game)), Game.load(tmp_path / "game.json"), stored):
+        result = other.result()
+        assert (result["winners"], result["ranks"]) == ([0], [1, 2, 3])
+        assert other.forfeits == result["forfeits"] == [FORFEIT]
+        assert other.events()[-1]["tie_break"] is None
+
+
 def test_an_environment_writes_records(tmp_path):
     env = gymnasium.make("PowerGrid/Bremen-v0", opponents="greedy", record_dir=tmp_path)
     env.reset(seed=0)
@@ -180,6 +194,10 @@ EDITS = [
     ({"variant": None, "board": grid_board() | {"links": []}}, "board: links: 'Süd 0-1' is cut off"),
     ({"players": 7}, "players must be a whole number from 2 to 6, not 7"),
     ({"names": ["alone"]}, "names: must be 3 texts, one for each seat"),
+    ({"forfeits": [FORFEIT | {"seat": 3}]}, "forfeits: a seat must be a whole number from 0 to 2"),
+    ({"forfeits": [FORFEIT | {"decision": 9999}]}, "forfeits: a decision must be"),
+    ({"forfeits": [FORFEIT, FORFEIT]}, "forfeits: a seat forfeits only once"),
+    ({"forfeits": [FORFEIT]}, "result: the moves lead to 'winners' [0], not [2]"),
     ({"options": {"speed": 1}}, "unknown option 'speed'"),
     ({"deal": DEAL | {"order": [0, 0, 1]}}, "deal: order: must hold each seat"),
     ({"deal": DEAL | {"deck": DEAL["deck"][1:]}}, "deal: deck: with the market it must hold"),
