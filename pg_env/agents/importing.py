@@ -39,33 +39,40 @@ def _remake(_: ModuleType, make: Any, arguments: tuple[Any, ...]) -> Any:
     return make(*arguments)
 
 
-def import_class(spec: str) -> Any:
-    """Import what `file.py:Class` or `module:Class` names. A file is run again once it has been edited.
+def import_class(name: Any, content: bytes | None = None) -> Any:
+    """Import a user's class. A file is run again once it has been edited. Any fault is a ValueError.
 
-    Any fault is a ValueError that says what went wrong.
+    Args:
+        name: The class's file or module, and its name there.
+        content: That of the file, if it has been read already.
     """
-    source, _, attribute = spec.rpartition(":")
+    source, _, attribute = str(name).rpartition(":")
     if not source or not attribute.isidentifier():
-        raise ValueError(f"{spec!r:.200} is neither file.py:Class nor module:Class")
-    if source.endswith(".py") and not os.path.isfile(source):
+        raise ValueError(f"{name!r:.200} is neither file.py:Class nor module:Class")
+    is_file = source.endswith(".py")
+    if is_file and content is None and not os.path.isfile(source):
         raise ValueError(f"there is no file {source}")
     try:
-        if source.endswith(".py"):
-            file = _File(Path(source).resolve(), Path(source).read_bytes())
+        if is_file:
+            file = _File(Path(source).resolve(), Path(source).read_bytes() if content is None else content)
             module = import_file(*file)
         else:
-            if os.getcwd() not in sys.path:  # A console script, unlike `python`, does not look there.
-                agent_folders.add(os.getcwd())
-            sys.path[:] = _places()
-            module = importlib.import_module(source)
+            module = _import_module(source)
     except Exception as error:
         raise ValueError(f"importing {source} raised {error!r}") from error
     if not hasattr(module, attribute):
         raise ValueError(f"{source} has no {attribute}")
     found = getattr(module, attribute)
-    if source.endswith(".py") and isinstance(found, type) and found.__module__ == module.__name__:
+    if is_file and isinstance(found, type) and found.__module__ == module.__name__:
         copyreg.pickle(found, partial(_reduce, file))
     return found
+
+
+def _import_module(name: str) -> ModuleType:
+    if os.getcwd() not in sys.path:  # A console script, unlike `python`, does not look there.
+        agent_folders.add(os.getcwd())
+    sys.path[:] = _places()
+    return importlib.import_module(name)
 
 
 def _places() -> list[str]:
