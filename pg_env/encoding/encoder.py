@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -12,18 +12,22 @@ from gymnasium import spaces
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.action_table import ActionTable, mask_games, resolve_action, resolve_games
 from pg_env.encoding.intrinsics import Tables
-from pg_env.encoding.kernels import Kernels
+from pg_env.encoding.kernels import Constants, Kernels, Results, Slots
 from pg_env.encoding.lookups import Lookups, fill_lookups
 from pg_env.engine.moves import NO_MOVE, argument_of, count_of, first_move, kind_of, tokens_of
 from pg_env.engine.setup import Setup, rules_of
 from pg_env.engine.state import BID, BUY, NOBODY
 from pg_env.support.memory import recycled
-from pg_env.support.structs import Array, dtype_of
+from pg_env.support.structs import Array, dtype_of, joined
+from pg_env.support.threads import run_in_shares
 
 Observation = Any  # It is an array, or a dict of arrays.
 Form = tuple[tuple[int, ...], type]  # It is an array's shape and the type of its elements.
 
 ONE_BOARD = np.empty(0, np.int64)  # As `boards`, this says that every game has the first setup.
+
+_GAMES_PER_CALL = 1 << 14  # Ctrl-C is heard only between calls of a kernel.
+_FEW_GAMES = 64  # So many are stepped before a second thread would have started.
 
 
 class Reading(NamedTuple):
@@ -85,21 +89,32 @@ class Encoder:
         layout: The public description of the arrays.
         forms: The shape and the type of each table, for one game.
         moves: The move of each action, in the first setup.
-        step_games: The kernel of that name in kernels.py, with its first three arguments given.
+        any_action: Whether action a picks choice a modulo their number, so that none is illegal.
+        jump_bids: Whether the choices offer jump bids in games with bids="all".
+        counts_money: Whether it shows hidden money, as a player knows it who counts every payment.
     """
 
     name: ClassVar[str]
+    base: ClassVar[str]  # It is the name without "+recent".
     mixes: ClassVar[bool] = False  # It says whether one batch may have several setups.
-    settles_routine: ClassVar[bool] = False  # It says whether environments play the routine decisions.
+    plays_choices: ClassVar[bool] = False  # Its actions are choices, and routine decisions are played for it.
+    settles_routine: ClassVar[bool] = False
     listed_width: ClassVar[int] = 0  # Its kernels list what so many actions play, for each game.
     lookups_type: ClassVar[type[Lookups]] = Lookups
     kernels: ClassVar[Kernels]
 
-    def __init__(self, setups: tuple[Setup, ...]) -> None:
-        self.setups, self.setup = setups, setups[0]
+    def __init__(
+        self, setups: tuple[Setup, ...], any_action: bool, jump_bids: bool, counts_money: bool
+    ) -> None:
+        self.setups = setups
+        self.setup = setups[0]
+        self.any_action = any_action
+        self.jump_bids = jump_bids
+        self.counts_money = counts_money
         self.players = max(setup.players for setup in setups)
-        self.rules, self.lookups = rules_of(setups), np.zeros(len(setups), dtype_of(self.lookups_type))
-        self.action_names, records = self._lay_out_actions()
+        self.rules = _with_open_money(rules_of(setups)) if counts_money else rules_of(setups)
+        self.lookups = np.zeros(len(setups), dtype_of(self.lookups_type))
+        self.action_names, actions = self._lay_out_actions()
         self.action_count = len(self.action_names)
         self.layout, self.forms = self._lay_out()
         for board, setup in enumerate(setups):
@@ -107,15 +122,26 @@ class Encoder:
             self._fill(self.lookups[board], board)
         self._mixes_players = any(setup.players < self.players for setup in setups)
         self._one_games_forms = list(self.forms.values())
-        given = (self.rules, self.lookups, records)
-        self._observe_game = partial(self.kernels.observe_game, *given)
-        self._observe_games = partial(self.kernels.observe_games, *given)
-        self.step_games = partial(self.kernels.step_games, *given)
+        self._constants = Constants(self.rules, self.lookups, actions)
+        self._observe_game = partial(self.kernels.observe_game, *self._constants)
+        self._observe_games = partial(self.kernels.observe_games, *self._constants)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from pg_env.encoding.encoders import encoder_of
+        return shared_encoder, (type(self), self.setups, self.any_action, self.jump_bids, self.counts_money)
 
-        return encoder_of, (self.setups, self.name)
+    @property
+    def has_jump_bids(self) -> bool:
+        """Tell whether the choices of any of its games have jump bids."""
+        all_bids = any(setup.options.bids == "all" for setup in self.setups)
+        return self.plays_choices and self.jump_bids and all_bids
+
+    def step_games(self, *given: Any) -> None:
+        """Call the kernel of this name with single arguments."""
+        states, boards, log, reward, gamma, seed, games, actions, indexes, potentials = given[:10]
+        tables, masks, listed, *results = given[10:-3]
+        slots = Slots(states, boards, log, indexes, potentials, listed, seed, reward, gamma)
+        out = Results(tables, masks, *results)
+        self.kernels.step_games(self._constants, slots, games, actions, out, *given[-3:])
 
     def _lay_out_actions(self) -> tuple[tuple[str, ...], Array]:
         """Return the names of the actions, and for each setup the record in which kernels look them up."""
@@ -222,6 +248,15 @@ class Encoder:
         self._observe_game(states, seat, tables, mask)
         return self.wrap(tables), mask
 
+    def step(self, slots: Slots, games: Array, actions: Array, results: Results, threads: int) -> None:
+        """Play `actions[i]`, or RESTART, in the slot `games[i]`, and write that slot's row of the results."""
+        most = _GAMES_PER_CALL * threads
+        while len(games) > most:
+            self.step(slots, games[:most], actions[:most], results, threads)
+            games, actions = games[most:], actions[most:]
+        work = partial(self.kernels.step_games, self._constants, slots, games, actions, results)
+        run_in_shares(work, len(games), min(threads, 1 + len(games) // _FEW_GAMES))
+
     def masks(
         self, states: Array, games: Array, boards: Array = ONE_BOARD, out: Array | None = None
     ) -> Array:
@@ -277,6 +312,21 @@ class Encoder:
         names = self.action_names
         choices = ", ".join(f"{legal} ({names[legal]})" for legal in np.flatnonzero(mask))
         return f"action {action} ({names[action]}) is not legal; the legal actions are {choices}"
+
+
+@lru_cache(maxsize=256)
+def shared_encoder(
+    kind: type[Encoder], setups: tuple[Setup, ...], any_action: bool, jump_bids: bool, counts_money: bool
+) -> Encoder:
+    """Return the one encoder of this kind for these arguments, which `encoder_of` has checked."""
+    return kind(setups, any_action, jump_bids, counts_money)
+
+
+def _with_open_money(rules: Array) -> Array:
+    """Every payment is public, so a player who counts them knows just what open money would show."""
+    opened = joined([rules], rules.dtype)
+    opened["hidden_money"] = False
+    return opened
 
 
 def agreeing(listed: Any, played: Any) -> Array:

@@ -1,14 +1,13 @@
 """The observations that there are, by name."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from pg_env.encoding.choices.layout import ChoiceEncoder
-from pg_env.encoding.encoder import Encoder
+from pg_env.encoding.encoder import Encoder, shared_encoder
 from pg_env.encoding.entities.layout import EntityEncoder
 from pg_env.encoding.floats.layout import FloatEncoder, Layout
 from pg_env.engine.setup import Setup, is_mixed
-from pg_env.support.checks import check_choice
+from pg_env.support.checks import check_choice, check_flag
 
 ENCODERS: dict[str, type[Encoder]] = {
     encoder.name: encoder for encoder in (FloatEncoder, EntityEncoder, ChoiceEncoder)
@@ -16,28 +15,52 @@ ENCODERS: dict[str, type[Encoder]] = {
 OBSERVATIONS = tuple(ENCODERS)
 
 
-def encoder_of(setups: Setup | Sequence[Setup], observation: object = "floats") -> Encoder:
-    """Return the encoder of an observation for one setup, or for a batch that mixes several."""
+def encoder_of(
+    setups: Setup | Sequence[Setup],
+    observation: object = "floats",
+    *,
+    any_action: object = False,
+    jump_bids: bool = True,
+    counts_money: bool = False,
+) -> Encoder:
+    """Return the encoder of an observation for one setup, or for a batch that mixes several.
+
+    `Encoder` explains the keywords.
+    """
     if type(observation) is not str or observation not in ENCODERS:
-        observation = check_choice("observation", observation, tuple(ENCODERS))
-    return _shared_encoder((setups,) if isinstance(setups, Setup) else tuple(setups), observation)
+        observation = check_choice("observation", observation, OBSERVATIONS)
+    kind = ENCODERS[observation]
+    if any_action is not False:
+        any_action = _check_any_action(any_action, kind)
+    setups = (setups,) if isinstance(setups, Setup) else tuple(setups)
+    if len(setups) > 1 and not kind.plays_choices:
+        _check_mix(setups, kind)
+    return shared_encoder(kind, setups, any_action, jump_bids, counts_money)
 
 
 def layout_of(setup: Setup) -> Layout:
     """Return the layout of the default observation, the floats."""
-    return _shared_encoder((setup,), FloatEncoder.name).layout
+    return encoder_of(setup).layout
 
 
-@lru_cache(maxsize=256)
-def _shared_encoder(setups: tuple[Setup, ...], observation: str) -> Encoder:
-    if len(setups) > 1 and not ENCODERS[observation].mixes:
+def _check_any_action(given: object, kind: type[Encoder]) -> bool:
+    any_action = check_flag("any_action", given)
+    if any_action and not kind.plays_choices:
         raise ValueError(
-            f"the {observation} of an observation fit one board and one number of players: "
+            f"any_action is for the choices only: pass observation='choices' or 'choices+recent', not "
+            f"{kind.name!r}"
+        )
+    return any_action
+
+
+def _check_mix(setups: tuple[Setup, ...], kind: type[Encoder]) -> None:
+    if not kind.mixes:
+        raise ValueError(
+            f"the {kind.name} of an observation fit one board and one number of players: "
             "to mix several in a batch, pass observation='choices' or 'entities'"
         )
-    if observation != ChoiceEncoder.name and is_mixed(setups):
+    if is_mixed(setups):
         raise ValueError(
             "Outpost has other rules and tables, so it shares a batch with other boards only under "
             "observation='choices'"
         )
-    return ENCODERS[observation](setups)

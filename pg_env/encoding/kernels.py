@@ -22,8 +22,42 @@ Writer = Callable[[Any, Any, Any, int, Tables], None]
 RESTART, LOOK, PLAYED = -1, -2, -3
 
 
+class Constants(NamedTuple):
+    """What an encoder knows of its setups. Each array has a struct for each setup."""
+
+    rules: Array
+    lookups: Array
+    actions: Array
+
+
+class Slots(NamedTuple):
+    """What a batch keeps from one step to the next. Each array has a row for each slot."""
+
+    states: Array
+    boards: Array  # The index of the slot's setup.
+    log: Array  # The moves played so far. It has no columns if they are not kept.
+    indexes: Array  # The place of the slot's next game in the run.
+    potentials: Array  # Each seat's potential, for the shaped reward.
+    listed: Array  # What each action plays, where that changes from one decision to the next.
+    run_seed: int
+    reward: int
+    gamma: float
+
+
+class Results(NamedTuple):
+    """What a step writes. Each array has a row for each slot."""
+
+    tables: Tables
+    masks: Array
+    seats: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    illegal: Array
+
+
 class Kernels(NamedTuple):
-    """An encoder's compiled loops. Each takes the rules, the lookups and the actions of every setup first."""
+    """An encoder's compiled loops. Each takes the encoder's constants first."""
 
     observe_game: Callable[..., None]
     observe_games: Callable[..., None]
@@ -31,7 +65,7 @@ class Kernels(NamedTuple):
 
 
 @kernel
-def _no_routine(s: State, r: Rules) -> int:
+def _no_routine(s: State, r: Rules, lookups: Lookups) -> int:
     return NO_MOVE
 
 
@@ -59,7 +93,7 @@ def loops_for(
     writer: Callable[..., None],
     write_mask: Callable[..., None],
     move_of: Callable[..., tuple[int, bool]],
-    routine: Callable[[State, Rules], int],
+    routine: Callable[..., int],
 ) -> Kernels:
     """Make the loops. Where actions change their meaning, the writer lists it in a game's row of `listed`."""
 
@@ -67,24 +101,24 @@ def loops_for(
     def write(s: State, r: Rules, lookups: Lookups, seat: int, tables: Tables, listed: Array) -> None:
         writer(s, r, lookups, seat, tables, listed)
 
+    return Kernels(*_observers(write, write_mask), _stepper(write, write_mask, _player(move_of, routine)))
+
+
+def _observers(write: Callable[..., None], write_mask: Callable[..., None]) -> tuple[Any, Any]:
+    """Make the kernels that observe one game and many. They take plain arrays, which are quicker to pass."""
+
     @entry
     def observe_game(
-        rules: Array,
-        lookups: Array,
-        records: Array,
-        states: Array,
-        seat: int,
-        tables: Tables,
-        mask: Array,
+        rules: Array, lookups: Array, actions: Array, states: Array, seat: int, tables: Tables, mask: Array
     ) -> None:
         write(states[0], rules[0], lookups[0], seat, tables, mask[:0])
-        write_mask(states[0], records[0], seat, mask[:0], mask)
+        write_mask(states[0], actions[0], seat, mask[:0], mask)
 
     @entry
     def observe_games(
         rules: Array,
         lookups: Array,
-        records: Array,
+        actions: Array,
         states: Array,
         boards: Array,
         games: Array,
@@ -96,78 +130,101 @@ def loops_for(
         stop: int,
     ) -> None:
         for i in range(start, stop):
-            following, board = games[min(i + 1, stop - 1)], board_of(boards, games[i])
+            following = games[min(i + 1, stop - 1)]
             prefetch(states[following], lookups[board_of(boards, following)])
+            board = board_of(boards, games[i])
             s, r = states[games[i]], rules[board]
             seat = seats[i] if seats[i] < r.players else 0
             write(s, r, lookups[board], seat, one_game(tables, i), listed[i])
-            write_mask(s, records[board], seats[i], listed[i], masks[i])
+            write_mask(s, actions[board], seats[i], listed[i], masks[i])
+
+    return observe_game, observe_games
+
+
+def _player(move_of: Callable[..., tuple[int, bool]], routine: Callable[..., int]) -> Callable[..., None]:
+    """Make the kernel that plays an action, or RESTART, and then the routine decisions."""
+
+    @inlined
+    def play_action(constants: Constants, slots: Slots, results: Results, game: int, action: int) -> None:
+        board = board_of(slots.boards, game)
+        s, r = slots.states[game], constants.rules[board]
+        move = NO_MOVE
+        if action == RESTART:
+            _deal_next_game(s, r, slots, game)
+            move = PASS
+        elif action >= 0 and not s.ending:
+            move, legal = move_of(s, constants.actions[board], action, slots.listed[game])
+            results.illegal[game] = not legal
+            if not legal:
+                move = NO_MOVE
+                forfeit(s)
+        while move != NO_MOVE:
+            move = play_and_log(s, r, move, slots.log, game)
+            if move == NO_MOVE and not s.ending and not is_full(slots.log, s):
+                move = routine(s, r, constants.lookups[board])
+
+    return play_action
+
+
+def _stepper(
+    write: Callable[..., None], write_mask: Callable[..., None], play_action: Callable[..., None]
+) -> Callable[..., None]:
+    """Make the kernel that steps and observes in one pass, while each game is in the processor's cache."""
 
     @entry
     def step_games(
-        rules: Array,
-        lookups: Array,
-        records: Array,
-        states: Array,
-        boards: Array,
-        log: Array,
-        reward: int,
-        gamma: float,
-        run_seed: int,
+        constants: Constants,
+        slots: Slots,
         games: Array,
         actions: Array,
-        indexes: Array,
-        potentials: Array,
-        tables: Tables,
-        masks: Array,
-        listed: Array,
-        seats: Array,
-        rewards: Array,
-        terminated: Array,
-        truncated: Array,
-        illegal: Array,
+        results: Results,
         shares: Array,
         calls: Array,
         thread: int,
     ) -> None:
-        """Step and observe in one pass, while each game is in the processor's cache."""
         enter(shares, calls, thread)
-        i = stop = 0
         while True:
-            if i == stop:
-                i, stop = claim(shares, thread)
-                if i == stop:
-                    break
-            game, action, following, i = games[i], actions[i], games[min(i + 1, len(games) - 1)], i + 1
-            prefetch(states[following], lookups[board_of(boards, following)])
-            prefetch_tables(one_game(tables, following))
-            board, move = board_of(boards, game), NO_MOVE
-            s, r = states[game], rules[board]
-            if action == RESTART:
-                deal(s, r, game_seed(run_seed, indexes[game]))
-                move, indexes[game] = PASS, indexes[game] + len(states)
-                for seat in range(r.players):
-                    potentials[game, seat] = 0
-            elif action >= 0 and not s.ending:
-                move, legal = move_of(s, records[board], action, listed[game])
-                illegal[game] = not legal
-                if not legal:
-                    move = NO_MOVE
-                    forfeit(s)
-            while move != NO_MOVE:
-                move = play_and_log(s, r, move, log, game)
-                if move == NO_MOVE and not s.ending and not is_full(log, s):
-                    move = routine(s, r)
-            if action >= 0 or action == PLAYED:
-                write_rewards(s, r, reward, gamma, potentials[game], rewards[game])
-                truncated[game] = s.ending == TRUNCATED
-                terminated[game] = s.ending != PLAYING and s.ending != TRUNCATED
-            if log.shape[1]:
-                played = states[following].decisions
-                prefetch_tables((log[following, played : played + 1],))
-            seats[game] = seat = max(s.seat, 0)
-            write(s, r, lookups[board], seat, one_game(tables, game), listed[game])
-            write_mask(s, records[board], seat, listed[game], masks[game])
+            start, stop = claim(shares, thread)
+            if start == stop:
+                break
+            for i in range(start, stop):
+                game = games[i]
+                following = games[min(i + 1, len(games) - 1)]
+                prefetch(slots.states[following], constants.lookups[board_of(slots.boards, following)])
+                prefetch_tables(one_game(results.tables, following))
+                play_action(constants, slots, results, game, actions[i])
+                board = board_of(slots.boards, game)
+                s, r = slots.states[game], constants.rules[board]
+                if actions[i] >= 0 or actions[i] == PLAYED:
+                    _judge(s, r, slots, results, game)
+                _prefetch_log(slots, following)
+                seat = max(s.seat, 0)
+                results.seats[game] = seat
+                listed = slots.listed[game]
+                write(s, r, constants.lookups[board], seat, one_game(results.tables, game), listed)
+                write_mask(s, constants.actions[board], seat, listed, results.masks[game])
         leave(shares, calls, thread)
 
-    return Kernels(observe_game, observe_games, step_games)
+    return step_games
+
+
+@inlined
+def _deal_next_game(s: State, r: Rules, slots: Slots, game: int) -> None:
+    deal(s, r, game_seed(slots.run_seed, slots.indexes[game]))
+    slots.indexes[game] += len(slots.states)
+    for seat in range(r.players):
+        slots.potentials[game, seat] = 0
+
+
+@inlined
+def _judge(s: State, r: Rules, slots: Slots, results: Results, game: int) -> None:
+    write_rewards(s, r, slots.reward, slots.gamma, slots.potentials[game], results.rewards[game])
+    results.truncated[game] = s.ending == TRUNCATED
+    results.terminated[game] = s.ending != PLAYING and s.ending != TRUNCATED
+
+
+@inlined
+def _prefetch_log(slots: Slots, game: int) -> None:
+    if slots.log.shape[1]:
+        played = slots.states[game].decisions
+        prefetch_tables((slots.log[game, played : played + 1],))

@@ -13,11 +13,13 @@ from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
 from pg_env.encoding.columns import Columns, column, each, flag
 from pg_env.engine.notation import VERBS
 from pg_env.engine.snapshots import PHASES
+from pg_env.engine.state import HIRE
 
 CHOICES, MARKET_ROWS = 12, 8
 LIMIT = 4.0  # No number lies further from 0, whatever amounts a user's board deals in.
 UNUSED = "unused"
 
+_DECISIONS = VERBS[: HIRE + 1]
 _FUELS = range(MAX_FUELS)  # The hybrids' fuels come first, and uranium last.
 
 
@@ -28,7 +30,7 @@ def _unused(count: int) -> Any:
 class Progress(Columns):
     """How far the game has come."""
 
-    decision = each(VERBS, "1 for the kind of move that is asked for, and `pass` once the game is over")
+    decision = each(_DECISIONS, "1 for the kind of move that is asked for, and `pass` once the game is over")
     phase = each(PHASES, "1 for the phase")
     step = each((1, 2, 3), "1 for the Step")
     players = each(range(2, MAX_PLAYERS + 1), "1 for the number of players")

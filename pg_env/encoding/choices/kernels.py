@@ -22,6 +22,7 @@ from pg_env.encoding.choices.prospects import (
 )
 from pg_env.encoding.choices.situation import write_price, write_purchase, write_situation
 from pg_env.encoding.intrinsics import Tables, row_at
+from pg_env.encoding.routine import routine_move
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE, argument_of, kind_of
 from pg_env.engine.network import connection_cost, house_price, most_cities
@@ -101,9 +102,11 @@ def _note_houses(s: State, lookups: ChoiceLookups, p: Prospects, first: int) -> 
 
 @kernel
 def _write_details(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: Listing, i: int) -> None:
-    if s.decision == BID:
+    if c.choices[i] == BID:  # The lot is already described at the lowest bid.
         for column in range(at.OUTCOME - at.PRICE_SIZE):
             p.numbers[details_of(i) + column] = p.numbers[at.LOT + at.PRICE_SIZE + column]
+    elif s.decision == BID:
+        write_purchase(s, r, lookups, p, details_of(i), s.lot, c.costs[i], s.bidders)
     elif s.decision == OFFER:
         card = s.market[argument_of(c.choices[i])]
         write_purchase(s, r, lookups, p, details_of(i), card, c.costs[i], s.in_phase)
@@ -172,7 +175,17 @@ def mask_of_choices(s: State, lookups: ChoiceLookups, seat: int, listed: Array, 
 
 @inlined
 def choice_of_action(s: State, lookups: ChoiceLookups, action: int, listed: Array) -> tuple[int, bool]:
+    if lookups.any_action:
+        count = 0
+        for i in range(CHOICES):
+            count += listed[i] != NO_MOVE
+        action %= count
     return listed[action], listed[action] != NO_MOVE
+
+
+@inlined
+def routine_choice(s: State, r: Rules, lookups: ChoiceLookups) -> int:
+    return routine_move(s, r, lookups.jump_bids)
 
 
 @entry

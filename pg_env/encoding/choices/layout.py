@@ -14,9 +14,9 @@ from pg_env.encoding.choices.kernels import (
     list_games,
     mask_of_choices,
     order_games,
+    routine_choice,
     write_choices,
 )
-from pg_env.encoding.choices.listing import routine_move
 from pg_env.encoding.choices.prospects import CLOSED, ChoiceLookups
 from pg_env.encoding.encoder import ONE_BOARD, Encoder, FlatLayout, Form, Reading
 from pg_env.encoding.kernels import loops_for
@@ -27,6 +27,7 @@ from pg_env.support.files import fold
 from pg_env.support.structs import Array
 
 _ONE_GAME = np.zeros(1, np.int64)
+_ONE_SEAT = [np.array([seat]) for seat in range(MAX_PLAYERS)]
 
 
 class ChoiceLayout(FlatLayout):
@@ -74,8 +75,11 @@ def _names(parts: Any) -> tuple[str | None, ...]:
 class ChoiceEncoder(Encoder):
     """The observation that is the same on every board. An action picks one of the choices that it shows."""
 
-    name, lookups_type, mixes, settles_routine = "choices", ChoiceLookups, True, True
-    kernels = loops_for(write_choices, mask_of_choices, choice_of_action, routine_move)
+    name = base = "choices"
+    mixes = True
+    plays_choices = settles_routine = True
+    lookups_type = ChoiceLookups
+    kernels = loops_for(write_choices, mask_of_choices, choice_of_action, routine_choice)
     listed_width = CHOICES
 
     def _lay_out_actions(self) -> tuple[tuple[str, ...], Array]:
@@ -86,19 +90,24 @@ class ChoiceEncoder(Encoder):
 
     def _fill(self, lookups: ChoiceLookups, board: int) -> None:
         setup = self.setups[board]
+        lookups.any_action = self.any_action
+        lookups.jump_bids = self.jump_bids
         cities = len(setup.city_names)
         by_name = sorted(range(cities), key=lambda city: fold(setup.city_names[city]))
         lookups.city_of_rank[:cities], lookups.rank[by_name] = by_name, range(cities)
         lookups.distance[:] = CLOSED
         lookups.distance[:cities, :cities] = _distances(setup)
         lookups.fuel_row[: len(setup.fuel_names)] = _fuel_rows(setup)
-        lookups.switches[:] = _switches(setup)
+        lookups.switches[:] = _switches(setup, self.counts_money)
         if not setup.is_outpost:
             fill_plants(setup.rules, self.lookups[board:])
 
     def space(self) -> spaces.Box:
         """Return a new Gymnasium space for one observation."""
-        return spaces.Box(-LIMIT, LIMIT, (SIZE,), np.float32)
+        space: Any = spaces.Box(-LIMIT, LIMIT, (SIZE,), np.float32)
+        if self.has_jump_bids:  # A model is saved with its space, and then knows what it was trained with.
+            space.jump_bids = True
+        return space
 
     def read(self, states: Array, games: Array, boards: Array) -> Reading:
         seats, tables, masks = (
@@ -111,8 +120,11 @@ class ChoiceEncoder(Encoder):
 
     def observe_one(self, states: Array, seat: int) -> tuple[Array, Array]:
         """Do as the base does, through the kernel for many games: one of its own takes seconds to compile."""
-        observations, masks = self.observe(states, _ONE_GAME, np.array([seat]))
-        return observations[0], masks[0].view(np.int8)
+        floats = np.empty((1, self.layout.observation_size), np.float32)
+        masks = np.empty((1, CHOICES), np.int8)
+        listed = np.empty((1, CHOICES), np.int64)
+        self._observe_games(states, ONE_BOARD, _ONE_GAME, _ONE_SEAT[seat], (floats,), masks, listed, 0, 1)
+        return floats[0], masks[0]
 
     def listed(self, states: Array, games: Array, boards: Array = ONE_BOARD) -> Array:
         choices = np.empty((len(games), CHOICES), np.int64)
@@ -132,19 +144,23 @@ class ChoiceEncoder(Encoder):
 
     def _resolve(self, states: Array, games: Array, actions: Array, boards: Array) -> tuple[Array, Array]:
         listed = self.listed(states, games, boards)
+        if self.any_action:
+            actions = actions % np.count_nonzero(listed != NO_MOVE, axis=1)
         chosen = listed[np.arange(len(games)), actions]
         lacking = chosen == NO_MOVE
         return np.where(lacking, listed[:, 0], chosen), lacking & (states["ending"][games] == 0)
 
     def resolve_one(self, states: Array, action: int) -> tuple[int, bool]:
         listed = self.listed(states, _ONE_GAME)[0].tolist()
+        if self.any_action:
+            action %= CHOICES - listed.count(NO_MOVE)
         return (listed[0], False) if listed[action] == NO_MOVE else (listed[action], True)
 
 
-def _switches(setup: Setup) -> list[float]:
+def _switches(setup: Setup, counts_money: bool) -> list[float]:
     rules, r = setup.board.rule_set, setup.rules[0]
     figures = {
-        "hidden_money": setup.options.hidden_money,
+        "hidden_money": setup.options.hidden_money and not counts_money,
         "starting_cities": setup.options.starting_cities,
         "replace_two_if_unsold": rules.replace_lowest_if_unsold == 2,
         "outpost": setup.is_outpost,

@@ -3,10 +3,11 @@
 import numpy as np
 
 from pg_env.components.limits import MAX_FUELS
+from pg_env.encoding import routine
 from pg_env.encoding.choices.columns import CHOICES
 from pg_env.encoding.choices.prospects import RANK_BITS, ChoiceLookups, Listing
 from pg_env.engine.classic import plants
-from pg_env.engine.classic.bills import SOLD_OUT, best_run, cheapest_drop, fuel_bill
+from pg_env.engine.classic.bills import SOLD_OUT, fuel_bill
 from pg_env.engine.classic.fuel import fuel_price
 from pg_env.engine.classic.plants import burned_by_slots
 from pg_env.engine.classic.state import Rules as ClassicRules
@@ -23,14 +24,12 @@ from pg_env.engine.state import (
     BID,
     BUILD,
     BUY,
-    DROP,
     FAR,
     HIRE,
     MARK,
     PASS,
     PLACE_TRUST,
     PLANT_SITE,
-    RUN,
     SHELTER_SITE,
     WORD,
     Rules,
@@ -41,34 +40,30 @@ from pg_env.support.jit import kernel
 
 NEAR = 20  # A dearer link makes no neighbor.
 _SITES = 3  # Of each kind, so that houses keep five of the choices.
-_MOVE_BITS = 12
-
-
-@kernel
-def _classic_routine(s: ClassicState, r: ClassicRules) -> int:
-    if s.decision == RUN:
-        return best_run(s, r)
-    return cheapest_drop(s, r) if s.decision == DROP and s.moves[0] != PASS else NO_MOVE
-
-
-@kernel
-def _outpost_routine(s: State, r: Rules) -> int:
-    return NO_MOVE
-
-
-_other_routine = by_family(_classic_routine, _outpost_routine)
+_MOVE_BITS = 16
+_JUMPS = np.array([1, 2, 3, 5, 7, 10, 15, 20, 30, 50])  # A jump bid is so far above the lowest bid.
 
 
 @kernel
 def routine_move(s: State, r: Rules) -> int:
-    """Return an opening bid, a run or a forced drop; or NO_MOVE for a decision that takes thought."""
-    return BID if s.decision == BID and s.moves[0] != PASS else _other_routine(s, r)
+    return routine.routine_move(s, r, False)
 
 
 @kernel
 def _add(c: Listing, choice: int, cost: int, output: int) -> None:
     c.choices[c.count], c.costs[c.count], c.outputs[c.count] = choice, cost, output
     c.count += 1
+
+
+@kernel
+def _list_bids(s: State, r: Rules, lookups: ChoiceLookups, c: Listing) -> None:
+    """List the lowest bid, and with jump bids those that the mover can afford."""
+    affordable = s.move_count - c.count
+    _add(c, BID, s.lowest_bid, 0)
+    if lookups.jump_bids and routine.lists_all_bids(r):
+        for jump in _JUMPS:
+            if jump < affordable:
+                _add(c, pack(BID, jump), s.lowest_bid + jump, 0)
 
 
 @kernel
@@ -155,14 +150,14 @@ def is_about_cities(s: State) -> bool:
 @kernel
 def list_choices(s: State, r: Rules, lookups: ChoiceLookups, c: Listing) -> None:
     """Fill an empty listing for the seat to move. Passing comes first where it is legal."""
-    routine = PASS if s.ending else routine_move(s, r)
-    if routine != NO_MOVE:
-        _add(c, routine, move_cost(s, r, routine), 0)
+    only = PASS if s.ending else routine.routine_move(s, r, lookups.jump_bids)
+    if only != NO_MOVE:
+        _add(c, only, move_cost(s, r, only), 0)
         return
     if s.moves[0] == PASS:
         _add(c, PASS, 0, 0)
-    if s.decision == BID:  # A higher bid only gives away what might have been saved.
-        _add(c, BID, s.lowest_bid, 0)
+    if s.decision == BID:
+        _list_bids(s, r, lookups, c)
     elif s.decision == BUY or s.decision == HIRE:
         _list_supplies(s, r, c)
     elif is_about_cities(s):

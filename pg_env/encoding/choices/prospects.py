@@ -32,7 +32,7 @@ from pg_env.engine.state import (
 )
 from pg_env.support.compiler import many
 from pg_env.support.jit import kernel
-from pg_env.support.structs import Array, Float32s, Int16s, Int32s, Int64, Int64s, Struct, dtype_of
+from pg_env.support.structs import Array, Flag, Float32s, Int16s, Int32s, Int64, Int64s, Struct, dtype_of
 
 CLOSED = 255  # This price stands for a city that cannot be had.
 SURE_HOUSES = 3  # Beyond these, houses are priced only as far as the player's money goes.
@@ -48,6 +48,8 @@ ByCity = Annotated[Int16s, MAX_CITIES]
 class ChoiceLookups(Lookups):
     """What the choices need to know of a setup, beyond its rules."""
 
+    any_action: Flag
+    jump_bids: Flag
     switches: Annotated[Float32s, len(Switches.declared)]
     fuel_row: Annotated[Int16s, MAX_FUELS]
     rank: ByCity  # Ties between cities go by name, not by place in the board's list.

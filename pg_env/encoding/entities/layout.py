@@ -62,7 +62,7 @@ class EntityLayout(BaseLayout):
         self.constant_columns = {name: tuple(columns.declared) for name, columns in constants.items()}
         figures = [constants_of(setup) for setup in setups]
         self.constants = {name: _padded([one[name] for one in figures]) for name in constants}
-        self.kinds = VERBS
+        self.kinds = VERBS[: kinds.HIRE + 1]
         self.action_kinds = np.array([kind for kind, _ in encoder.actions.keys])
         self.action_tables = tuple(_table_of(*key) for key in encoder.actions.keys)
         self._targets = np.array([_targets(encoder, board) for board in range(len(setups))])
@@ -119,7 +119,9 @@ class EntityLayout(BaseLayout):
 class EntityEncoder(Encoder):
     """The observation that fits every board."""
 
-    name, lookups_type, mixes = "entities", EntityLookups, True
+    name = base = "entities"
+    mixes = True
+    lookups_type = EntityLookups
     kernels = kernels_for(by_family(write_classic, write_outpost))
     layout: EntityLayout
 

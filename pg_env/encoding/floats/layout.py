@@ -58,7 +58,8 @@ class Layout(FlatLayout):
 class FloatEncoder(Encoder):
     """The default observation."""
 
-    name, lookups_type = "floats", FloatLookups
+    name = base = "floats"
+    lookups_type = FloatLookups
     kernels = kernels_for(by_family(write_classic, write_outpost))
     layout: Layout
 

@@ -300,7 +300,7 @@ class FloatLookups(Lookups):
     )
 
     area_count: Int16
-    decision_index: Annotated[Int16s, 16]
+    decision_index: Annotated[Int16s, 32]
     features: Annotated[Float32s, CARD_IDS, 16]  # These are the columns of each card that never change.
 
 
