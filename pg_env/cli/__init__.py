@@ -15,6 +15,7 @@ import typer
 from pg_env._version import __version__
 from pg_env.support.cache import one_compiling_notice
 from pg_env.support.extras import MissingExtraError
+from pg_env.support.signals import sigterm_as_interrupt
 
 _FAILED_WRITES = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -42,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"pg-env: warning: {message}\n"
     try:
-        with one_compiling_notice():
+        with one_compiling_notice(), sigterm_as_interrupt():
             status = app(arguments, prog_name="pg-env", standalone_mode=False) or 0
         print(end="", flush=True)
         return status

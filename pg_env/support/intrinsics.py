@@ -115,6 +115,15 @@ def _fetch_add(typing_context: Any, counters: Any, amount: Any) -> Any:
     return types.int64(counters, types.int64), generate
 
 
+@intrinsic
+def _atomic_load(typing_context: Any, counters: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = context.make_array(counters)(context, builder, args[0]).data
+        return builder.load_atomic(first, "acquire", 8)
+
+    return types.int64(counters), generate
+
+
 def on_stack(context: Any, builder: Any, struct: Any) -> Any:
     """Generate room for a struct, with no values yet: Numba's own `alloca_once` would fill it with zeros."""
     with builder.goto_entry_block():
@@ -165,5 +174,7 @@ lowest_bit: Callable[[int], int] = _either(
 )
 # Add to the first of some int64, as one step that no other thread can come between. Return what it was.
 fetch_add: Callable[[Array, int], int] = _either(_fetch_add, _fetch_add_in_python)
+# Read the first of some int64, as other threads have left it.
+atomic_load: Callable[[Array], int] = _either(_atomic_load, lambda counters: counters[0])
 # Start loading a struct into the processor's cache.
 prefetch: Callable[[Struct], None] = _either(_prefetch, lambda s: None)

@@ -42,6 +42,10 @@ class Struct:
     """The declaration of a row. It is never instantiated: kernels are handed a row of an array."""
 
 
+class Constants(Struct):
+    """A struct that no kernel writes to. An argument so annotated is not read again after each write."""
+
+
 def dtype_of(struct: type[Struct]) -> np.dtype[Any]:
     """Return the dtype that a class declares. It begins with that of its base. A field may be a Struct."""
     fields: list[tuple[str, np.dtype[Any]]] = []
@@ -71,7 +75,7 @@ def as_bytes(structs: Array) -> Array:
 def _field(hint: Any) -> np.dtype[Any]:
     if get_origin(hint) is not Annotated:
         return dtype_of(hint)
-    scalar, *shape = hint.__metadata__
+    scalar, *shape = (part for part in hint.__metadata__ if not isinstance(part, str))  # Text marks a field.
     # Compiled code works out narrow integers in 64 bits, where NumPy would overflow.
     if config.DISABLE_JIT and np.issubdtype(scalar, np.integer) and scalar is not np.uint64:
         scalar = np.int64

@@ -14,9 +14,8 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-import psutil
 
-from pg_env.support.intrinsics import fetch_add
+from pg_env.support.intrinsics import atomic_load, fetch_add
 from pg_env.support.jit import kernel
 from pg_env.support.structs import Array
 
@@ -30,9 +29,10 @@ _SHORT_PAUSE, _MOST_POLLS = 0.001, 150_000  # The polls last a little longer tha
 
 
 def core_count() -> int:
-    """Return the cores that this process may use."""
-    process = psutil.Process()  # On macOS it has no affinity.
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+    """Return the cores that this process may use, by its affinity and by any container's quota."""
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 class Job:
@@ -185,8 +185,9 @@ def run_in_shares(work: Callable[[Array, Array, int], object], count: int, threa
     if threads == 1:
         work(_shares(count, 1, 0).copy(), _team.lone_calls, 0)
         return
-    if paused := perf_counter() - _team.ended > _SHORT_PAUSE:
+    if not _team.cores:
         _team.cores = core_count()
+    paused = perf_counter() - _team.ended > _SHORT_PAUSE
     eager = threads <= _team.cores and not paused  # A caller that pauses may want the cores meanwhile.
     shares, calls = _shares(count, threads, _MOST_POLLS * eager).copy(), _team.calls
     shares[0, _CALL], jobs = calls[0] + 1, [Job(work, shares, calls, thread) for thread in range(1, threads)]
@@ -232,10 +233,11 @@ def claim(shares: Array, thread: int) -> tuple[int, int]:
 def leave(shares: Array, calls: Array, thread: int) -> None:
     """Wait a little: the caller for its helpers to finish, and they for its next call."""
     working, call = shares[0, _WORKING:], shares[0, _CALL]
-    fetch_add(working, -1 if thread else 0)
+    if thread:
+        fetch_add(working, -1)
     for _ in range(shares[0, _POLLS]):
-        if thread and fetch_add(calls, 0) > call:
+        if thread and atomic_load(calls) > call:
             return
-        if not thread and fetch_add(working, 0) == 0:
+        if not thread and atomic_load(working) == 0:
             shares[0, _DONE] = 1
             return
