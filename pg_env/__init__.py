@@ -8,8 +8,8 @@ from pg_env.agents.opponents import OpponentPool
 from pg_env.agents.simulation import simulate
 from pg_env.agents.specs import make_agent
 from pg_env.components.generator import generate_board
-from pg_env.components.loader import EXPANSIONS
-from pg_env.components.rule_sets import PROMOS, VARIANTS
+from pg_env.components.names import EXPANSIONS, VARIANTS
+from pg_env.components.rule_sets import PROMOS
 from pg_env.envs.multi_agent import PowerGridAEC as env
 from pg_env.envs.multi_agent import PowerGridParallel as parallel_env
 from pg_env.envs.registry import register as _register

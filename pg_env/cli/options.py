@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from pg_env.components.loader import BUILT_IN
+from pg_env.components.names import BUILT_IN
 
-VARIANT_HELP = f"{', '.join(BUILT_IN)}, or the path of a board file."
+VARIANT_HELP = f"{', '.join(BUILT_IN)}, generated:SEED, or the path of a board file."
 
 VariantFlag = Annotated[str, typer.Option("--variant", help=VARIANT_HELP)]
 PlayersFlag = Annotated[int, typer.Option("--players", help="2 to 6. Two play against the Trust.")]

@@ -64,6 +64,17 @@ class Plant(Part):
     fuel: Annotated[Literal[FuelName, "hybrid", "none"], AnyCase]
     burns: Annotated[int, between(0, limits.MAX_BURNS)]
     powers: Output
+    stores: Annotated[int, between(1, 2 * limits.MAX_BURNS)] | None = None
+
+    @property
+    def storage(self) -> int:
+        """The plant holds this many tokens: twice what it burns, unless `stores` says otherwise."""
+        return self.stores or 2 * self.burns
+
+
+Plants = Annotated[list[Plant], Field(max_length=limits.MAX_CARD_NUMBERS)]
+Prices = Annotated[list[Elektro], Field(min_length=1, max_length=limits.MAX_TOKENS)]
+TokensByStep = Annotated[dict[PlayerCount, tuple[Count, Count, Count]], ByKey]
 
 
 class Fuel(Part):
@@ -71,8 +82,24 @@ class Fuel(Part):
 
     tokens: Count
     start: Count
-    prices: Annotated[list[Elektro], Field(min_length=1, max_length=limits.MAX_TOKENS)]
-    refill: Annotated[dict[PlayerCount, tuple[Count, Count, Count]], ByKey]
+    prices: Prices
+    refill: TokensByStep
+
+
+class NorthFuel(Part):
+    """One fuel's place on the second market. Its tokens are among those of the `Fuel`."""
+
+    start: Count
+    prices: Prices
+    refill: TokensByStep
+
+
+class UraniumMarket(Part):
+    """The market on which mines sell."""
+
+    start: Count
+    prices: Prices
+    removed: TokensByStep
 
 
 class Card(Part):
@@ -126,8 +153,11 @@ class Board(Part):
     largest_plug: Number
     players: Annotated[dict[PlayerCount, Table], Field(min_length=1), ByKey]
     required_areas: Annotated[list[AreaName], Field(fail_fast=True)] = []
-    plants: Annotated[list[Plant], Field(max_length=limits.MAX_CARD_NUMBERS)] = []
+    plants: Plants = []
     fuels: Annotated[dict[FuelName, Fuel], Field(max_length=limits.MAX_FUELS)] = {}
+    area_plants: Annotated[dict[AreaName, Plants], Field(max_length=limits.MAX_AREAS), ByKey] = {}
+    north_fuels: Annotated[dict[FuelName, NorthFuel], Field(max_length=limits.MAX_FUELS)] = {}
+    uranium_market: UraniumMarket | None = None
     cards: Annotated[list[Card], Field(max_length=limits.MAX_CARD_NUMBERS)] = []
     wages: Annotated[list[Elektro], Field(max_length=20)] = []
     link_cost_tiles: Annotated[list[LinkCost], Field(max_length=limits.MAX_LINKS)] = []
@@ -154,10 +184,29 @@ class Board(Part):
         """The fuels come in the order of the printed markets, whatever the order of the file's keys."""
         return [name for name in FUELS if name in self.fuels]
 
+    @property
+    def mines(self) -> list[int]:
+        """These cards are mines: on a board with a `uranium_market`, those that would burn uranium."""
+        if not self.uranium_market:
+            return []
+        return sorted(plant.number for plant in self.plants if plant.fuel == "uranium")
+
+    @cached_property
+    def _city_indexes(self) -> dict[str, int]:
+        return {fold(city.name): i for i, city in enumerate(self.cities)}
+
+    def city_index(self, name: str) -> int | None:
+        """Return where the city of this name is in `cities`, if it is there."""
+        return self._city_indexes.get(fold(name))
+
     def linked_cities(self) -> list[tuple[int, int]]:
         """Return each link's two ends, as indexes into `cities`."""
-        index = {fold(city.name): i for i, city in enumerate(self.cities)}
+        index = self._city_indexes
         return [(index[fold(a)], index[fold(b)]) for a, b, _ in self.links]
+
+    def setting(self, name: str) -> Any:
+        """Return the rule field, or the section of the board, that has this name."""
+        return getattr(self.rule_set if name in RuleSet.model_fields else self, name)
 
     def copies(self, players: int) -> dict[int, int]:
         """Count the cards of each number that a game starts with, before any is boxed unseen."""
@@ -181,6 +230,9 @@ class Board(Part):
                 row["at"] = [int(x) if x == int(x) else x for x in row.pop("at")]
         if self.fuels:
             data["fuels"] = {name: data["fuels"][name] for name in self.fuel_names}
+        if self.north_fuels:
+            north = data["north_fuels"]
+            data["north_fuels"] = {name: north[name] for name in FUELS if name in north}
         data["links"] = [
             [self.cities[a].name, self.cities[b].name] + [cost] * (cost is not None)
             for (a, b), (_, _, cost) in zip(self.linked_cities(), self.links, strict=True)

@@ -4,14 +4,16 @@ from collections import Counter
 from difflib import get_close_matches
 
 from pg_env.components import limits
-from pg_env.components.board import Board
+from pg_env.components.board import Board, Plant, TokensByStep
 from pg_env.components.rule_checks import check_deck, check_rules
-from pg_env.components.zones import parts, zones
+from pg_env.components.rule_conflicts import check_conflicts, check_two_players
+from pg_env.components.zones import islands, zones
 from pg_env.support.files import fold
 
 
 def check_board(board: Board) -> None:
     """Raise a ValueError of the form `field: cause` unless some number of players can use the board."""
+    check_conflicts(board)
     check_rules(board)
     _check_cities(board)
     _check_links(board)
@@ -20,6 +22,8 @@ def check_board(board: Board) -> None:
         _check_cards(board)
     else:
         _check_plants(board)
+        _check_area_plants(board)
+        _check_fuels(board)
     faults = []
     for players in board.players:
         try:
@@ -33,17 +37,19 @@ def check_board(board: Board) -> None:
 def check_table(board: Board, players: int) -> None:
     """Check what depends on the number of players."""
     table, field = board.table(players), f"players.{players}"
-    if (table.step2_cities is None) != board.rule_set.staged_deck:
-        need = "these rules have no Step 2" if board.rule_set.staged_deck else "is required"
-        raise ValueError(f"{field}.step2_cities: {need}")
+    if players == 2:
+        check_two_players(board)
+    _check_step2_cities(board, players)
     if (table.workers_per_wage is None) == board.rule_set.is_outpost:
         raise ValueError(f"{field}.workers_per_wage: Outpost's rules need it, and no others take it")
     if table.end_cities > board.rule_set.houses:
         raise ValueError(f"{field}.end_cities: a player has only {board.rule_set.houses} houses")
-    for name, fuel in board.fuels.items():
-        if str(players) not in fuel.refill:
-            raise ValueError(f"fuels.{name}.refill: has no row for {players} players")
+    for place, rows in _tokens_by_players(board).items():
+        if str(players) not in rows:
+            raise ValueError(f"{place}: has no row for {players} players")
     check_deck(board, players)
+    if table.blocked and board.rule_set.first_cities:
+        raise ValueError(f"{field}.blocked: cannot be combined with first_cities")
     if table.blocked and table.areas < len(board.areas):
         raise ValueError(f"{field}.blocked: spaces can be blocked only when every area is in play")
     costs = Counter(city.spaces[0] for city in board.cities)
@@ -55,8 +61,31 @@ def check_table(board: Board, players: int) -> None:
     if not zones(board, players):
         raise ValueError(
             f"cities: too few cities to end the game: {players} players play on {table.areas} connected "
-            f"area(s), which must leave room for {table.end_cities} houses (see {field})"
+            f"area(s), which must leave room for {table.end_cities} houses, and for everybody's first "
+            f"(see {field})"
         )
+
+
+def _tokens_by_players(board: Board) -> dict[str, TokensByStep]:
+    """Return each table that has a row of tokens for each number of players, by its place in the file."""
+    tables = {f"fuels.{name}.refill": fuel.refill for name, fuel in board.fuels.items()}
+    for name, north in board.north_fuels.items():
+        tables[f"north_fuels.{name}.refill"] = north.refill
+    if board.uranium_market:
+        tables["uranium_market.removed"] = board.uranium_market.removed
+    return tables
+
+
+def _check_step2_cities(board: Board, players: int) -> None:
+    rules = board.rule_set
+    field = f"players.{players}.step2_cities"
+    is_given = board.table(players).step2_cities is not None
+    if rules.staged_deck and is_given:
+        raise ValueError(f"{field}: these rules have no Step 2")
+    if rules.step3_card_starts_step2 and is_given:
+        raise ValueError(f"{field}: cannot be combined with step3_card_starts_step2")
+    if not (is_given or rules.staged_deck or rules.step3_card_starts_step2):
+        raise ValueError(f"{field}: is required")
 
 
 def _check_cities(board: Board) -> None:
@@ -108,14 +137,24 @@ def _check_areas(board: Board) -> None:
     for area in board.required_areas:
         if area not in board.areas:
             raise ValueError(f"required_areas: unknown area {area!r}; the areas are {board.areas}")
-    islands = sorted(parts(range(len(board.cities)), board.linked_cities()), key=len, reverse=True)
-    if len(islands) > 1:
-        city = board.cities[min(islands[1])]
-        is_whole_area = all(board.cities[other].area != city.area for other in islands[0])
-        where = f"area {city.area!r} is cut off from the other areas"
+    _check_islands(board)
+
+
+def _check_islands(board: Board) -> None:
+    rules = board.rule_set
+    mainland, *others = islands(board)
+    if rules.crossing_cost and not 0 < len(others) < limits.MAX_ISLANDS:
         raise ValueError(
-            f"links: {where if is_whole_area else f'{city.name!r} is cut off from the rest of the map'}; "
-            "a map of separate islands cannot be played, so links must join every city"
+            f"rule_changes.crossing_cost: needs a map of 2 to {limits.MAX_ISLANDS} islands, "
+            f"and the links make {len(others) + 1}"
+        )
+    if others and not (rules.crossing_cost or rules.link_cost_limit):
+        city = board.cities[min(others[0])]
+        where = f"{city.name!r} is cut off from the rest of the map"
+        if all(board.cities[other].area != city.area for other in mainland):
+            where = f"area {city.area!r} is cut off from the other areas"
+        raise ValueError(
+            f"links: {where}; links must join every city, unless crossing_cost or link_cost_limit is set"
         )
 
 
@@ -133,22 +172,78 @@ def _check_plants(board: Board) -> None:
     if not board.fuels:
         raise ValueError("fuels: at least one fuel is required")
     for i, plant in enumerate(board.plants):
-        if (plant.burns == 0) != (plant.fuel == "none"):
-            raise ValueError(f"plants[{i}].burns: must be 0 exactly when the fuel is 'none'")
-        if all(plant.number in table.without for table in board.players.values()):
-            continue
-        for name in board.rule_set.hybrid_fuels if plant.fuel == "hybrid" else [plant.fuel]:
-            if name != "none" and name not in board.fuels:
-                raise ValueError(f"plants[{i}].fuel: {name} is not among the board's fuels")
+        is_in_play = any(plant.number not in table.without for table in board.players.values())
+        _check_plant(board, f"plants[{i}]", plant, is_in_play)
+
+
+def _check_plant(board: Board, field: str, plant: Plant, is_in_play: bool) -> None:
+    if (plant.burns == 0) != (plant.fuel == "none"):
+        raise ValueError(f"{field}.burns: must be 0 exactly when the fuel is 'none'")
+    if plant.stores and not 0 < plant.burns <= plant.stores:
+        raise ValueError(
+            f"{field}.stores: only a plant that burns fuel stores any, and at least what it burns"
+        )
+    if not is_in_play or plant.fuel == "none" or (plant.fuel == "uranium" and board.uranium_market):
+        return
+    for name in board.rule_set.hybrid_fuels if plant.fuel == "hybrid" else [plant.fuel]:
+        if name not in board.fuels:
+            raise ValueError(f"{field}.fuel: {name} is not among the board's fuels")
+
+
+def _check_area_plants(board: Board) -> None:
+    numbers = {plant.number for plant in board.plants}
+    rules = board.rule_set
+    named = {rules.phase_out_plant, *rules.step2_cards, *rules.boxed_when_barred}
+    replaced_by: dict[int, str] = {}
+    for area, plants in board.area_plants.items():
+        if area not in board.areas:
+            raise ValueError(f"area_plants: unknown area {area!r}; the areas are {board.areas}")
+        for i, plant in enumerate(plants):
+            field = f"area_plants.{area}[{i}]"
+            if plant.number not in numbers:
+                raise ValueError(f"{field}.number: there is no plant {plant.number} to replace")
+            if plant.number in replaced_by:
+                raise ValueError(f"{field}.number: {replaced_by[plant.number]} already replaces that plant")
+            if plant.number in named:
+                raise ValueError(
+                    f"{field}.number: a rule names plant {plant.number}, so it cannot be replaced"
+                )
+            replaced_by[plant.number] = area
+            _check_plant(board, field, plant, is_in_play=True)
+    if len(numbers) + len(replaced_by) > limits.MAX_CARD_NUMBERS:
+        raise ValueError(
+            f"area_plants: with the plants, they are more than the limit of {limits.MAX_CARD_NUMBERS}"
+        )
+
+
+def _check_fuels(board: Board) -> None:
     for name, fuel in board.fuels.items():
         if fuel.start > min(fuel.tokens, len(fuel.prices)):
             raise ValueError(f"fuels.{name}.start: is more than the tokens, or than the market's slots")
-        if fuel.prices != sorted(fuel.prices):
-            raise ValueError(f"fuels.{name}.prices: must run from cheapest to dearest")
+        _check_ascending(f"fuels.{name}.prices", fuel.prices)
+    for name, north in board.north_fuels.items():
+        if name not in board.fuels:
+            raise ValueError(f"north_fuels: {name} is not among the board's fuels")
+        if north.start > min(board.fuels[name].tokens - board.fuels[name].start, len(north.prices)):
+            raise ValueError(f"north_fuels.{name}.start: is more than the tokens left, or than the slots")
+        _check_ascending(f"north_fuels.{name}.prices", north.prices)
+    if market := board.uranium_market:
+        if "uranium" in board.fuels:
+            raise ValueError("uranium_market: makes mines of the uranium plants, so uranium cannot be a fuel")
+        if not 0 < len(board.mines) <= limits.MAX_MINES:
+            raise ValueError(f"uranium_market: needs 1 to {limits.MAX_MINES} uranium plants to be its mines")
+        if market.start > len(market.prices):
+            raise ValueError("uranium_market.start: is more than the market's slots")
+        _check_ascending("uranium_market.prices", market.prices)
+
+
+def _check_ascending(field: str, prices: list[int]) -> None:
+    if prices != sorted(prices):
+        raise ValueError(f"{field}: must run from cheapest to dearest")
 
 
 def _check_cards(board: Board) -> None:
-    for field in ("plants", "fuels"):
+    for field in ("plants", "fuels", "area_plants", "north_fuels", "uranium_market"):
         if getattr(board, field):
             raise ValueError(f"{field}: Outpost's rules take cards and wages instead")
     _check_numbers("cards", [card.number for card in board.cards])

@@ -12,7 +12,7 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 from pg_env.components.board import Board
-from pg_env.components.loader import built_in_board
+from pg_env.components.built_in import built_in_board
 
 FEWEST_CITIES, MOST_CITIES, USUAL_CITIES = 14, 128, 42
 

@@ -1,47 +1,26 @@
-"""Finding a board by variant name or by path, or making one from a dict.
-
-A built-in board is the file `boards/NAME-REVISION.json`. A correction adds a file with the next
-revision, which holds the sections that change, and leaves the old one, which old game records still name.
-"""
+"""Finding a board by its name or its path, or making one from a dict."""
 
 import os
 from collections.abc import Mapping
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any
 
 from pg_env.components.board import BOARD_FORMAT, Board
-from pg_env.components.checks import check_board
+from pg_env.components.built_in import build_board, built_in_board
 from pg_env.components.fields import MAX_NAME_LENGTH
+from pg_env.components.generator import generate_board
 from pg_env.components.limits import MAX_BOARD_BYTES
-from pg_env.components.rule_sets import EDITION_BOARDS, RULE_SETS, VARIANTS
+from pg_env.components.names import BUILT_IN, EXPANSIONS, Variant, generated_seeds, name_key, variant_name
+from pg_env.components.names import is_one_variant as is_one_variant
+from pg_env.components.rule_sets import EDITION_BOARDS, RULE_SETS
 from pg_env.components.slips import slips
 from pg_env.support.checks import errors_prefixed
-from pg_env.support.files import check_format, fold, json_text, parse_json, read_json, validate
-
-Variant = str | os.PathLike[str] | Mapping[str, Any]
-
-_HERE = Path(__file__).parent
-EXPANSIONS = tuple(sorted({path.stem.split("-")[0] for path in _HERE.glob("boards/*.json")} - {*VARIANTS}))
-BUILT_IN = VARIANTS + EXPANSIONS
+from pg_env.support.files import check_format, json_text, parse_json, read_json
 
 _NEVER_INHERITED = ("format", "name", "revision", "credit", "stand_in", "rule_changes")
 # These describe the built-in map or deck, so a board that brings its own does not inherit them.
-_INHERITED_WITH = {"required_areas": "cities", "links": "cities"}
-
-
-def variant_name(variant: Variant) -> str | None:
-    """Return the built-in variant that this names, if any."""
-    return name if (name := _key(variant)) in BUILT_IN else None
-
-
-def _key(name: object) -> str:
-    return fold(name).replace(" ", "_").replace("-", "_") if isinstance(name, str) else ""
-
-
-def is_one_variant(value: object) -> TypeGuard[Variant]:
-    """Tell a name, a path or a board's dict from a list of them."""
-    return isinstance(value, str | os.PathLike | Mapping)
+_INHERITED_WITH = {"required_areas": "cities", "links": "cities", "area_plants": "cities"}
 
 
 def origin(variant: Variant) -> str:
@@ -52,9 +31,15 @@ def origin(variant: Variant) -> str:
 
 
 def load_board(variant: Variant) -> Board:
-    """Return the newest revision of a built-in board, or the new board in a file or a dict."""
+    """Return the newest revision of a built-in board, a generated one, or that in a file or a dict."""
     if name := variant_name(variant):
         return built_in_board(name)
+    if seeds := generated_seeds(variant):
+        if seeds.stop - seeds.start > 1:
+            raise ValueError(
+                f"{variant} names several boards, and one is needed here, such as generated:{seeds[0]}"
+            )
+        return _generated_board(seeds[0])
     if isinstance(variant, Mapping):
         read = partial(_read_dict, variant)
     elif isinstance(variant, str | os.PathLike) and os.path.exists(variant):
@@ -63,13 +48,18 @@ def load_board(variant: Variant) -> Board:
     else:
         raise ValueError(
             f"unknown variant {str(variant)!r:.200}: choose from {', '.join(BUILT_IN)}, "
-            "or give the path of a board file, or a board as a dict"
+            "or give generated:SEED, the path of a board file, or a board as a dict"
         )
     with errors_prefixed(f"{origin(variant)}: "):
         board, found = read()
         if found:
             raise ValueError(found[0])
     return board
+
+
+@lru_cache(maxsize=256)
+def _generated_board(seed: int) -> Board:
+    return parse_board(generate_board(seed))
 
 
 def _read_dict(data: Mapping[str, Any]) -> tuple[Board, list[str]]:
@@ -91,23 +81,10 @@ def _read_with_slips(data: dict[str, Any]) -> tuple[Board, list[str]]:
     return board, slips(board, data)
 
 
-@cache
-def built_in_board(name: str, revision: int | None = None) -> Board:
-    revisions = sorted(int(path.stem.split("-")[1]) for path in _HERE.glob(f"boards/{name}-*.json"))
-    if revision is None:
-        return built_in_board(name, revisions[-1])
-    if revision not in revisions:
-        raise ValueError(f"this pg_env has no revision {revision} of {name}, only {revisions}; upgrade it")
-    data: dict[str, Any] = {}
-    for number in revisions[: revisions.index(revision) + 1]:
-        data |= read_json(_HERE / f"boards/{name}-{number}.json", MAX_BOARD_BYTES)
-    return _build(data)
-
-
 def parse_board(data: dict[str, Any]) -> Board:
     """Read a user's board. Sections that it leaves out are those of its rule set's built-in board."""
     check_format(data, BOARD_FORMAT)
-    rules = _key(data.get("rules"))
+    rules = name_key(data.get("rules"))
     if rules not in (*RULE_SETS, *EXPANSIONS):
         choices = ", ".join([*RULE_SETS, *EXPANSIONS])
         raise ValueError(f"rules: choose from {choices} (got {data.get('rules')!r:.60})")
@@ -121,15 +98,4 @@ def parse_board(data: dict[str, Any]) -> Board:
     }
     if base.stand_in and not {"cards", "cities", "link_cost_tiles", "wages"} <= data.keys():
         inherited["stand_in"] = True
-    return _build(inherited | data | {"rules": base.rules if rules in EXPANSIONS else rules})
-
-
-def _build(data: dict[str, Any]) -> Board:
-    if isinstance(data.get("plants"), str):
-        decks = {path.stem: path for path in sorted(_HERE.glob("decks/*.json"))}
-        if fold(data["plants"]) not in decks:
-            raise ValueError(f"plants: give a list of plants, or one of the decks {', '.join(decks)}")
-        data = data | {"plants": read_json(decks[fold(data["plants"])], MAX_BOARD_BYTES)["plants"]}
-    board = validate(Board, data)
-    check_board(board)
-    return board
+    return build_board(inherited | data | {"rules": base.rules if rules in EXPANSIONS else rules})

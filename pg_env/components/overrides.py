@@ -17,7 +17,7 @@ NO_OVERRIDES = "{}"
 
 _SECTIONS = [name for name in Board.model_fields if name not in ("format", "rules", "stand_in")]
 _NAMES = [*_SECTIONS, *Table.model_fields, "refill", *RuleSet.model_fields]
-_MERGED = ("players", "fuels", "rule_changes")
+_MERGED = ("players", "fuels", "north_fuels", "rule_changes")
 
 
 def overrides_text(overrides: object) -> str:
@@ -74,9 +74,9 @@ def _by_players(overrides: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]
     """Yield the place of each table that has its entries by the number of players, and the table."""
     tables = {"players": overrides.get("players")}
     tables |= {f"refill.{fuel}": row for fuel, row in overrides.get("refill", {}).items()}
-    tables |= {
-        f"fuels.{name}.refill": fuel.get("refill") for name, fuel in overrides.get("fuels", {}).items()
-    }
+    for section in ("fuels", "north_fuels"):
+        for name, fuel in overrides.get(section, {}).items():
+            tables[f"{section}.{name}.refill"] = fuel.get("refill")
     yield from ((place, table) for place, table in tables.items() if isinstance(table, dict))
 
 

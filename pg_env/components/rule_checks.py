@@ -1,39 +1,30 @@
-"""Checks that a board's rules work together, and with its cards and its map."""
+"""Checks that a board's rules work with its cards and its map."""
+
+from collections.abc import Sequence
 
 from pg_env.components.board import Board
-from pg_env.components.rule_sets import OUTPOST_RULES
 from pg_env.support.checks import errors_prefixed
-from pg_env.support.files import fold
 
-_CARD_LISTS = ("market_cards", "top_cards", "step2_cards", "opening_plugs", "never_boxed")
-# A rule that is switched on needs the other one, or cannot stand beside it.
-_NEEDS = {"undercutting_plant_stays": "discount", "second_purchase": "discount"}
-_EXCLUDES = [
-    ("staged_deck", "step2_cards"),
-    ("staged_deck", "step2_shrinks_market"),
-    ("district_costs", "transit_cost"),
-]
-_FUEL_NEEDED = {"phase_out_plant": "uranium", "uranium_areas": "uranium", "storage_coal_price": "coal"}
+_PLACING_LISTS = ("market_cards", "top_cards", "step2_cards", "opening_plugs")
+_CARD_LISTS = (*_PLACING_LISTS, "never_boxed", "boxed_when_barred")
+_FUEL_NEEDED = {
+    "phase_out_plant": "uranium",
+    "uranium_areas": "uranium",
+    "storage_coal_price": "coal",
+    "oil_glut": "oil",
+}
 
 
 def check_rules(board: Board) -> None:
     """Raise a ValueError of the form `rule_changes.field: cause` for rules that cannot work."""
     with errors_prefixed("rule_changes."):
-        _check_together(board)
+        _check_values(board)
         _check_components(board)
         _check_card_lists(board)
 
 
-def _check_together(board: Board) -> None:
-    rules, changed = board.rule_set, board.changed_rules()
-    for name in changed:
-        if rules.is_outpost and name not in OUTPOST_RULES:
-            raise ValueError(f"{name}: of Outpost's rules only {', '.join(OUTPOST_RULES)} can be changed")
-        if changed[name] and name in _NEEDS and not getattr(rules, _NEEDS[name]):
-            raise ValueError(f"{name}: does nothing without {_NEEDS[name]}")
-    for one, other in _EXCLUDES:
-        if getattr(rules, one) and getattr(rules, other):
-            raise ValueError(f"{other}: cannot be combined with {one}")
+def _check_values(board: Board) -> None:
+    rules = board.rule_set
     if rules.current_market > rules.market_size:
         raise ValueError(f"current_market: is more than market_size ({rules.market_size})")
     if len(rules.market_cards) > rules.market_size:
@@ -42,6 +33,12 @@ def _check_together(board: Board) -> None:
         raise ValueError(f"trust_setup_houses: is more than trust_houses ({rules.trust_houses})")
     if rules.hybrid_fuels[0] == rules.hybrid_fuels[1]:
         raise ValueError("hybrid_fuels: must be two different fuels")
+    if rules.price_limits and list(rules.price_limits) != sorted(rules.price_limits):
+        raise ValueError("price_limits: must not fall from one Step to the next")
+    if rules.planned_market and rules.planned_market.with_step3_to < rules.planned_market.in_order_to:
+        raise ValueError("planned_market.with_step3_to: is less than in_order_to")
+    if rules.jump and len(rules.first_cities) < 2:
+        raise ValueError("jump: needs at least two first_cities")
 
 
 def _check_components(board: Board) -> None:
@@ -58,8 +55,26 @@ def _check_components(board: Board) -> None:
     for fuel, name in rules.cheaper_fuel.items():
         if fuel not in board.fuels:
             raise ValueError(f"cheaper_fuel: {fuel} is not among the board's fuels")
-        if all(fold(city.name) != fold(name) for city in board.cities):
-            raise ValueError(f"cheaper_fuel: unknown city {name!r}")
+        _check_city_names(board, "cheaper_fuel", [name])
+    for fuel in rules.step1_barred_fuels:
+        if fuel not in board.fuels:
+            raise ValueError(f"step1_barred_fuels: {fuel} is not among the board's fuels")
+    for plant in board.plants:
+        if plant.number in rules.boxed_when_barred and plant.fuel not in rules.step1_barred_fuels:
+            raise ValueError(f"boxed_when_barred: plant {plant.number} burns none of the step1_barred_fuels")
+    _check_city_names(board, "foreign_cities", rules.foreign_cities)
+    _check_city_names(board, "first_cities", rules.first_cities)
+
+
+def _check_city_names(board: Board, field: str, names: Sequence[str]) -> None:
+    seen = set()
+    for name in names:
+        city = board.city_index(name)
+        if city is None:
+            raise ValueError(f"{field}: unknown city {name!r}")
+        if city in seen:
+            raise ValueError(f"{field}: {name!r} appears twice")
+        seen.add(city)
 
 
 def _check_card_lists(board: Board) -> None:
@@ -72,7 +87,7 @@ def _check_card_lists(board: Board) -> None:
                 raise ValueError(f"{name}: there is no plant {number}")
             if cards.count(number) > 1:
                 raise ValueError(f"{name}: {number} appears twice")
-            if name != "never_boxed" and named_by.setdefault(number, name) != name:
+            if name in _PLACING_LISTS and named_by.setdefault(number, name) != name:
                 raise ValueError(f"{name}: {number} is also among the {named_by[number]}")
     if rules.opening_plugs and rules.opening_plugs[-1] > board.largest_plug:
         raise ValueError(f"opening_plugs: {rules.opening_plugs[-1]} is above largest_plug")
@@ -85,6 +100,8 @@ def check_deck(board: Board, players: int) -> None:
         raise ValueError(f"{field}.without: the rules give plant {number} a place at set-up")
     if table.boxed and (table.boxed_plugs or table.boxed_sockets):
         raise ValueError(f"{field}.boxed: cannot be combined with boxed_plugs or boxed_sockets")
+    if rules.planned_market:
+        _check_planned_deck(board, players, rules.planned_market.in_order_to)
     loose = [
         number
         for number, copies in board.copies(players).items()
@@ -110,3 +127,14 @@ def check_deck(board: Board, players: int) -> None:
         raise ValueError(f"{field}.boxed_sockets: there are only {sockets} such cards")
     if spare_plugs + sockets < table.boxed:
         raise ValueError(f"{field}.boxed: there are only {spare_plugs + sockets} cards to box")
+    left = len(loose) - rules.random_plugs - table.boxed - table.boxed_plugs - table.boxed_sockets
+    if rules.cards_under_step3 > left:
+        raise ValueError(f"rule_changes.cards_under_step3: set-up leaves only {left} cards to shuffle")
+
+
+def _check_planned_deck(board: Board, players: int, in_order_to: int) -> None:
+    table = board.table(players)
+    if table.boxed or table.boxed_plugs or table.boxed_sockets:
+        raise ValueError(f"players.{players}: planned_market boxes no card at random; name them in `without`")
+    if sum(number <= in_order_to for number in board.copies(players)) < players:
+        raise ValueError("rule_changes.planned_market.in_order_to: must leave a plant for each player")

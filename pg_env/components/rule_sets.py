@@ -16,6 +16,15 @@ _Sorted = AfterValidator(lambda items: tuple(sorted(items)))
 _Stack = Annotated[tuple[Number, ...], Field(max_length=limits.MAX_MARKET)]
 _Cards = Annotated[tuple[Number, ...], Field(max_length=limits.MAX_CARD_NUMBERS), _Sorted]
 _Houses = Annotated[int, between(0, 20)]
+_Cities = Annotated[tuple[Name, ...], Field(max_length=limits.MAX_CITIES), _Sorted]
+_Fuels = Annotated[tuple[AnyFuel, ...], Field(max_length=limits.MAX_FUELS), _Sorted]
+
+
+class PlannedMarket(Part):
+    """The order of a deck that feeds a small market, all of which is on sale."""
+
+    in_order_to: Number  # The plants up to this one top the deck, in ascending order.
+    with_step3_to: Number  # The next ones, up to this, are shuffled with the Step 3 card.
 
 
 class RuleSet(Part):
@@ -31,6 +40,8 @@ class RuleSet(Part):
     top_cards: _Stack = ()
     never_boxed: _Cards = ()
     step2_cards: _Stack = ()
+    cards_under_step3: Annotated[int, between(0, limits.MAX_MARKET)] = 0
+    planned_market: PlannedMarket | None = None
 
     # These govern the auctions.
     current_market: Annotated[int, between(1, limits.MAX_MARKET)] = 4
@@ -49,6 +60,13 @@ class RuleSet(Part):
     ecological_plants_stay: Switch = False
     lowest_leaves_each_round: Switch = False
     staged_deck: Switch = False
+    step1_barred_fuels: _Fuels = ()
+    boxed_when_barred: _Cards = ()
+    step2_updates_twice: Switch = False
+
+    # These start Step 2.
+    full_map_starts_step2: Switch = False
+    step3_card_starts_step2: Switch = False
 
     # These govern fuel.
     hybrid_fuels: Annotated[tuple[AnyFuel, AnyFuel], _Sorted] = ("coal", "oil")
@@ -57,11 +75,25 @@ class RuleSet(Part):
     cheaper_fuel: Annotated[dict[AnyFuel, Name], Field(max_length=limits.MAX_FUELS)] = Field(
         default_factory=dict
     )
+    oil_glut: Switch = False
+    one_token_at_a_time: Switch = False
+    price_limits: tuple[Elektro, Elektro, Elektro] | None = None
+    step3_surcharge: Annotated[int, between(0, 99)] = 0
+
+    # These govern income.
+    outage_penalty: Elektro = 0
+    must_power: Switch = False
 
     # These govern building, the Trust and the end.
     houses: Annotated[int, between(1, 20)] = 20
     district_costs: Switch = False
     transit_cost: LinkCost = 0
+    link_cost_limit: LinkCost = 0
+    crossing_cost: LinkCost = 0
+    foreign_cities: _Cities = ()
+    first_cities: _Cities = ()
+    jump: Switch = False
+    round1_needs_jump: Switch = False
     trust_houses: _Houses = 16
     trust_setup_houses: _Houses = 6
     trust_builds_by_cost: Switch = False
@@ -74,6 +106,8 @@ class RuleSet(Part):
     @property
     def random_plugs(self) -> int:
         """Set-up draws this many plugs at random, for the market and the top of the deck."""
+        if self.planned_market:
+            return 0
         return self.market_size - len(self.market_cards) + self.plugs_on_top
 
     @property
@@ -121,8 +155,6 @@ _RULEBOOKS = {
     "manhattan": RuleSet(second_purchase=True, staged_deck=True, transit_cost=5, trust_builds_by_cost=True),
     "outpost": OutpostRuleSet(houses=18, discount=False, has_promos=False, has_starting_cities=False),
 }
-
-VARIANTS = tuple(_RULEBOOKS)
 
 RULE_SETS = _RULEBOOKS | {
     "recharged": RuleSet(),

@@ -37,7 +37,7 @@ def slips(board: Board, given: Container[str]) -> list[str]:
 
 
 def _idle_fuels(board: Board) -> list[str]:
-    burned = {plant.fuel for plant in board.plants}
+    burned = {plant.fuel for plants in (board.plants, *board.area_plants.values()) for plant in plants}
     if "hybrid" in burned:
         burned.update(board.rule_set.hybrid_fuels)
     return [f"fuels.{name}: no plant burns it" for name in board.fuel_names if name not in burned]

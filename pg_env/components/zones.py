@@ -11,24 +11,67 @@ Node = TypeVar("Node", bound=Hashable)
 
 
 def zones(board: Board, players: int) -> list[tuple[str, ...]]:
-    """Return every set of areas whose own links join all its cities, with room enough to end the game."""
-    table, rules = board.table(players), board.rule_set
-    area_of, links = [city.area for city in board.cities], board.linked_cities()
+    """Return every set of areas whose cities can all be reached, with room enough for a whole game."""
+    size = min(board.table(players).areas, len(board.areas))
+    roomy = _with_room(board, players, combinations(board.areas, size))
+    if board.rule_set.link_cost_limit:
+        return roomy
+    return _joined(board, roomy)
+
+
+def islands(board: Board) -> list[list[int]]:
+    """Return the cities of each part of the map that links join, the largest part first."""
+    return sorted(parts(range(len(board.cities)), board.linked_cities()), key=len, reverse=True)
+
+
+def _with_room(board: Board, players: int, candidates: Iterable[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Keep the zones with the required areas, a first house for everybody, and cities to end the game."""
+    table = board.table(players)
+    rules = board.rule_set
+    sizes = Counter(city.area for city in board.cities)
+    needed = table.end_cities + sum(table.blocked.values())
+    if players == 2 and rules.trust_builds_by_cost:
+        needed += rules.trust_houses
+    first_spaces = _first_spaces(board)
+    return [
+        zone
+        for zone in candidates
+        if set(board.required_areas) <= set(zone)
+        and sum(sizes[area] for area in zone) >= needed
+        and (not first_spaces or sum(first_spaces[area] for area in zone) >= players)
+    ]
+
+
+def _first_spaces(board: Board) -> Counter[str]:
+    """Count by area the spaces that can take a first house in Step 1, if the rules restrict those."""
+    rules = board.rule_set
+    if not (rules.first_cities or rules.foreign_cities):
+        return Counter()
+    first = {board.city_index(name) for name in rules.first_cities}
+    foreign = {board.city_index(name) for name in rules.foreign_cities}
+    spaces = Counter(dict.fromkeys(board.areas, 0))
+    for i, city in enumerate(board.cities):
+        if i in first or not (first or i in foreign):
+            spaces[city.area] += city.opening_steps.count(1)
+    return spaces
+
+
+def _joined(board: Board, candidates: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Keep the zones whose own links join all their cities on each island."""
+    area_of = [city.area for city in board.cities]
+    links = board.linked_cities()
     # An area may lie in several pieces, which only links through other areas join.
     pieces = parts(range(len(area_of)), [(a, b) for a, b in links if area_of[a] == area_of[b]])
     piece_of = {city: piece[0] for piece in pieces for city in piece}
     borders = {(piece_of[a], piece_of[b]) for a, b in links if area_of[a] != area_of[b]}
-    sizes = Counter(area_of)
-    needed = table.end_cities + sum(table.blocked.values())
-    if players == 2 and rules.trust_builds_by_cost:
-        needed += rules.trust_houses
-    return [
-        zone
-        for zone in combinations(board.areas, min(table.areas, len(sizes)))
-        if set(board.required_areas) <= set(zone)
-        and sum(sizes[area] for area in zone) >= needed
-        and len(parts([piece[0] for piece in pieces if area_of[piece[0]] in zone], borders)) == 1
-    ]
+    every_piece = [piece[0] for piece in pieces]
+    island_of = {piece: island[0] for island in parts(every_piece, borders) for piece in island}
+    joined = []
+    for zone in candidates:
+        inside = [piece for piece in every_piece if area_of[piece] in zone]
+        if len(parts(inside, borders)) == len({island_of[piece] for piece in inside}):
+            joined.append(zone)
+    return joined
 
 
 def parts(nodes: Sequence[Node], edges: Iterable[tuple[Node, Node]]) -> list[list[Node]]:
