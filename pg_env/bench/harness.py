@@ -14,7 +14,7 @@ from pg_env._version import __version__
 from pg_env.bench import footprint, kernels, searching, workloads
 from pg_env.bench.results import BENCH_FORMAT, Benchmark, Measurement
 from pg_env.bench.workloads import Work
-from pg_env.components.rule_sets import VARIANTS
+from pg_env.components.names import VARIANTS
 from pg_env.encoding.encoders import encoder_of, layout_of
 from pg_env.engine.setup import make_setup
 from pg_env.games.game import Game

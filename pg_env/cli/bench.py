@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pg_env.cli.options import JsonFlag, split
-from pg_env.components.rule_sets import VARIANTS
+from pg_env.components.names import VARIANTS
 from pg_env.support.checks import check_choice, check_int
 from pg_env.support.files import write_text
 
