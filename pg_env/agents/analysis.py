@@ -1,14 +1,15 @@
 """What each move is worth in a position, and where a game was lost, from playouts on shared deals."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pg_env.agents.predictors import Predictor, in_parts
-from pg_env.agents.search import DEFAULT_PHASES, MAX_PHASES, MAX_PLAYOUTS, certain_wins
-from pg_env.agents.specs import make_predictor
+from pg_env.agents.evaluators import Evaluator, Roots, make_evaluator
+from pg_env.agents.names import DEFAULT_PHASES, MAX_PHASES, MAX_PLAYOUTS
+from pg_env.agents.predictors import evaluated, in_parts, predict_fairly
 from pg_env.engine.moves import NO_MOVE, argument_of, first_move, kind_of, purchases, so_many
 from pg_env.engine.notation import listed_moves, parse_move
 from pg_env.engine.state import BID, BUY, HIRE
@@ -77,8 +78,8 @@ def analyse(
     asked = [parse_move(raw.setup, raw.states, move) for move in check_list("moves", moves)]
     if game.to_move is None:
         return []
-    root = _batch_of([raw])
-    listed = [int(move) for move in predictor.predict_fairly(_batch_of([raw])).moves[0] if move != NO_MOVE]
+    root = Roots(predictor, _batch_of([raw]))
+    listed = [int(move) for move in root.prediction.moves[0] if move != NO_MOVE]
     if len(listed) == 1 and raw.states[0].decision != BID:
         listed = listed_moves(raw.states[0])
     candidates = np.array(
@@ -86,7 +87,7 @@ def analyse(
     )
     if (deals := playouts // len(candidates)) < 2:
         raise ValueError(f"playouts must be {2 * len(candidates)} or more here, which is two for each move")
-    chances = _chances(predictor, root, np.zeros_like(candidates), candidates, deals, seed, phases)
+    chances = _chances(root, np.zeros_like(candidates), candidates, deals, seed, phases)
     best: dict[str, dict[str, Any]] = {}
     for i in np.argsort(-chances.mean(axis=1), kind="stable"):
         line = [raw.text(move) for move in raw.moves_of(int(candidates[i]))]
@@ -111,7 +112,9 @@ def review(
     predictor, seed = _predictor_for(game, policy), check_seed(seed)
     deals = check_int("playouts", playouts, 4 * _FIRST_LOOK, MAX_PLAYOUTS) // 2
     steps = [(earlier.clone(), move) for earlier, move in game.raw.replay()]
-    chances = predictor.evaluate(positions_of(_batch_of([*(earlier for earlier, _ in steps), game.raw])))[1]
+    positions = positions_of(_batch_of([*(earlier for earlier, _ in steps), game.raw]))
+    own = predictor.predictor
+    chances = evaluated("review", positions, own.check, partial(predict_fairly, own))[1]
     decisions = list(_decisions(steps))
     mistakes: list[Mistake] = []
     for part in in_parts(len(decisions), _DECISIONS_AT_ONCE):
@@ -143,23 +146,24 @@ def _decisions(steps: Sequence[tuple[RawGame, int]]) -> Iterator[tuple[int, RawG
 
 
 def _mistakes(
-    predictor: Predictor, decisions: Sequence[tuple[int, RawGame, int]], deals: int, seed: int
+    predictor: Evaluator, decisions: Sequence[tuple[int, RawGame, int]], deals: int, seed: int
 ) -> Iterator[Mistake]:
     """The second look has deals of its own, so that the luck which made a move suspect is not counted."""
-    roots, played = _batch_of([earlier for _, earlier, _ in decisions]), np.array([d[2] for d in decisions])
-    moves, priors, _ = predictor.predict_fairly(roots.take(roots.all_rows))
-    if predictor.settles_routine:
-        priors = priors + certain_wins(roots)
+    roots, played = (
+        Roots(predictor, _batch_of([earlier for _, earlier, _ in decisions])),
+        np.array([d[2] for d in decisions]),
+    )
+    moves, priors, _ = roots.prediction
     rivals = np.take_along_axis(moves, np.argsort(-priors, axis=1, kind="stable")[:, :_RIVALS], axis=1)
     rows, columns = np.nonzero((rivals != NO_MOVE) & (rivals != played[:, None]))
     asked, losses = np.unique(rows), np.full(rivals.shape, -1.0)
     both = np.concatenate([asked, rows]), np.concatenate([played[asked], rivals[rows, columns]])
-    means = _chances(predictor, roots, *both, deals // _FIRST_LOOK, seed, DEFAULT_PHASES).mean(axis=1)
+    means = _chances(roots, *both, deals // _FIRST_LOOK, seed, DEFAULT_PHASES).mean(axis=1)
     losses[rows, columns] = means[len(asked) :] - means[asked.searchsorted(rows)]
     suspects = np.flatnonzero(losses.max(axis=1) > SMALLEST_LOSS / 2)
     better = rivals[suspects, losses[suspects].argmax(axis=1)]
     both = np.tile(suspects, 2), np.concatenate([better, played[suspects]])
-    gains = np.subtract(*np.split(_chances(predictor, roots, *both, deals, seed ^ 1, DEFAULT_PHASES), 2))
+    gains = np.subtract(*np.split(_chances(roots, *both, deals, seed ^ 1, DEFAULT_PHASES), 2))
     for row, rival, gain in zip(suspects.tolist(), better.tolist(), gains, strict=True):
         if gain.mean() > max(SMALLEST_LOSS, CLEARLY * _error(gain)):
             number, earlier, move = decisions[row]
@@ -167,22 +171,14 @@ def _mistakes(
             yield Mistake(number, earlier.seat, next(lines), next(lines), float(gain.mean()), _error(gain))
 
 
-def _chances(
-    predictor: Predictor, roots: RawBatch, rows: Array, moves: Array, deals: int, seed: int, phases: int
-) -> Array:
+def _chances(roots: Roots, rows: Array, moves: Array, deals: int, seed: int, phases: int) -> Array:
     """Return the mover's chance after each move in its row, on each of the same deals."""
     seeds, chances = np.random.default_rng(seed).integers(1 << 53, size=deals), np.empty(len(rows) * deals)
     for part in in_parts(len(chances)):
         which, deal = np.divmod(np.arange(*part.indices(len(chances))), deals)
-        worlds = roots.take(rows[which])
-        movers = worlds.to_move()
-        worlds.make_up_secrets(seeds[deal])
-        chances[part] = predictor.play_out(worlds, moves[which], phases)[worlds.all_rows, movers]
-    by_move = chances.reshape(len(rows), deals)
-    if predictor.settles_routine:  # A policy may let a certain win go in its playouts.
-        listed = predictor.predict_fairly(roots.take(roots.all_rows)).moves
-        by_move[(certain_wins(roots)[rows] & (listed[rows] == moves[:, None])).any(axis=1)] = 1
-    return by_move
+        by_seat = roots.play_out(rows[which], moves[which], seeds[deal], phases)
+        chances[part] = by_seat[np.arange(len(which)), roots.movers[rows[which]]]
+    return chances.reshape(len(rows), deals)
 
 
 def _error(samples: Array) -> float:
@@ -195,9 +191,9 @@ def _batch_of(games: Sequence[RawGame]) -> RawBatch:
     return batch
 
 
-def _predictor_for(game: object, policy: Any) -> Predictor:
+def _predictor_for(game: object, policy: Any) -> Evaluator:
     if not isinstance(game, Game):
         raise ValueError(f"game must be a pg_env.Game, not {game!r:.60}")
-    predictor = make_predictor(policy)[1]
-    predictor.check(game.raw.setup)
+    predictor = make_evaluator(policy)[1]
+    predictor.predictor.check(game.raw.setup)
     return predictor

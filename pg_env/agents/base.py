@@ -9,12 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.agents.bots.kernels import BOT, GREEDY, HEURISTIC, IN_PYTHON, ON_CHOICES, agent_draws, bot_moves
-from pg_env.encoding.encoders import encoder_of
+from pg_env.agents.bots.kernels import (
+    BOT,
+    GREEDY,
+    HEURISTIC,
+    IN_PYTHON,
+    ON_CHOICES,
+    ON_CHOICES_WITH_JUMPS,
+    agent_draws,
+    bot_moves,
+)
+from pg_env.agents.interface import SINGLE_MOVES, Interface
 from pg_env.engine.moves import NO_MOVE, first_move, kind_of
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BUY, HIRE
 from pg_env.games.batch import RawBatch
+from pg_env.games.batch_like import BatchLike
 from pg_env.games.game import Game
 from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
@@ -29,9 +39,9 @@ class Agent:
 
     name: str
     spec = ""  # What `make_agent` made it from, if that was text. Its name may be a label.
-    reads_history = False
-    settles_routine = False  # It reads the choices, and so leaves the routine decisions to their rules.
-    plays_whole_choices = False  # Its `moves` may be several purchases.
+    files: Mapping[Path, str] = {}  # The SHA-256 of each file that it was read from.
+    interface = SINGLE_MOVES
+    reads_history = False  # It needs the moves of its games, and is told of their ends.
     _rest: Mapping[tuple[Setup, bytes], int] = {}  # By position, its last choice's next move, or NO_MOVE.
 
     def choose(self, game: Game) -> str:
@@ -44,47 +54,79 @@ class Agent:
     def __repr__(self) -> str:
         return f"<Agent {self.name}>"
 
+    @property
+    def settles_routine(self) -> bool:  # OLD
+        return self.interface.plays_choices
+
+    @settles_routine.setter
+    def settles_routine(self, value: bool) -> None:  # OLD
+        self.interface = Interface("choices" if value else None)
+
     def check(self, setup: Setup) -> None:
         """Raise a ValueError if the agent cannot play such games."""
 
     def bot(self) -> Array:
         """Return for each family the struct by which the kernels play the agent, or leave it to Python."""
-        return bot_structs(ON_CHOICES if self.settles_routine else IN_PYTHON)
+        return structs_for(self.interface)
 
-    def moves(self, batch: RawBatch, rows: Array) -> Array:
+    def moves(self, batch: BatchLike, rows: Array) -> Array:
         """Return the agent's move or choice in each of these games, none of which is over."""
         raise NotImplementedError
 
+    def seated(self) -> "Agent":
+        """Return the agent that plays the games of one batch, and keeps whatever it must for each of them."""
+        return self
+
+    def moves_in(self, batch: BatchLike, rows: Array, games: Array) -> Array:
+        """Do as `moves` does in copies of games. A seated agent knows each game by its number in `games`."""
+        return self.moves(batch, rows)
+
+    def finish(self, batch: BatchLike, rows: Array) -> None:
+        """Tell a seated agent that reads the history that these games have ended."""
+
+    def forget(self, games: Array) -> None:
+        """Tell a seated agent that these games are being replaced."""
+
     def move(self, game: RawGame) -> int:
         """Return the next move in one game. Amid a choice of several, it goes on as it would in a batch."""
-        if self.settles_routine:
-            listed = encoder_of(game.setup, "choices").listed(game.states, game.all_rows)[0]
-            if listed[1] == NO_MOVE:
-                return first_move(int(listed[0]))
-        if not (self.plays_whole_choices and game.states[0].decision in (BUY, HIRE)):
-            return first_move(int(self.moves(game, game.all_rows)[0]))
+        if not self.interface.plays_choices:
+            return first_move(self._choice(game))
+        listed = self.interface.encoder(game.setup).listed(game.states, game.all_rows)[0]
+        if listed[1] == NO_MOVE:
+            return first_move(int(listed[0]))
+        if game.states[0].decision in (BUY, HIRE):
+            return self._next_purchase(game)
+        return first_move(self._choice(game))
+
+    def _choice(self, game: RawGame) -> int:
+        return int(self.moves(game, game.all_rows)[0])
+
+    def _next_purchase(self, game: RawGame) -> int:
         known = self._rest.get((game.setup, bytes(game.buffer)))
-        if known not in (None, NO_MOVE):
+        if known is not None and known != NO_MOVE:
             return known
-        moves, later, rest = self._rest_of_choice(game, known is None), game.clone(), {}
+        moves = self._unfinished_choice(game) if known is None and game.has_history else []
+        moves = moves or game.moves_of(self._choice(game))
+        later = game.clone()
+        rest = {}
         for played, following in pairwise([*moves, NO_MOVE]):
             later.play_move(played)
             rest[game.setup, bytes(later.buffer)] = following
         self._rest = rest
         return moves[0]
 
-    def _rest_of_choice(self, game: RawGame, looks_back: bool) -> list[int]:
-        """Find the choice that the mover's last purchases belong to, or else make a new one."""
-        earlier, bought = _start_of_purchases(game) if looks_back and game.has_history else (game, [])
+    def _unfinished_choice(self, game: RawGame) -> list[int]:
+        """Return the rest of the choice that the mover's last purchases began, if they began one."""
+        earlier, bought = _start_of_purchases(game)
         while bought:
-            moves = earlier.moves_of(int(self.moves(earlier, earlier.all_rows)[0]))
+            moves = earlier.moves_of(self._choice(earlier))
             if moves[: len(bought)] != bought[: len(moves)]:
                 break
             if len(moves) > len(bought):
                 return moves[len(bought) :]
             for _ in moves:
                 earlier.play_move(bought.pop(0))
-        return game.moves_of(int(self.moves(game, game.all_rows)[0]))
+        return []
 
 
 def _start_of_purchases(game: RawGame) -> tuple[RawGame, list[int]]:
@@ -93,9 +135,10 @@ def _start_of_purchases(game: RawGame) -> tuple[RawGame, list[int]]:
     first = len(moves)
     while first and kind_of(moves[first - 1]) == game.states[0].decision:
         first -= 1
-    for number, (earlier, _) in enumerate(game.replay() if first < len(moves) else ()):
-        if number >= first and earlier.seat == game.seat:
-            return earlier, moves[number:]
+    if first < len(moves):
+        for number, (earlier, _) in enumerate(game.replay()):
+            if number >= first and earlier.seat == game.seat:
+                return earlier, moves[number:]
     return game, []
 
 
@@ -109,10 +152,17 @@ class Bot(Agent):
     def bot(self) -> Array:
         return self._structs
 
-    def moves(self, batch: RawBatch, rows: Array) -> Array:
+    def moves(self, batch: BatchLike, rows: Array) -> Array:
         moves = np.empty(len(rows), np.int64)
         bot_moves(batch.states, batch.rules, batch.setup_ids, self._structs, rows, moves)
         return moves
+
+
+def structs_for(interface: Interface) -> Array:
+    """Return the structs that make the kernels play what an agent in Python is not asked about."""
+    if not interface.plays_choices:
+        return bot_structs(IN_PYTHON)
+    return bot_structs(ON_CHOICES_WITH_JUMPS if interface.jump_bids else ON_CHOICES)
 
 
 @cache

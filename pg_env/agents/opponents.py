@@ -6,34 +6,53 @@ from typing import Any
 import numpy as np
 
 from pg_env.agents.base import Agent
+from pg_env.agents.interface import SINGLE_MOVES, Interface
+from pg_env.agents.mixtures import Mixture
 from pg_env.agents.seating import CALLER, Seating
-from pg_env.agents.specs import make_agent
-from pg_env.engine.chance import game_seed
+from pg_env.agents.specs import make_agents
+from pg_env.components.limits import MAX_PLAYERS
+from pg_env.engine.chance import SEED_BITS, game_seed
 from pg_env.engine.setup import Setup
-from pg_env.games.batch import RawBatch
-from pg_env.support.checks import check_int, check_list
+from pg_env.games.batch import as_batch
+from pg_env.games.batch_like import BatchLike
+from pg_env.support.checks import check_int, check_list, is_number
 from pg_env.support.files import fold
 from pg_env.support.jit import entry
 from pg_env.support.structs import Array
 
 SELF = "self"
 _RANDOM_SEAT = -1
+_NO_SELF = '"self" is for SelfPlayEnv and the trainer, where one caller has several seats'
 
 
-class OpponentPool:
-    """An OpponentPool draws an agent anew for each seat of each game, in proportion to the weights."""
+class OpponentPool(Mixture):
+    """An OpponentPool is an agent that draws one of `agents` anew for each seat of each game.
+
+    Args:
+        agents: What `make_agent` takes. Among a `SelfPlayEnv`'s opponents, one may be "self".
+        weights: A number for each agent, in proportion to its chance. By default all are equal.
+    """
 
     def __init__(self, agents: Sequence[Any], weights: Sequence[float] | None = None) -> None:
-        self.agents = [_member(agent) for agent in check_list("agents", agents)]
-        given = [1.0] * len(self.agents) if weights is None else check_list("weights", weights)
-        self.weights = np.array(given, np.float64)
-        valid = self.weights.shape == (len(self.agents),) and (self.weights >= 0).all()
-        if not (valid and 0 < self.weights.sum() < np.inf):
+        listed = check_list("agents", agents)
+        given = [1.0] * len(listed) if weights is None else check_list("weights", weights)
+        are_weights = len(given) == len(listed) and all(is_number(w) and w >= 0 for w in given)
+        if not (are_weights and 0 < sum(given) < np.inf):
             raise ValueError("a pool needs one or more agents, and a weight of 0 or more for each, not all 0")
+        super().__init__(_members(listed), np.array(given, np.float64))
 
 
-def _member(given: Any) -> Any:
-    return SELF if isinstance(given, str) and fold(given) == SELF else make_agent(given)
+class _Self(Agent):
+    """Among opponents, it stands for a seat that the caller plays too."""
+
+    name = SELF
+
+    def check(self, setup: Setup) -> None:
+        raise ValueError(_NO_SELF)
+
+
+def _members(given: Sequence[Any]) -> list[Agent]:
+    return make_agents(_Self() if isinstance(one, str) and fold(one) == SELF else one for one in given)
 
 
 class Opponents:
@@ -44,25 +63,31 @@ class Opponents:
 
     Attributes:
         odds: For each seat after the learner's, the chance of "self" and then of each of `agents`.
+        one_draw_share: The share of games in which one draw fills all of these seats.
     """
 
+    one_draw_share = 0.0
+
     def __init__(self, given: Any, setups: Sequence[Setup]) -> None:
-        others, shares = max(setup.players for setup in setups) - 1, None
-        if isinstance(given, Mapping | OpponentPool):
-            pool = given if isinstance(given, OpponentPool) else OpponentPool([*given], [*given.values()])
-            members, shares = pool.agents, pool.weights / pool.weights.sum()
-            odds = np.tile(shares, (others, 1))
+        others = max(setup.players for setup in setups) - 1
+        if isinstance(given, Mapping):
+            given = OpponentPool([*given], [*given.values()])
+        if isinstance(given, OpponentPool):
+            members = given.agents
+            odds = np.tile(given.weights / given.weights.sum(), (others, 1))
         elif isinstance(given, Sequence) and not isinstance(given, str):
             if len(given) != others:
                 raise ValueError(f"opponents must be one agent, or a list of {others}, not of {len(given)}")
-            members, odds = [_member(member) for member in given], np.eye(others)
+            members = _members(given)
+            odds = np.eye(others)
         else:
-            members, odds = [_member(given)], np.ones((others, 1))
-        names = [getattr(member, "name", SELF) for member in members]
-        own = np.array([m == SELF for m in members])
-        self.name = ", ".join(names if shares is None else map("{} {:.0%}".format, names, shares))
-        self.agents: list[Agent] = [member for member in members if member != SELF]
-        self.odds, self.has_self = np.column_stack([odds[:, own].sum(axis=1), odds[:, ~own]]), bool(own.any())
+            members = _members([given])
+            odds = np.ones((others, 1))
+        is_self = np.array([isinstance(member, _Self) for member in members])
+        self.name = given.name if isinstance(given, OpponentPool) else ", ".join(m.name for m in members)
+        self.agents = [member for member in members if not isinstance(member, _Self)]
+        self.odds = np.column_stack([odds[:, is_self].sum(axis=1), odds[:, ~is_self]])
+        self.has_self = bool(is_self.any())
         for agent in self.agents:
             for setup in setups:
                 agent.check(setup)
@@ -82,18 +107,24 @@ class LearnerSeating(Seating):
 
     def __init__(
         self,
-        batch: RawBatch,
+        batch: BatchLike,
         opponents: Any,
         seat: int | None = None,
         threads: int = 1,
-        settle: bool = False,
+        caller: Interface = SINGLE_MOVES,
         self_play: bool = False,
         learner: Agent | None = None,
+        settle: bool = False,  # OLD
     ) -> None:
+        if settle or isinstance(caller, bool):  # OLD
+            caller = Interface("choices" if settle or caller is True else None, jump_bids=True)
         fewest = min(setup.players for setup in batch.setups)
+        self.seats = np.zeros(len(batch), np.int64)
         self._seat = _RANDOM_SEAT if seat is None else check_int("seat", seat, 0, fewest - 1)
-        self.seats, self._threads = np.zeros(len(batch), np.int64), threads
-        self._settle, self._self_play, self._learner = settle, self_play, learner
+        self._threads = threads
+        self._caller = caller
+        self._self_play = self_play
+        self._learner = learner
         self._invite(batch, opponents)
 
     def set_opponents(self, opponents: Any) -> None:
@@ -104,7 +135,7 @@ class LearnerSeating(Seating):
     def draw(self, rows: Array, given: Array | None = None) -> None:
         """Fill the seats of these games. In the `given` ones, a learner with no fixed seat is to move."""
         batch = self.batch
-        self._dismiss(rows)
+        self._forget(rows)
         _choose_seats(batch.states, batch.rules, batch.setup_ids, rows, self._seat, self.seats)
         if given is not None and self._seat == _RANDOM_SEAT:
             self.seats[given] = batch.states["seat"][given]
@@ -112,24 +143,24 @@ class LearnerSeating(Seating):
 
     def deal(self, rows: Array, run_seeds: Array, indexes: Array) -> None:
         """Replace each row by the game of its run and index, fill its seats, and advance it."""
-        moves = self.batch.lay_out(rows, run_seeds, indexes)
+        moves = as_batch(self.batch).lay_out(rows, run_seeds, indexes)
         self.draw(rows)
         self.advance(rows, moves)
 
     def _seat_opponents(self, rows: Array) -> None:
-        batch, own = self.batch, len(self.agents) if self._learner else CALLER
+        batch = self.batch
+        own = len(self.agents) if self._learner else CALLER
         games = (batch.states, batch.rules, batch.setup_ids, rows)
-        _draw_opponents(*games, self.seats, own, self._thresholds, self.lineups)
+        _draw_opponents(*games, self.seats, own, self._thresholds, self._one_draw_share, self.lineups)
 
-    def _invite(self, batch: RawBatch, given: Any) -> None:
+    def _invite(self, batch: BatchLike, given: Any) -> None:
         opponents = given if isinstance(given, Opponents) else Opponents(given, batch.setups)
         if opponents.has_self and not self._self_play:
-            raise ValueError(
-                'opponents: "self" is for SelfPlayEnv and the trainer, where one caller has several seats'
-            )
-        agents = [*opponents.agents, *filter(None, [self._learner])]
-        super().__init__(batch, agents, self._threads, self._settle)
+            raise ValueError(f"opponents: {_NO_SELF}")
+        agents = [*opponents.agents, self._learner] if self._learner else opponents.agents
+        super().__init__(batch, agents, self._threads, self._caller)
         self._thresholds = opponents.odds.cumsum(axis=1)
+        self._one_draw_share = float(opponents.one_draw_share)
         if any(agent.reads_history for agent in agents):
             batch.keep_moves()
 
@@ -152,13 +183,17 @@ def _draw_opponents(
     seats: Array,
     own: int,
     thresholds: Array,
+    one_draw_share: float,
     lineups: Array,
 ) -> None:
     for row in rows:
         players = rules[setup_ids[row]].players
+        seed = states[row].seed
         lineups[row, seats[row]] = own
+        has_one_draw = game_seed(seed, MAX_PLAYERS + 1) / 2**SEED_BITS < one_draw_share
         for other in range(players - 1):
-            draw, agent = game_seed(states[row].seed, 1 + other) / 2**53, 0
+            draw = game_seed(seed, 1 if has_one_draw else 1 + other) / 2**SEED_BITS
+            agent = 0
             while agent < thresholds.shape[1] - 1 and draw >= thresholds[other, agent]:
                 agent += 1
             lineups[row, (seats[row] + 1 + other) % players] = agent if agent else own

@@ -1,19 +1,20 @@
 """Playouts by a predictor's priors, with a transposition table: most of their positions come up again."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from pg_env.agents.interface import Interface
 from pg_env.components.limits import MAX_PLAYERS
-from pg_env.encoding.choices.listing import routine_move
+from pg_env.encoding.routine import routine_move
 from pg_env.engine.chance import agent_draw, hashed
 from pg_env.engine.deck import top_back
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import is_full, play_and_log
 from pg_env.engine.state import BUREAUCRACY, NOBODY, Rules, State
 from pg_env.games.batch import RawBatch
-from pg_env.support.jit import entry, kernel
+from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array, as_bytes
 
 _SLOTS = 1 << 16  # They take 12 MB for the choices, and hold the playouts of some dozen decisions.
@@ -30,6 +31,30 @@ class Prediction(NamedTuple):
     priors: Array
     chances: Array
 
+    def likeliest(self) -> Array:
+        """Return the move of each row that has the highest prior."""
+        return self.moves[np.arange(len(self.moves)), self.priors.argmax(axis=1)]
+
+
+class _Table(NamedTuple):
+    """The arrays of a transposition table. All but the first have a row for each slot."""
+
+    key_words: Array  # The index and the mask of each word of a state that counts for its key.
+    keys: Array
+    askers: Array  # The row of the game that waits for the slot's prediction, or NOBODY.
+    moves: Array
+    priors: Array
+    chances: Array
+
+
+class _Progress(NamedTuple):
+    """How far the playouts have come. Each array has a row for each game."""
+
+    words: Array  # The state, as words.
+    horizons: Array  # The phase at which the playout ends, counted from the start of the game.
+    slots: Array  # The slot whose prediction the game asks for, or NOBODY.
+    chances: Array
+
 
 class TranspositionTable:
     """The latest predictions in games like these, each in the slot that its position's hash points at.
@@ -38,51 +63,71 @@ class TranspositionTable:
     """
 
     def __init__(self, games: RawBatch, public: bool) -> None:
-        self.setups, dtype = games.setups, games.states.dtype
-        counted = np.full(dtype.itemsize, 0xFF, np.uint8)
-        for name in _SECRET + _DERIVED if public else ():
-            counted[dtype.fields[name][1] :][: dtype[name].itemsize] = 0
-        words = counted.view(np.int64)
-        self._key_words = np.stack([np.flatnonzero(words), words[words != 0]], axis=1)
-        self._keys, self._askers = np.full((2, _SLOTS if public else _SLOTS_FOR_ONE_CALL), NOBODY)
-        self._known = self._room(0)
+        self.setups = games.setups
+        key_words = _key_words(games.states.dtype, _SECRET + _DERIVED if public else ())
+        slots = _SLOTS if public else _SLOTS_FOR_ONE_CALL
+        self._table = _Table(key_words, np.full(slots, NOBODY), np.full(slots, NOBODY), *_room(slots, 0))
 
     def clear(self) -> None:
-        self._keys[:] = NOBODY
+        self._table.keys[:] = NOBODY
 
     def play_out(
         self,
         worlds: RawBatch,
         moves: Array,
         phases: int,
-        settle: bool,
+        interface: Interface,
         predict: Callable[[RawBatch, Array], Prediction],
     ) -> Array:
         """Play a move in each world, and draw every seat's for so many phases. Return the chances there."""
-        rows, states, no_moves = worlds.all_rows, worlds.states, np.full(len(worlds), NO_MOVE)
-        horizons = states["round_number"].astype(np.int64) * BUREAUCRACY + states["phase"] + phases
-        slots, chances = np.empty_like(rows), np.zeros((len(rows), MAX_PLAYERS), np.float32)
-        fixed = (as_bytes(states).view(np.int64), self._key_words, self._keys, self._askers)
+        states = worlds.states
+        progress = _Progress(
+            words=as_bytes(states).view(np.int64),
+            horizons=states["round_number"].astype(np.int64) * BUREAUCRACY + states["phase"] + phases,
+            slots=np.empty(len(worlds), np.int64),
+            chances=np.zeros((len(worlds), MAX_PLAYERS), np.float32),
+        )
+        routine = (interface.plays_choices, interface.jump_bids)
+        no_moves = np.full(len(worlds), NO_MOVE)
         while True:
-            worlds.run(_play_on, rows, moves, 1, settle, horizons, slots, chances, *fixed, *self._known)
-            if not len(asking := (slots != NOBODY).nonzero()[0]):
+            worlds.run(_play_on, worlds.all_rows, moves, 1, *routine, progress, self._table)
+            asking = (progress.slots != NOBODY).nonzero()[0]
+            if len(asking) == 0:
                 break
-            self._store(slots[asking], predict(worlds, asking))
+            self._store(progress.slots[asking], predict(worlds, asking))
             moves = no_moves
-        if len(ended := states["ending"].nonzero()[0]):
-            chances[ended, : worlds.players] = worlds.outcomes(ended).win_shares
-        return chances
+        ended = states["ending"].nonzero()[0]
+        if len(ended):
+            progress.chances[ended, : worlds.players] = worlds.outcomes(ended).win_shares
+        return progress.chances
 
     def _store(self, slots: Array, prediction: Prediction) -> None:
-        if (width := prediction.moves.shape[1]) != self._known.moves.shape[1]:
-            self._keys[self._askers == NOBODY], self._known = NOBODY, self._room(width)
-        self._askers[slots] = NOBODY
-        for known, values in zip(self._known, prediction, strict=True):
-            known[slots] = values
+        table = self._table
+        width = prediction.moves.shape[1]
+        if width != table.moves.shape[1]:
+            table.keys[table.askers == NOBODY] = NOBODY
+            table = _Table(table.key_words, table.keys, table.askers, *_room(len(table.keys), width))
+            self._table = table
+        table.askers[slots] = NOBODY
+        table.moves[slots] = prediction.moves
+        table.priors[slots] = prediction.priors
+        table.chances[slots] = prediction.chances
 
-    def _room(self, width: int) -> Prediction:
-        forms = ((width, np.int64), (width, np.float32), (MAX_PLAYERS, np.float32))
-        return Prediction(*(np.empty((len(self._keys), columns), scalar) for columns, scalar in forms))
+
+def _key_words(dtype: np.dtype[Any], left_out: Iterable[str]) -> Array:
+    counted = np.full(dtype.itemsize, 0xFF, np.uint8)
+    for name in left_out:
+        counted.view(dtype)[name] = 0
+    words = counted.view(np.int64)
+    return np.stack([np.flatnonzero(words), words[words != 0]], axis=1)
+
+
+def _room(slots: int, width: int) -> Prediction:
+    return Prediction(
+        np.empty((slots, width), np.int64),
+        np.empty((slots, width), np.float32),
+        np.empty((slots, MAX_PLAYERS), np.float32),
+    )
 
 
 @kernel
@@ -91,6 +136,28 @@ def _key(s: State, r: Rules, setup_id: int, words: Array, key_words: Array) -> i
     for i in range(len(key_words)):
         key ^= hashed(words[key_words[i, 0]] & key_words[i, 1], i)
     return key
+
+
+@inlined
+def _known_move(s: State, key: int, row: int, progress: _Progress, table: _Table) -> int:
+    """Return a move drawn by the table's priors, or NO_MOVE if the game has arrived or must wait.
+
+    The first game to miss a slot asks for it, and the others wait for the answer.
+    """
+    slot = key & (len(table.keys) - 1)
+    if table.keys[slot] != key and table.askers[slot] == NOBODY:
+        table.keys[slot] = key
+        table.askers[slot] = row
+    if table.askers[slot] != NOBODY:
+        if table.askers[slot] == row:
+            progress.slots[row] = slot
+        return NO_MOVE
+    if s.round_number * BUREAUCRACY + s.phase >= progress.horizons[row]:
+        for seat in range(MAX_PLAYERS):
+            progress.chances[row, seat] = table.chances[slot, seat]
+        progress.horizons[row] = _ARRIVED
+        return NO_MOVE
+    return _drawn(s, table.moves[slot], table.priors[slot], 1.0)
 
 
 @entry
@@ -102,42 +169,24 @@ def _play_on(
     rows: Array,
     moves: Array,
     settle: bool,
-    horizons: Array,
-    slots: Array,
-    chances: Array,
-    words: Array,
-    key_words: Array,
-    keys: Array,
-    askers: Array,
-    known_moves: Array,
-    known_priors: Array,
-    known_chances: Array,
+    jump_bids: bool,
+    progress: _Progress,
+    table: _Table,
 ) -> bool:
-    """Play each game to its horizon, or to a position that the table lacks. This is a stepper.
-
-    The first game to miss a slot asks for it, in `slots`, and the others wait for the answer.
-    """
+    """Play each game to its horizon, or to a position that the table lacks. This is a stepper."""
     done = True
     for i in range(len(rows)):
-        row, s, r = rows[i], states[rows[i]], rules[setup_ids[rows[i]]]
-        slots[row] = NOBODY
-        while horizons[row] != _ARRIVED and not s.ending:
+        row = rows[i]
+        s, r = states[row], rules[setup_ids[row]]
+        progress.slots[row] = NOBODY
+        while progress.horizons[row] != _ARRIVED and not s.ending:
             if moves[i] == NO_MOVE and settle:
-                moves[i] = routine_move(s, r)
+                moves[i] = routine_move(s, r, jump_bids)
             if moves[i] == NO_MOVE:
-                key = _key(s, r, setup_ids[row], words[row], key_words)
-                slot = key & (len(keys) - 1)
-                if keys[slot] != key and askers[slot] == NOBODY:
-                    keys[slot], askers[slot] = key, row
-                if askers[slot] != NOBODY:
-                    slots[row] = slot if askers[slot] == row else NOBODY
-                    break
-                if s.round_number * BUREAUCRACY + s.phase >= horizons[row]:
-                    for seat in range(MAX_PLAYERS):
-                        chances[row, seat] = known_chances[slot, seat]
-                    horizons[row] = _ARRIVED
-                    break
-                moves[i] = _drawn(s, known_moves[slot], known_priors[slot], 1.0)
+                key = _key(s, r, setup_ids[row], progress.words[row], table.key_words)
+                moves[i] = _known_move(s, key, row, progress, table)
+            if moves[i] == NO_MOVE:
+                break
             if is_full(log, s):
                 done = False
                 break
@@ -154,15 +203,18 @@ def draw_moves(moves: Array, priors: Array, power: float, states: Array, rows: A
 
 @kernel
 def _drawn(s: State, moves: Array, priors: Array, power: float) -> int:
-    best, total, move = 0.0, 0.0, moves[0]
+    best = 0.0
     for prior in priors:
         best = max(best, prior)
+    total = 0.0
     for prior in priors:
         total += _weight(prior / best, power)
     left = agent_draw(s, 1 << 31) / 2**31 * total
+    move = moves[0]
     for action in range(len(moves)):
         if priors[action] > 0 and left >= 0:
-            move, left = moves[action], left - _weight(priors[action] / best, power)
+            move = moves[action]
+            left -= _weight(priors[action] / best, power)
     return move
 
 

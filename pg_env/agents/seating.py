@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pg_env.agents.adapters import Adapter
-from pg_env.agents.base import Agent, Bot, bot_structs
-from pg_env.agents.bots.kernels import BOT, CALLER, IN_PYTHON, ON_CHOICES, advance_rows
+from pg_env.agents.base import Agent, Bot, structs_for
+from pg_env.agents.bots.kernels import BOT, CALLER, advance_rows
+from pg_env.agents.interface import SINGLE_MOVES, Interface
 from pg_env.agents.predictors import PolicyAgent
 from pg_env.engine.moves import NO_MOVE
-from pg_env.games.batch import RawBatch
+from pg_env.games.batch import as_batch
+from pg_env.games.batch_like import BatchLike
 from pg_env.support.structs import Array, joined
 
 __all__ = ["CALLER", "Seating"]
@@ -20,66 +21,72 @@ _NO_MOVE = np.array([NO_MOVE])  # repeating it is three times as quick as `np.fu
 class Seating:
     """A batch of games, with agents in chosen seats.
 
+    Args:
+        caller: What the caller reads and plays, which decides whether it is asked about routine decisions.
+
     Attributes:
         lineups: For each row and seat, CALLER or 1 + an index into `agents`. All are CALLER at first.
-
-    With `settle`, the caller reads the choices, and is not asked about routine decisions.
     """
 
     def __init__(
-        self, batch: RawBatch, agents: Sequence[Agent], threads: int = 1, settle: bool = False
+        self,
+        batch: BatchLike,
+        agents: Sequence[Agent],
+        threads: int = 1,
+        caller: Interface = SINGLE_MOVES,
     ) -> None:
         for agent in agents:
             for setup in batch.setups:
                 agent.check(setup)
-        self.agents, self._threads = list(agents), threads
-        bots = [bot_structs(ON_CHOICES if settle else IN_PYTHON), *(agent.bot() for agent in agents)]
+        self.agents = list(agents)
+        self._threads = threads
+        bots = [structs_for(caller), *(agent.bot() for agent in agents)]
         self._bots = joined(bots, BOT).reshape(len(bots), -1)
-        self._in_python = [(i, agent) for i, agent in enumerate(agents, 1) if not isinstance(agent, Bot)]
-        self._asked = np.arange(len(agents) + 1)  # A policy that is listed twice is asked once.
-        for i, agent in self._in_python:
-            self._asked[i] = 1 + self.agents.index(agent) if isinstance(agent, PolicyAgent) else i
+        self._asked = np.arange(len(agents) + 1)  # For each number in a lineup, that of the agent to ask.
+        for number, agent in enumerate(agents, 1):
+            if isinstance(agent, PolicyAgent):  # A policy that is listed twice is asked once.
+                self._asked[number] = 1 + self.agents.index(agent)
         self.seat(batch)
 
-    def seat(self, batch: RawBatch) -> None:
+    def seat(self, batch: BatchLike) -> None:
         """Move to another batch of the same setups, with every seat the caller's."""
-        self.batch, self.lineups = batch, np.full((len(batch), batch.players), CALLER)
+        self.batch = batch
+        self.lineups = np.full((len(batch), batch.players), CALLER)
         self._movers = np.empty(len(batch), np.int64)
-        self._followers: dict[int, dict[int, Adapter]] = {}  # by row and seat, the agents that follow a game
+        self._in_python = {
+            number: agent.seated()
+            for number, agent in enumerate(self.agents, 1)
+            if not isinstance(agent, Bot) and self._asked[number] == number
+        }
+        self._followers = [agent for agent in self._in_python.values() if agent.reads_history]
 
     def deal(self, rows: Array, run_seeds: Array, indexes: Array) -> None:
         """Replace each row by the game of its run and index, and advance it."""
-        self._dismiss(rows)
-        self.advance(rows, self.batch.lay_out(rows, run_seeds, indexes))
+        self._forget(rows)
+        self.advance(rows, as_batch(self.batch).lay_out(rows, run_seeds, indexes))
 
     def advance(self, rows: Array, moves: Array | None = None) -> None:
         """Play a choice in each game, then the agents' moves until the game ends or the caller is to move."""
-        moves = _NO_MOVE.repeat(len(rows)) if moves is None else moves
+        if moves is None:
+            moves = _NO_MOVE.repeat(len(rows))
         while len(rows):
             self.batch.run(advance_rows, rows, moves, self._threads, self._bots, self.lineups, self._movers)
             if not self._in_python:
                 return
-            for row in rows[self.batch.states["ending"][rows] != 0].tolist() if self._followers else ():
-                for seat, follower in sorted(self._followers.pop(row, {}).items()):
-                    follower.on_game_end(self.batch.game(row), seat)
+            for agent in self._followers:
+                agent.finish(self.batch, rows[self.batch.states["ending"][rows] != 0])
             rows = rows[self._movers[rows] != CALLER]
-            movers, moves = self._asked[self._movers[rows]], np.empty(len(rows), np.int64)
-            for mover, agent in self._in_python:
-                if len(theirs := (movers == mover).nonzero()[0]):
-                    moves[theirs] = self._ask(agent, rows[theirs])
+            moves = self._ask(rows)
 
-    def _ask(self, agent: Agent, rows: Array) -> Array:
-        if not (agent.reads_history and isinstance(agent, Adapter)):
-            return agent.moves(self.batch, rows)
+    def _ask(self, rows: Array) -> Array:
+        movers = self._asked[self._movers[rows]]
         moves = np.empty(len(rows), np.int64)
-        for i, row in enumerate(rows.tolist()):
-            followers, seat = self._followers.setdefault(row, {}), int(self.batch.states["seat"][row])
-            if seat not in followers:
-                followers[seat] = agent.for_one_game()
-            moves[i] = followers[seat].moves(self.batch, rows[i : i + 1])[0]
+        for number, agent in self._in_python.items():
+            theirs = (movers == number).nonzero()[0]
+            if len(theirs):
+                moves[theirs] = agent.moves(self.batch, rows[theirs])
         return moves
 
-    def _dismiss(self, rows: Array) -> None:
-        """Drop the agents of games that are being replaced before their end."""
-        for row in rows.tolist() if self._followers else ():
-            self._followers.pop(row, None)
+    def _forget(self, rows: Array) -> None:
+        for agent in self._in_python.values():
+            agent.forget(rows)

@@ -123,7 +123,13 @@ def play_out(batch: RawBatch, agents: Sequence[Any], run_seed: int, threads: int
 def play_seats(batch: RawBatch, agents: Sequence[Any], threads: int) -> None:
     """Play on in every game until it ends, or a seat whose agent is None must decide."""
     seated = {seat: agent for seat, agent in enumerate(_by_seat(batch, agents)) if agent is not None}
-    seating = Seating(batch, make_agents(seated.values()), threads)
+    made = make_agents(seated.values())
+    if len(seated) < batch.players and any(agent.interface.has_memory for agent in made):
+        raise ValueError(
+            "an agent with memory would lose it between calls of advance: "
+            "use play_out, or make it an opponent in an environment"
+        )
+    seating = Seating(batch, made, threads)
     seating.lineups[:, list(seated)] = CALLER + 1 + np.arange(len(seated))
     for start in range(0, len(batch), CHUNK * threads):
         seating.advance(batch.all_rows[start : start + CHUNK * threads])

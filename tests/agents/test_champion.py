@@ -132,7 +132,7 @@ def test_it_is_small_and_needs_no_torch():
 def test_it_saves_and_pickles_whole(champion, tmp_path):
     champion.save(tmp_path / "copy.npz")
     for copy in (pg_env.load_policy(tmp_path / "copy.npz"), pickle.loads(pickle.dumps(champion))):
-        assert (copy.digest, copy.plays_whole_choices) == (champion.digest, champion.plays_whole_choices)
+        assert (copy.digest, type(copy)) == (champion.digest, type(champion))
         for game in (pg_env.Game("germany", seed=0), pg_env.Game("outpost", seed=0)):
             np.testing.assert_array_equal(copy.evaluate(game)[1], champion.evaluate(game)[1])
 
@@ -224,7 +224,7 @@ def test_a_new_network_takes_any_choice_that_wins_for_certain(champion):
 def test_two_families_join_and_one_alone_refuses_the_other(champion):
     own = champion.network
     classic, outpost = (
-        Policy(FrozenChoiceNetwork({family: arrays}, own.win_bonus, own.plays_whole_choices), family, {})
+        type(champion)(FrozenChoiceNetwork({family: arrays}, own.win_bonus), family, {})
         for family, arrays in own.weights.items()
     )
     assert join(classic, outpost, "both").digest == champion.digest != classic.digest

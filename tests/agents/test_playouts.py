@@ -7,7 +7,8 @@ import pytest
 
 import pg_env
 from pg_env.agents import playouts
-from pg_env.agents.predictors import Predictor
+from pg_env.agents.evaluators import Evaluator
+from pg_env.agents.predictors import PolicyAgent, Predictor
 from pg_env.engine.moves import NO_MOVE
 from pg_env.games.batch import UNKNOWN
 
@@ -17,7 +18,7 @@ CHAMPION = pg_env.load_policy("champion")
 class Counted(Predictor):
     """It predicts as the champion does."""
 
-    settles_routine = True
+    interface = CHAMPION.interface
 
     def __init__(self, is_repeatable):
         self.is_repeatable, self.rows, self.calls_left = is_repeatable, 0, np.inf
@@ -43,7 +44,8 @@ def worlds_of(variant="germany", players=4, **options):
 
 def played(predictor, worlds, phases=4):
     copies = worlds.take(worlds.all_rows)
-    chances = predictor.play_out(copies, np.full(len(copies), NO_MOVE), phases)
+    evaluator = Evaluator(predictor, getattr(predictor, "is_repeatable", True))
+    chances = evaluator.play_out(copies, np.full(len(copies), NO_MOVE), phases)
     return chances.tolist(), copies.states["decisions"].tolist()
 
 
@@ -117,7 +119,7 @@ def test_a_log_that_runs_full_is_widened():
 
 def test_an_agent_decides_each_purchase_of_a_game_once():
     game, predictor = pg_env.Game(seed=0, max_rounds=4), Counted(True)
-    agent, asked = predictor.agent(), []
+    agent, asked = PolicyAgent("counted", predictor), []
     while game.to_move is not None:
         before = predictor.rows
         game.play(agent.choose(game))

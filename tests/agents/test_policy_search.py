@@ -5,7 +5,7 @@ import pytest
 from children import python
 
 import pg_env
-from pg_env.agents.specs import parse, split_names
+from pg_env.agents.names import parse, split_names
 
 SMALL = "search:policy=champion,playouts=8"
 
@@ -109,7 +109,8 @@ def test_it_answers_ctrl_c():
 
 
 def test_its_name_lists_its_weights_and_survives_a_pool():
-    assert [file.name for file in parse("search:playouts=9:policy=runs/a.npz").weight_files] == ["a.npz"]
+    spec = parse("search:playouts=9:policy=runs/a.npz")
+    assert (spec.policy_file.name, spec.search.playouts) == ("a.npz", 9)
     assert split_names(f"greedy, {SMALL},self") == ["greedy", SMALL, "self"]
 
 

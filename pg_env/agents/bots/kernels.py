@@ -3,7 +3,7 @@
 from pg_env.agents.bots.greedy import greedy_move, random_move
 from pg_env.agents.bots.heuristic.choice import heuristic_move
 from pg_env.agents.bots.heuristic.state import Weights
-from pg_env.encoding.choices.listing import routine_move
+from pg_env.encoding.routine import routine_move
 from pg_env.engine.chance import agent_draw
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import is_full, play_and_log
@@ -14,7 +14,7 @@ from pg_env.support.structs import Array, Int64, Struct, dtype_of
 
 # Passing a kernel as an argument would defeat the cache, so an integer chooses among them.
 # An agent in Python that reads the choices is not asked about routine decisions.
-IN_PYTHON, ON_CHOICES, RANDOM, GREEDY, HEURISTIC = range(5)
+IN_PYTHON, ON_CHOICES, RANDOM, GREEDY, HEURISTIC, ON_CHOICES_WITH_JUMPS = range(6)
 CALLER = 0  # in a lineup, a seat that the caller plays
 
 
@@ -33,9 +33,13 @@ def bot_move(s: State, r: Rules, bot: CompiledAgent) -> int:
     """Return NO_MOVE where Python must be asked."""
     if bot.kind == RANDOM:
         return random_move(s)
-    if bot.kind <= ON_CHOICES:
-        return routine_move(s, r) if bot.kind == ON_CHOICES else NO_MOVE
-    return greedy_move(s, r) if bot.kind == GREEDY else heuristic_move(s, r, bot.weights)
+    if bot.kind == GREEDY:
+        return greedy_move(s, r)
+    if bot.kind == HEURISTIC:
+        return heuristic_move(s, r, bot.weights)
+    if bot.kind == IN_PYTHON:
+        return NO_MOVE
+    return routine_move(s, r, bot.kind == ON_CHOICES_WITH_JUMPS)
 
 
 @entry

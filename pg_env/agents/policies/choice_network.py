@@ -54,7 +54,6 @@ class FrozenChoiceNetwork(Network):
         self,
         weights: Mapping[str, Mapping[str, Array]],
         win_bonus: float = WIN_BONUS,
-        plays_whole_choices: bool = True,
     ) -> None:
         self.weights = {
             family: {name: np.asarray(array, np.float32) for name, array in weights[family].items()}
@@ -71,12 +70,12 @@ class FrozenChoiceNetwork(Network):
                     raise ValueError(f"its layer {i} lacks a scale above 0 for each input and each output")
             if arrays["options"].shape != (CHOICE_SIZE, SCORING):
                 raise ValueError(f"its layers do not lead from a choice's {CHOICE_SIZE} inputs to a score")
-        self.win_bonus, self.plays_whole_choices = win_bonus, plays_whole_choices
+        self.win_bonus = win_bonus
         self.forms = {"choices": ((SIZE,), np.float32)}
         self._sessions: dict[tuple[str, ...], Session] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FrozenChoiceNetwork, (self.weights, self.win_bonus, self.plays_whole_choices)
+        return FrozenChoiceNetwork, (self.weights, self.win_bonus)
 
     def layers(self, family: str) -> list[tuple[Array, Array]]:
         """Return the weights and the bias of each layer that reads the situation."""
@@ -123,7 +122,7 @@ class FrozenChoiceNetwork(Network):
         return FamilyNetworks(*modules) if len(modules) > 1 else modules[0]
 
     def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        fields = {"kind": "choices", "win_bonus": self.win_bonus, "whole_choices": self.plays_whole_choices}
+        fields = {"kind": "choices", "win_bonus": self.win_bonus, "whole_choices": True}
         return fields, {
             f"{family}.{name}": array
             for family, arrays in self.weights.items()

@@ -1,5 +1,6 @@
 """Loading a policy, from a file of any format."""
 
+import io
 import json
 import os
 import zipfile
@@ -11,20 +12,20 @@ from typing import Any
 
 import numpy as np
 
+from pg_env.agents.names import SHIPPED, ClassName, parse
 from pg_env.agents.policies.choice_network import FAMILIES, FrozenChoiceNetwork
 from pg_env.agents.policies.float_network import FrozenFloatNetwork
 from pg_env.agents.policies.network import Network
 from pg_env.agents.policies.policy import POLICY_FORMAT, Header, Policy
-from pg_env.agents.policies.sb3 import from_model, is_model, load_model
+from pg_env.agents.policies.sb3 import from_model, is_model, load_model, statistics_file
+from pg_env.agents.policies.token_by_token import TokenByToken
 from pg_env.agents.policies.users_network import UsersNetwork
 from pg_env.encoding.choices.columns import CHOICE_SIZE, LAYOUT_SLICES, SITUATION_SIZE
 from pg_env.encoding.encoders import encoder_of
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.files import check_format, fold, validate
 from pg_env.support.structs import Array
 
-_CHAMPIONS = ("champion-1", "champion-2")  # The newest is last.
-SHIPPED = {name: Path(__file__).with_name(f"{name}.npz") for name in (*_CHAMPIONS, "ppo")}
-SHIPPED["champion"] = SHIPPED[_CHAMPIONS[-1]]
 MAX_POLICY_BYTES = 1 << 30
 
 # Format 2 read these blocks in this order, and of each only the first so many numbers.
@@ -33,12 +34,12 @@ _FORMAT_2_BLOCKS |= {"margins": 45, "supply": 60, "companies": 84, "market": 104
 _FORMAT_2_CHOICE_SIZE = 24
 
 
-def policy_file(path: str | os.PathLike[str]) -> Path:
+def policy_file(path: str | os.PathLike[str]) -> Path:  # OLD
     return SHIPPED.get(fold(path), Path(path)) if isinstance(path, str) else Path(path)
 
 
 def load_policy(path: str | os.PathLike[str] | Any, network: str | type | None = None) -> Policy:
-    """Load a shipped policy by its name, a run's `policy.npz`, or a MaskablePPO model or its `.zip`.
+    """Load a shipped policy by its name, a run's `policy.npz`, or a Stable-Baselines3 model or its `.zip`.
 
     Loading a `.zip` runs the code in it. So does loading a policy of your own network from before 0.3.
 
@@ -51,37 +52,51 @@ def load_policy(path: str | os.PathLike[str] | Any, network: str | type | None =
         return from_model(path)
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"a policy is loaded by its name or path, not from {path!r:.60}")
-    file = policy_file(path)
-    suffix = file.suffix.lower()
-    if suffix not in (".npz", ".zip"):
-        raise ValueError(
-            f"{path}: a policy is {', '.join(SHIPPED)}, a run's policy.npz, or a MaskablePPO .zip"
-        )
-    if not file.is_file():
-        raise ValueError(f"{path}: there is no such file")
-    if not zipfile.is_zipfile(file):
-        raise ValueError(f"{path}: is not a saved policy, or is cut off")
-    if suffix == ".zip":
+    file = _file_named(os.fspath(path))
+    return policy_in(read_policy_files(file, {}), network)
+
+
+def read_policy_files(file: Path, known: Mapping[Path, bytes]) -> dict[Path, bytes]:
+    """Return the contents of a policy's file, and then those of a model's statistics if it has any.
+
+    Args:
+        known: Files that have been read already, by their resolved paths.
+    """
+    files = [file]
+    if _is_model_file(file) and statistics_file(file).is_file():
+        files.append(statistics_file(file))
+    return {each: known.get(each.resolve()) or _content(each) for each in files}
+
+
+def policy_in(files: Mapping[Path, bytes], network: str | type | None = None) -> Any:
+    """Return the policy in what `read_policy_files` gave, without touching the files again."""
+    (file, content), *others = files.items()
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        raise ValueError(f"{file}: is not a saved policy, or is cut off")
+    if _is_model_file(file):
         if network is not None:
-            raise ValueError(f"{path}: holds its own network, so leave out `network`")
-        return load_model(file)
+            raise ValueError(f"{file}: holds its own network, so leave out `network`")
+        if load_model.__code__.co_argcount == 1:  # OLD
+            return load_model(file)
+        return load_model(file, content, others[0][1] if others else None)
     try:
-        with np.load(file, allow_pickle=False) as arrays:
-            if sum(member.file_size for member in arrays.zip.infolist()) > MAX_POLICY_BYTES:
-                raise ValueError(f"is larger than the limit of {MAX_POLICY_BYTES:,} bytes")
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            _check_size(sum(member.file_size for member in arrays.zip.infolist()))
             return _read(dict(arrays), network)
     except KeyError as error:
-        raise ValueError(f"{path}: is not a saved policy: it lacks {error}") from None
+        raise ValueError(f"{file}: is not a saved policy: it lacks {error}") from None
     except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"{path}: {error}") from error.__cause__
+        raise ValueError(f"{file}: {error}") from error.__cause__
 
 
-def runs_code(file: Path) -> bool:
-    """Tell whether loading a policy's file would run a user's code."""
-    with suppress(Exception), np.load(file, allow_pickle=False) as arrays:  # Loading it will name any fault.
+def runs_code(files: Mapping[Path, bytes]) -> bool:
+    """Tell whether loading what `read_policy_files` gave would run a user's code."""
+    file, content = next(iter(files.items()))
+    # Loading it will name any fault.
+    with suppress(Exception), np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         data = json.loads(str(arrays["header"]))
         return data["format"] == 2 and bool(data.get("network"))
-    return file.suffix.lower() == ".zip"
+    return _is_model_file(file)
 
 
 def join(classic: Policy, outpost: Policy, trained_on: str) -> Policy:
@@ -89,11 +104,16 @@ def join(classic: Policy, outpost: Policy, trained_on: str) -> Policy:
     one, other = classic.network, outpost.network
     if not (isinstance(one, FrozenChoiceNetwork) and isinstance(other, FrozenChoiceNetwork)):
         raise ValueError("only policies of the trainer's own network can be joined")
-    if one.contents()[0] != other.contents()[0]:
+    if (type(classic), one.win_bonus) != (type(outpost), other.win_bonus):
         raise ValueError("these policies come from different versions of the trainer")
+    if classic.interface != outpost.interface:
+        raise ValueError(
+            "these policies differ in their observation, their jump bids or their count of money"
+        )
     weights = {"classic": one.weights["classic"], "outpost": other.weights["outpost"]}
     about = {"classic": classic.about, "outpost": outpost.about}
-    return Policy(FrozenChoiceNetwork(weights, one.win_bonus, one.plays_whole_choices), trained_on, about)
+    network = FrozenChoiceNetwork(weights, one.win_bonus)
+    return type(classic)(network, trained_on, about, classic.jump_bids, classic.counts_money)
 
 
 def widen(first: Array, options: Array) -> tuple[Array, Array]:
@@ -108,6 +128,40 @@ def widen(first: Array, options: Array) -> tuple[Array, Array]:
     return wide, np.pad(options, ((0, CHOICE_SIZE - len(options)), (0, 0)))
 
 
+def _file_named(name: str) -> Path:
+    """Return the file of a policy, which is named as it is for an agent."""
+    if name.lower().endswith((".npz", ".zip")) and os.path.isfile(name):
+        return Path(name)
+    with suppress(ValueError):
+        spec = parse(name)
+        if spec.kind == "policy" and spec.search is None and spec.temperature is None:
+            return spec.policy_file
+    raise ValueError(
+        f"{name}: a policy is {', '.join(SHIPPED)}, a run's policy.npz, or a model's .zip. "
+        "make_agent takes the names of other agents"
+    )
+
+
+def _is_model_file(file: Path) -> bool:
+    return file.suffix.lower() == ".zip"
+
+
+def _content(file: Path) -> bytes:
+    if not file.is_file():
+        raise ValueError(f"{file}: there is no such file")
+    with errors_prefixed(f"{file}: "):
+        _check_size(file.stat().st_size)
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise ValueError(f"{file}: cannot be read: {error.strerror}") from None
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_POLICY_BYTES:
+        raise ValueError(f"is larger than the limit of {MAX_POLICY_BYTES:,} bytes")
+
+
 def _read(arrays: dict[str, Array], given: str | type | None) -> Policy:
     data = json.loads(str(arrays.pop("header")))
     check_format(data if isinstance(data, dict) else {}, POLICY_FORMAT)
@@ -118,7 +172,9 @@ def _read(arrays: dict[str, Array], given: str | type | None) -> Policy:
         if data["kind"] == "module":  # It has no graph, so only its class can play it.
             given = given or _still_there(data["network"])
     header = validate(Header, data)
-    return Policy(_network(header, arrays, given), header.trained_on, header.about)
+    kind = Policy if header.whole_choices else TokenByToken
+    network = _network(header, arrays, given)
+    return kind(network, header.trained_on, header.about, header.jump_bids, header.counts_money)
 
 
 def _from_format_2(data: dict[str, Any], arrays: dict[str, Array]) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -136,9 +192,11 @@ def _from_format_2(data: dict[str, Any], arrays: dict[str, Array]) -> tuple[dict
 
 
 def _still_there(spec: str) -> str:
-    source = spec.rpartition(":")[0]
-    if source.endswith(".py") and not os.path.isfile(source):
-        raise ValueError(f"there is no file {source}: if it has moved, call load_policy(path, network=...)")
+    name = ClassName.parse(spec)
+    if name.is_file and not os.path.isfile(name.source):
+        raise ValueError(
+            f"there is no file {name.source}: if it has moved, call load_policy(path, network=...)"
+        )
     return spec
 
 
@@ -147,7 +205,7 @@ def _network(header: Header, arrays: dict[str, Array], given: str | type | None)
         raise ValueError("is not a policy of your own network, so leave out `network`")
     if header.kind == "choices":
         weights = {family: _under(f"{family}.", arrays) for family in FAMILIES}
-        return FrozenChoiceNetwork(weights, header.win_bonus, header.whole_choices)
+        return FrozenChoiceNetwork(weights, header.win_bonus)
     if not (setups := tuple(game.setup() for game in header.games)):
         raise ValueError("is not a saved policy: it names no game")
     if header.layout_hash is not None:

@@ -35,7 +35,6 @@ class Network:
     gives_chances = False
     runs_code = False  # It may run a class of the user's.
     is_repeatable = False  # It reads the choices, and a row's outputs never depend on the batch or the call.
-    plays_whole_choices = True
 
     def made_for(self, setups: tuple[Setup, ...]) -> None:
         """Take the sizes of the inputs from the layout of these games."""
@@ -52,15 +51,14 @@ class Network:
         own = self.encoder
         return own is not None and encoder.layout.hash == own.layout.hash
 
-    def encoder_for(self, setups: tuple[Setup, ...]) -> Encoder | None:
-        """Return an encoder with its own layout, which has as many of these games as fit that layout."""
-        return _with_games(self.setups, setups, self.observation) if self.setups else None
+    def setups_for(self, setups: tuple[Setup, ...]) -> tuple[Setup, ...]:
+        """Return setups that together have its own layout, with as many of these games as fit it."""
+        return _with_games(self.setups, setups, self.observation) if self.setups else ()
 
     def check(self, setup: Setup) -> None:
         """Raise a ValueError, whose message goes on from "it ...", if it cannot play such games."""
-        encoder = self.encoder_for((setup,))
-        own = encoder is not None and setup.digest in {known.digest for known in encoder.setups}
-        if not own and not self.shares_layout(encoder_of(setup, self.observation)):
+        is_own = setup.digest in {known.digest for known in self.setups_for((setup,))}
+        if not is_own and not self.shares_layout(encoder_of(setup, self.observation)):
             raise ValueError(f"cannot play {setup}, whose {self.observation} have another layout")
 
     def __call__(
@@ -87,15 +85,14 @@ class Network:
 
 
 @lru_cache(maxsize=256)
-def _with_games(own: tuple[Setup, ...], others: tuple[Setup, ...], observation: str) -> Encoder:
+def _with_games(own: tuple[Setup, ...], others: tuple[Setup, ...], observation: str) -> tuple[Setup, ...]:
     """Put other games in the places of those that differ only in options such as `max_rounds`."""
-    encoder, known = encoder_of(own, observation), {setup.digest for setup in own}
+    known = {setup.digest for setup in own}
     kept = {setup.digest for setup in others}
     new = {(setup.source, setup.players): setup for setup in others if setup.digest not in known}
-    changed = encoder_of(
-        [one if one.digest in kept else new.pop((one.source, one.players), one) for one in own], observation
-    )
-    return changed if changed.layout.hash == encoder.layout.hash else encoder
+    changed = tuple(one if one.digest in kept else new.pop((one.source, one.players), one) for one in own)
+    fits = encoder_of(changed, observation).layout.hash == encoder_of(own, observation).layout.hash
+    return changed if fits else own
 
 
 def shapes_text(forms: Mapping[str, Form]) -> str:

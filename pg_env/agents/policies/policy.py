@@ -4,29 +4,42 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from functools import partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from pg_env.agents.adapters import encoded
+from pg_env.agents.base import Agent
+from pg_env.agents.interface import Interface, encoded
 from pg_env.agents.playouts import Prediction
 from pg_env.agents.policies.network import Network, shapes_text
-from pg_env.agents.predictors import Predictor, in_parts, merged, softmax
+from pg_env.agents.predictors import (
+    PolicyAgent,
+    Predictor,
+    evaluated,
+    in_parts,
+    merged,
+    predict_fairly,
+    softmax,
+)
 from pg_env.components.fields import Part
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.encoder import BaseLayout, Encoder, Observation, map_arrays
 from pg_env.engine.setup import Setup, setup_from_source
 from pg_env.engine.state import NOBODY
-from pg_env.games.batch import RawBatch
+from pg_env.games.batch_like import BatchLike
+from pg_env.games.game import Game
+from pg_env.games.positions import Positions
 from pg_env.support.checks import errors_prefixed
+from pg_env.support.extras import require
 from pg_env.support.files import replacing
 from pg_env.support.structs import Array
 
 if TYPE_CHECKING:
     from torch import nn
 
-POLICY_FORMAT = 3
+POLICY_FORMAT = 4
 
 
 class SavedGame(Part):
@@ -55,6 +68,8 @@ class Header(Part):
     kind: Literal["choices", "floats", "module"]
     games: tuple[SavedGame, ...] = ()
     layout_hash: str | None = None
+    jump_bids: bool = False
+    counts_money: bool = False
     # These are for the kind "choices".
     win_bonus: float = 0
     whole_choices: bool = True
@@ -68,16 +83,33 @@ class Policy(Predictor):
     """A Policy is a trained network that reads a public observation. `load_policy` makes one.
 
     Attributes:
-        observation: What `act` and `logits` read: "choices", "floats" or "entities".
+        observation: What `act` and `logits` read: "choices", "floats" or "entities", or one with "+recent".
+        jump_bids: Whether it was trained with jump bids. If not, as an agent it never makes one.
+        counts_money: Whether it keeps count of hidden money, from the payments that everybody sees.
         trained_on: The games that it was trained on, in words.
         about: The settings, seed and versions of the run that made it.
     """
 
-    def __init__(self, network: Network, trained_on: str, about: dict[str, Any]) -> None:
-        self.network, self.trained_on, self.about = network, trained_on, about
-        self.observation, self.gives_chances = network.observation, network.gives_chances
-        self.settles_routine = network.observation == "choices"
-        self.plays_whole_choices, self.is_repeatable = network.plays_whole_choices, network.is_repeatable
+    def __init__(
+        self,
+        network: Network,
+        trained_on: str,
+        about: dict[str, Any],
+        jump_bids: bool = False,
+        counts_money: bool = False,
+    ) -> None:
+        self.network = network
+        self.trained_on = trained_on
+        self.about = about
+        self.observation = network.observation
+        self.gives_chances = network.gives_chances
+        self.jump_bids = jump_bids
+        self.counts_money = counts_money
+        self.interface = Interface(network.observation, jump_bids=jump_bids, counts_money=counts_money)
+
+    @property
+    def plays_whole_choices(self) -> bool:  # OLD
+        return type(self) is Policy
 
     def __repr__(self) -> str:
         return f"<Policy trained on {self.trained_on}>"
@@ -91,7 +123,7 @@ class Policy(Predictor):
     @property
     def digest(self) -> str:
         """Give a hash of its network and weights, which saving and loading it do not change."""
-        fields, arrays = self.network.contents()
+        fields, arrays = self._contents()
         digest = hashlib.sha256(json.dumps([fields, self.layout_hash], sort_keys=True).encode())
         for name, array in sorted(arrays.items()):
             digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
@@ -113,11 +145,31 @@ class Policy(Predictor):
         """Return the legal action that scores best, in one position or in each of a batch."""
         return self.logits(observations, masks, layout).argmax(axis=-1)
 
+    def evaluate(self, positions: Positions | Game) -> tuple[Array, Array]:
+        """Return the priors, as games x actions, and each seat's chance of winning, as games x seats.
+
+        The actions are the single moves of `action_mask()`, and a choice counts for its first move. It sees
+        only what the seat to move sees. A game that is over has all of its prior on `pass`, and the shares
+        of the win as its chances. One `Game` gives one row of each, without the first axis.
+        """
+        if not self.gives_chances:
+            raise ValueError(f"{self!r} gives no chances of winning: use `logits`")
+        return evaluated("evaluate", positions, self.check, partial(predict_fairly, self))
+
+    def agent(self, temperature: float = 0) -> Agent:
+        """Return an agent that plays the best move, or above a temperature of 0 draws one by the priors."""
+        return PolicyAgent("Policy", self, temperature)
+
     def module(self) -> "nn.Module":
         """Return a torch module with its weights. `module(observations, masks)` gives the logits first.
 
         For a user's own network, this imports its class and returns an instance of that.
         """
+        require("train", "torch")
+        from pg_env.agents.policies import modules
+
+        if hasattr(modules, "module_of"):  # OLD
+            return modules.module_of(self.network).eval()
         return self.network.module().eval()
 
     def export(self, path: str | os.PathLike[str]) -> None:
@@ -128,7 +180,7 @@ class Policy(Predictor):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as an `.npz` file, which `load_policy` reads."""
-        fields, arrays = self.network.frozen().contents()
+        fields, arrays = self._frozen()._contents()
         header = Header(
             format=POLICY_FORMAT,
             trained_on=self.trained_on,
@@ -145,17 +197,27 @@ class Policy(Predictor):
         with errors_prefixed(f"it was trained on {self.trained_on}, and "):
             self.network.check(setup)
 
-    def predict(self, batch: RawBatch, rows: Array) -> Prediction:
-        parts, own = [], self.network.encoder_for(batch.setups)
-        for encoder, games, places in encoded(batch, rows, self.observation, own):
-            observations, masks, moves, seats = encoder.read(*games)
-            logits, wins = self.network(encoder, observations, masks)
-            chances = np.zeros((len(seats), MAX_PLAYERS + 1), np.float32)  # NOBODY lands in the last column.
-            if wins is not None:
-                seats = seats[:, : wins.shape[1]]
-                chances[np.arange(len(seats))[:, None], seats] = softmax(wins, seats != NOBODY)
-            parts.append((Prediction(moves, softmax(logits, masks), chances[:, :MAX_PLAYERS]), places))
+    def predict(self, batch: BatchLike, rows: Array) -> Prediction:
+        parts = []
+        for games in encoded(batch, rows, self.interface, self.network.setups_for(batch.setups)):
+            observations, masks, moves, seats = games.encoder.read(games.states, games.rows, games.boards)
+            logits, wins = self.network(games.encoder, observations, masks)
+            parts.append((Prediction(moves, softmax(logits, masks), _by_seat(wins, seats)), games.places))
         return merged(parts, len(rows))
+
+    def _contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Return its fields of a header, and its arrays. A False is left out, so stored digests hold."""
+        fields, arrays = self.network.contents()
+        if self.jump_bids:
+            fields["jump_bids"] = True
+        if self.counts_money:
+            fields["counts_money"] = True
+        return fields, arrays
+
+    def _frozen(self) -> "Policy":
+        return type(self)(
+            self.network.frozen(), self.trained_on, self.about, self.jump_bids, self.counts_money
+        )
 
     def _encoder_of(self, layout: BaseLayout | None) -> Encoder | None:
         if layout is None:
@@ -188,8 +250,17 @@ class Policy(Predictor):
         return arrays.get(self.observation, arrays)
 
     def _advice(self) -> str:
-        games = "" if self.observation == "choices" else f" for {self.trained_on}"
+        games = "" if self.interface.plays_choices else f" for {self.trained_on}"
         return (
             f"pass the observations and masks of an environment made with observation={self.observation!r}"
             f"{games}, or let pg_env.make_agent(policy).choose(game) give a move"
         )
+
+
+def _by_seat(wins: Array | None, seats: Array) -> Array:
+    """Turn a network's logits of winning, which are in the order of `seats`, into each seat's chance."""
+    chances = np.zeros((len(seats), MAX_PLAYERS + 1), np.float32)  # NOBODY lands in the last column.
+    if wins is not None:
+        seats = seats[:, : wins.shape[1]]
+        chances[np.arange(len(seats))[:, None], seats] = softmax(wins, seats != NOBODY)
+    return chances[:, :MAX_PLAYERS]
