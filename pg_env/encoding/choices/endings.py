@@ -1,6 +1,13 @@
-"""Whether a choice wins for certain. The trials never turn up a card."""
+"""Whether a choice wins for certain.
 
-from pg_env.encoding.choices.prospects import Prospects
+A trial plays the choice in a copy of the game, and ends the turn with the cheapest houses. It takes only
+moves that are among the choices, and its next move depends on the position alone. So after a choice that
+wins, the trial's own next move is a choice that wins. A trial never turns up a card.
+"""
+
+from pg_env.encoding.choices.columns import CHOICES
+from pg_env.encoding.choices.listing import list_choices
+from pg_env.encoding.choices.prospects import LISTING, ChoiceLookups, Prospects
 from pg_env.engine.classic import plants
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
@@ -10,10 +17,12 @@ from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE, argument_of, first_move, kind_of
 from pg_env.engine.network import most_cities
 from pg_env.engine.outpost import company
+from pg_env.engine.outpost.state import OUTPOST
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.play import apply_move, list_moves, rest_of
 from pg_env.engine.state import (
+    BID,
     BUILD,
     BUILDING,
     FAR,
@@ -26,22 +35,42 @@ from pg_env.engine.state import (
     Rules,
     State,
 )
-from pg_env.support.intrinsics import copy_of
+from pg_env.support.intrinsics import copy_of, zeros
 from pg_env.support.jit import kernel
+
+_ANY_MONEY = FAR * FAR  # Hidden money may be as much as this.
+
+
+@kernel
+def _classic_reach(s: State, r: Rules, seat: int, money: int) -> int:
+    if r.cheapest_space == 0:
+        return NEVER
+    return s.cities[seat] + money // r.cheapest_space
+
+
+@kernel
+def _outpost_reach(s: OutpostState, r: OutpostRules, seat: int, money: int) -> int:
+    return _classic_reach(s, r, seat, money) + s.cards[seat, r.technology[OUTPOST]]
 
 
 @kernel
 def _classic_limit(s: ClassicState, r: ClassicRules, p: Prospects, seat: int, money: int) -> int:
-    if r.remove_too_small and unseen_promos(s, r):  # A house may turn up a card whose auction changes all.
-        return NEVER if seat != s.seat else 0
-    return min(
-        p.ready[seat], s.cities[seat] + money // max(r.cheapest_space, 1) + NEVER * (not r.cheapest_space)
-    )
+    return min(p.ready[seat], _classic_reach(s, r, seat, money))
 
 
 @kernel
 def _outpost_limit(s: OutpostState, r: OutpostRules, p: Prospects, seat: int, money: int) -> int:
     return p.capacity[seat]
+
+
+@kernel
+def _classic_upset(s: ClassicState, r: ClassicRules) -> bool:
+    return r.remove_too_small and unseen_promos(s, r) > 0
+
+
+@kernel
+def _outpost_upset(s: State, r: Rules) -> bool:
+    return False
 
 
 @kernel
@@ -54,72 +83,123 @@ def _outpost_lacks(s: OutpostState, r: OutpostRules, wanted: int) -> bool:
     return company.output_with_hired(s, r, 0) < wanted
 
 
+# Return the most cities that a seat could have this round, if all its links were free.
+_reach = by_family(_classic_reach, _outpost_reach)
 # Return the most cities that a seat could power this round, if it has yet to end its turn.
 _limit = by_family(_classic_limit, _outpost_limit)
+# Tell whether a house may turn up a promo card, whose auction changes all.
+_may_be_upset = by_family(_classic_upset, _outpost_upset)
 _lacks_workers = by_family(_classic_lacks, _outpost_lacks)
 _best_output = by_family(plants.best_output, company.best_output)
 
 
 @kernel
-def to_beat(s: State, r: Rules, p: Prospects) -> tuple[int, int]:
+def to_beat(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) -> tuple[int, int]:
     """Return the most cities and money that a rival can end with, or NEVER if the mover cannot win now."""
-    builds = s.decision != PLACE_TRUST or r.trust_builds_by_cost
-    if s.phase != BUILDING or s.seat != s.order[s.turn] or not builds:
+    seat = s.seat
+    if not _is_own_building_turn(s, r):
         return NEVER, 0
     # The prospects price a house by direct links only, and know nothing of an Outpost card.
-    if max(most_cities(s, r), s.cities[s.seat] + p.houses[s.seat] + 2) < r.end_cities:
+    is_near = max(most_cities(s, r), s.cities[seat] + p.houses[seat] + 2) >= r.end_cities
+    if not is_near and _reach(s, r, seat, s.money[seat]) < r.end_cities:
         return NEVER, 0
-    best = (0, 0)
-    for row in range(1, r.players):
-        rival = p.seats[row]
-        money = FAR * FAR if r.hidden_money else s.money[rival]
-        most = _limit(s, r, p, rival, money)
-        powered = min(p.ready[rival], s.cities[rival]) if p.built[rival] and most < NEVER else most
-        best = (powered, money) if (powered, money) > best else best
-    return best if best[0] <= _limit(s, r, p, s.seat, s.money[s.seat]) else (NEVER, 0)
+    powered, money = _best_rival(s, r, p)
+    if powered > _limit(s, r, p, seat, s.money[seat]) or _may_be_upset(s, r):
+        return NEVER, 0
+    if is_near or wins(s, r, lookups, NO_MOVE, powered, money):
+        return powered, money
+    return NEVER, 0
 
 
 @kernel
-def wins(s: State, r: Rules, choice: int, powered: int, money: int) -> bool:
-    """Tell whether the mover can beat these figures, by the choice and the least that it then takes."""
+def _is_own_building_turn(s: State, r: Rules) -> bool:
+    """A promo card's auction may interrupt the turn, and in Outpost a player places the Trust's sites."""
+    if s.phase != BUILDING or s.seat != s.order[s.turn] or s.decision == BID:
+        return False
+    return s.decision != PLACE_TRUST or r.trust_builds_by_cost
+
+
+@kernel
+def _best_rival(s: State, r: Rules, p: Prospects) -> tuple[int, int]:
+    best = (0, 0)
+    for row in range(1, r.players):
+        rival = p.seats[row]
+        money = _ANY_MONEY if r.hidden_money else s.money[rival]
+        powered = min(p.ready[rival], s.cities[rival]) if p.built[rival] else _limit(s, r, p, rival, money)
+        if (powered, money) > best:
+            best = (powered, money)
+    return best
+
+
+@kernel
+def wins(s: State, r: Rules, lookups: ChoiceLookups, choice: int, powered: int, money: int) -> bool:
+    """Tell whether the mover can beat these figures by the choice, or with NO_MOVE by the trial's own."""
+    seat = s.seat
     for wanted in range(powered, powered + 2):
-        trial, seat = copy_of(s), s.seat
-        _finish_turn(trial, r, choice, wanted)
+        trial = copy_of(s)
+        _finish_turn(trial, r, lookups, choice, wanted)
+        if most_cities(trial, r) < r.end_cities:
+            return False
         own = min(_best_output(trial, r, seat), trial.cities[seat])
-        if most_cities(trial, r) >= r.end_cities and (
-            own > powered or (own == powered and trial.money[seat] > money)
-        ):
+        if own > powered or (own == powered and trial.money[seat] > money):
             return True
     return False
 
 
 @kernel
-def _finish_turn(s: State, r: Rules, choice: int, wanted: int) -> None:
+def _finish_turn(s: State, r: Rules, lookups: ChoiceLookups, choice: int, wanted: int) -> None:
     """Play a choice, and then what it takes to end the game and power so many cities. No task is run."""
-    seat, building = s.seat, s.decision == BUILD or s.decision == PLACE_TRUST
+    seat = s.seat
+    building = s.decision == BUILD or s.decision == PLACE_TRUST
     while True:
-        building &= s.decision != BUILD or choice != PASS
+        if choice == NO_MOVE:
+            choice = _next_move(s, r, lookups, wanted)
+        if s.decision == BUILD and choice == PASS:
+            building = False
         s.task_count = s.move_count = 0
         apply_move(s, r, kind_of(choice), argument_of(first_move(choice)))
-        if s.decision == NO_DECISION and not building:
-            return
-        s.decision = BUILD if s.decision == NO_DECISION else s.decision
+        if s.decision == NO_DECISION:
+            if not building:
+                return
+            s.decision = BUILD
         list_moves(s, r)
         choice = rest_of(s, seat, choice)
-        choice = _next_move(s, r, wanted) if choice == NO_MOVE else choice
 
 
 @kernel
-def _next_move(s: State, r: Rules, wanted: int) -> int:
+def _next_move(s: State, r: Rules, lookups: ChoiceLookups, wanted: int) -> int:
     if s.move_count == 0:
         return PASS
     if s.decision == HIRE:
         return HIRE if _lacks_workers(s, r, wanted) else PASS
-    if s.decision != BUILD:
-        return s.moves[s.move_count - 1 if s.decision == MOON else 0]
+    if s.decision == MOON:
+        return s.moves[s.move_count - 1]
+    if s.decision == BUILD and s.cities[s.seat] >= wanted and most_cities(s, r) >= r.end_cities:
+        return PASS
+    if s.move_count > CHOICES:
+        _keep_only_choices(s, r, lookups)
+    return _cheapest_house(s, r) if s.decision == BUILD else s.moves[0]
+
+
+@kernel
+def _keep_only_choices(s: State, r: Rules, lookups: ChoiceLookups) -> None:
+    c = zeros(LISTING)
+    list_choices(s, r, lookups, c)
+    kept = 0
+    for i in range(s.move_count):
+        move = s.moves[i]
+        for j in range(c.count):
+            if c.choices[j] == move:
+                s.moves[kept] = move
+                kept += 1
+    s.move_count = kept
+
+
+@kernel
+def _cheapest_house(s: State, r: Rules) -> int:
     best, lowest = PASS, FAR
-    if s.cities[s.seat] < wanted or most_cities(s, r) < r.end_cities:
-        for i in range(s.move_count):
-            if kind_of(s.moves[i]) == BUILD and move_cost(s, r, s.moves[i]) < lowest:
-                best, lowest = s.moves[i], move_cost(s, r, s.moves[i])
+    for i in range(s.move_count):
+        move = s.moves[i]
+        if kind_of(move) == BUILD and move_cost(s, r, move) < lowest:
+            best, lowest = move, move_cost(s, r, move)
     return best

@@ -70,21 +70,32 @@ def _work_out(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: Listi
     note_seats(s, r, lookups, p, seat)
     _note_companies(s, r, p)
     write_situation(s, r, lookups, p)
-    if seat != s.seat:
+    if seat == s.seat:
+        list_choices(s, r, lookups, c)
+        _write_rows(s, r, lookups, p, c)
+    else:  # Learners fail on an empty mask, so a seat that waits may pass.
+        c.count = 1
         write_price(p, at.SITUATION_SIZE, True, 0)
-        row_at(Outcome, p.numbers, at.SITUATION_SIZE + at.OUTCOME, 0).real = c.count = 1
-        return
-    list_choices(s, r, lookups, c)
-    for first in range(0, r.city_count * is_about_cities(s), WORD):
-        _note_houses(s, lookups, p, first)
-    (powered, money), ends = to_beat(s, r, p), most_cities(s, r) >= r.end_cities
-    last_house = s.cities[seat] + 1 >= r.end_cities
+        row_at(Outcome, p.numbers, at.SITUATION_SIZE + at.OUTCOME, 0).real = 1
+
+
+@inlined
+def _write_rows(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: Listing) -> None:
+    """Write a row for each of the mover's choices."""
+    if is_about_cities(s):
+        for first in range(0, r.city_count, WORD):
+            _note_houses(s, lookups, p, first)
+    powered, money = to_beat(s, r, lookups, p)
+    is_last_round = most_cities(s, r) >= r.end_cities
+    is_last_house = s.cities[s.seat] + 1 >= r.end_cities
     for i in range(c.count):
-        choice, start = c.choices[i], at.SITUATION_SIZE + i * CHOICE_SIZE
+        choice = c.choices[i]
+        start = at.SITUATION_SIZE + i * CHOICE_SIZE
         write_price(p, start, choice == PASS or s.decision == DROP, c.costs[i])
         outcome = row_at(Outcome, p.numbers, start + at.OUTCOME, 0)
-        outcome.real, outcome.ends_game = 1, ends | (last_house & (kind_of(choice) == BUILD))
-        outcome.wins = powered < NEVER and wins(s, r, choice, powered, money)
+        outcome.real = 1
+        outcome.ends_game = is_last_round | (is_last_house & (kind_of(choice) == BUILD))
+        outcome.wins = powered < NEVER and wins(s, r, lookups, choice, powered, money)
         if choice != PASS and s.decision != RUN:
             _write_details(s, r, lookups, p, c, i)
 
