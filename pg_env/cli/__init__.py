@@ -13,8 +13,8 @@ from typing import Annotated
 import typer
 
 from pg_env._version import __version__
-from pg_env.support.cache import one_compiling_notice
 from pg_env.support.extras import MissingExtraError
+from pg_env.support.notice import one_compiling_notice
 from pg_env.support.signals import sigterm_as_interrupt
 
 _FAILED_WRITES = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

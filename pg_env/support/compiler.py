@@ -10,16 +10,23 @@ LLVM, and only the kernel that Python calls is optimized and assembled.
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite.binding import parse_bitcode
 from numba import types
 from numba.core import cgutils, ir
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, CompileResult, compile_result
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.environment import Environment
 from numba.core.ir_utils import get_definition, guard
+from numba.core.itanium_mangler import mangle
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering, NoPythonSupportedFeatureValidation
 
+from pg_env.support.fingerprints import fingerprint
+from pg_env.support.structs import constant_arguments
+
+_OUR_SYMBOLS = "_ZN6pg_env"
 _VECTORIZED = (["llvm.loop.unroll.disable"],)
 _AS_WRITTEN = (["llvm.loop.unroll.runtime.disable"], ["llvm.loop.isvectorized", cgutils.int32_t(1)])
 
@@ -60,7 +67,22 @@ class _Lower(Lower):
     Most others run over a few seats or fuels. LLVM would unroll and vectorize them for thousands.
     """
 
+    def init(self) -> None:
+        super().init()
+        # Numba's own symbols hold numbers that each process assigns anew, so that different kernels,
+        # stored by two processes, could share one.
+        description = self.fndesc
+        arguments = [argument.name for argument in description.argtypes]
+        digest = fingerprint([self.func_ir.func_id.func, arguments, description.abi_tags])
+        name = f"{description.qualname.rpartition('.')[2]}_{digest[:24]}"
+        description.mangled_name = mangle(f"pg_env.{name}", [])
+        description.env_name = mangle(f".NumbaEnv.pg_env.{name}", [])
+
     def lower_function_body(self) -> Any:
+        constants = {f"arg.{name}" for name in constant_arguments(self.func_ir.func_id.func)}
+        for argument in self.function.args:
+            if argument.name in constants:
+                argument.add_attribute("noalias")
         self._hints: dict[int, Any] = {}
         for loop in compute_cfg_from_blocks(self.blocks).loops().values():
             hints = [self.module.add_metadata(hint) for hint in self._hints_for(loop)]
@@ -104,18 +126,14 @@ class _Lowering(NativeLowering):
 
 
 class _Unassembled(JITCodeLibrary):
-    def add_ir_module(self, ir_module: Any) -> None:
-        # No kernel writes to the rules, so LLVM need not read them again after each write to a state.
-        for function in ir_module.functions:
-            for argument in function.args:
-                if argument.name == "arg.r":
-                    argument.add_attribute("noalias")
-        super().add_ir_module(ir_module)
-
     def _optimize_final_module(self) -> None:
         pass
 
     def _finalize_final_module(self) -> None:
+        # Numba's own helpers have symbols that mean something else in another process.
+        for function in self._final_module.functions:
+            if not function.is_declaration and not function.name.startswith(_OUR_SYMBOLS):
+                function.linkage = "internal"
         self._finalize_dynamic_globals()
         self._finalized = True
 
@@ -141,6 +159,16 @@ class EntryCompiler(Compiler):
         passes.finalize()
         return [passes]
 
+    @staticmethod
+    def reduce(result: Any) -> Any:
+        """Return what the cache keeps of a compiled kernel."""
+        return result._reduce()
+
+    @staticmethod
+    def rebuild(target_context: Any, kept: Any) -> Any:
+        """Return the compiled kernel that the cache has kept."""
+        return CompileResult._rebuild(target_context, *kept)
+
 
 class InnerCompiler(EntryCompiler):
     """The compiler of kernels that only other kernels call."""
@@ -150,6 +178,30 @@ class InnerCompiler(EntryCompiler):
     def __init__(self, typing_context: Any, target_context: Any, library: Any, *rest: Any) -> None:
         library = self.library_type(target_context.codegen(), "kernel")
         super().__init__(typing_context, target_context, library, *rest)
+
+    @staticmethod
+    def reduce(result: Any) -> Any:
+        result.fndesc.typemap = None
+        result.fndesc.calltypes = None
+        return result.library._final_module.as_bitcode(), result.fndesc, result.signature
+
+    @staticmethod
+    def rebuild(target_context: Any, kept: Any) -> Any:
+        bitcode, description, signature = kept
+        library = _Unassembled(target_context.codegen(), "kernel")
+        library._final_module = parse_bitcode(bitcode)
+        library._finalized = True
+        environment = Environment.from_fndesc(description)
+        return compile_result(
+            typing_context=target_context.typing_context,
+            target_context=target_context,
+            entry_point=target_context.get_executable(library, description, environment),
+            library=library,
+            signature=signature,
+            objectmode=False,
+            fndesc=description,
+            environment=environment,
+        )
 
 
 class UnaliasedCompiler(InnerCompiler):

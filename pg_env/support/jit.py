@@ -1,18 +1,17 @@
 """How kernels are compiled. This, cache.py, compiler.py and the intrinsics use Numba's internals."""
 
-import zlib
+import gc
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import config, types
-from numba.core.caching import NullCache
 from numba.core.registry import CPUDispatcher
 from numba.extending import overload, register_jitable
 
-from pg_env.support.cache import Cache, announce_compiling
+from pg_env.support.cache import Cache
 from pg_env.support.compiler import EntryCompiler, InnerCompiler, UnaliasedCompiler, many
+from pg_env.support.notice import announce_compiling
 from pg_env.support.structs import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -57,18 +56,15 @@ anywhere(many)
 def _inner(function: Function, inline: bool, compiler: type = InnerCompiler, **options: Any) -> Function:
     if config.DISABLE_JIT:
         return function
-    options |= _INNER_OPTIONS | {"nopython": True, "forceinline": inline}
-    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=compiler))
+    options |= _INNER_OPTIONS | {"forceinline": inline}
+    return cast(Function, _Kernel(function, options, compiler))
 
 
 def entry(function: Function) -> Function:
-    """Compile a function that Python calls, on first use, and keep it on disk."""
+    """Compile a function that Python calls, on first use."""
     if config.DISABLE_JIT:
         return cast(Function, np.errstate(over="ignore")(function))
-    dispatcher = _Kernel(function, targetoptions=_OPTIONS | {"nopython": True}, pipeline_class=EntryCompiler)
-    with suppress(RuntimeError):  # With nowhere to write, every process compiles.
-        dispatcher._cache = Cache(function)
-    return cast(Function, dispatcher)
+    return cast(Function, _Kernel(function, _OPTIONS, EntryCompiler))
 
 
 def by_dtype(choose: Callable[[Collection[str]], Any]) -> Any:
@@ -85,7 +81,13 @@ def by_dtype(choose: Callable[[Collection[str]], Any]) -> Any:
 
 
 class _Kernel(CPUDispatcher):
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any], compiler: type) -> None:
+        super().__init__(function, targetoptions=options | {"nopython": True}, pipeline_class=compiler)
+        self.compiler = compiler
+        self._cache = Cache(self)
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
+        announce_compiling()  # Only a caller that is being compiled asks for this.
         # Each integer width, and each constant, would otherwise compile its own copy of the callee.
         widened = [
             types.int64 if isinstance(arg, types.Integer) and arg != types.uint64 else types.unliteral(arg)
@@ -94,12 +96,10 @@ class _Kernel(CPUDispatcher):
         return super().get_call_template(widened, kws)
 
     def compile(self, sig: Any) -> Any:
-        if isinstance(self._cache, NullCache):  # An inner kernel compiles only after a miss on disk.
-            announce_compiling()
-        # Numba names a struct by a number that each process assigns anew, so the classic and the
-        # Outpost copy of a kernel, cached by two processes, could otherwise share one symbol.
-        self.py_func.__qualname__ = f"{self.py_func.__name__}_{zlib.crc32(str(sig).encode()):x}"
+        if not gc.isenabled():
+            return super().compile(sig)
+        gc.disable()  # Searching the compiler's many objects for garbage takes an eighth of the time.
         try:
             return super().compile(sig)
         finally:
-            self.py_func.__qualname__ = self.py_func.__name__
+            gc.enable()

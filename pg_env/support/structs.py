@@ -7,7 +7,7 @@ mypy checks every use of a field against the class, and `dtype_of` makes the dty
         fuel: Annotated[Int16s, MAX_FUELS]
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from inspect import get_annotations
 from typing import Annotated, Any, get_origin
 
@@ -44,6 +44,12 @@ class Struct:
 
 class Constants(Struct):
     """A struct that no kernel writes to. An argument so annotated is not read again after each write."""
+
+
+def constant_arguments(function: Callable[..., Any]) -> list[str]:
+    """Return the names of a function's arguments that are annotated as `Constants`."""
+    hints = function.__annotations__.items()
+    return [name for name, hint in hints if isinstance(hint, type) and issubclass(hint, Constants)]
 
 
 def dtype_of(struct: type[Struct]) -> np.dtype[Any]:

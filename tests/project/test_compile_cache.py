@@ -10,7 +10,8 @@ import pytest
 from children import PATIENCE
 
 import pg_env
-from pg_env.support.cache import announce_compiling, one_compiling_notice
+from pg_env.engine.play import seed_of_game
+from pg_env.support.notice import announce_compiling, one_compiling_notice
 
 pytestmark = pytest.mark.skipif("NUMBA_DISABLE_JIT" in os.environ, reason="nothing is compiled")
 
@@ -60,14 +61,14 @@ def test_code_that_could_not_be_saved_leaves_no_stale_code(copy):
 
 
 def test_code_imported_before_an_edit_is_not_kept_as_the_edited_code(copy):
-    edit = f"import pg_env, pathlib; callee = pathlib.Path({CALLEE!r}); "
+    edit = f"import pg_env.engine.play, pathlib; callee = pathlib.Path({CALLEE!r}); "
     edit += f"callee.write_text(callee.read_text().replace{CONSTANTS}); "
     assert run(copy, edit + SEED_OF_GAME)[0] != run(copy)[0]
 
 
 def test_the_processes_of_one_command_announce_compiling_once(capfd):
     announce_compiling.cache_clear()
-    worker = [sys.executable, "-c", "import pg_env; pg_env.support.cache.announce_compiling()"]
+    worker = [sys.executable, "-c", "from pg_env.support import notice; notice.announce_compiling()"]
     with one_compiling_notice():
         subprocess.run(worker, check=True, timeout=PATIENCE)
         announce_compiling()
@@ -80,5 +81,27 @@ def test_it_works_with_nowhere_to_write(copy):
         (folder / "__pycache__").touch()
     (copy / "home").touch()
     seed, compiled = run(copy, HOME=str(copy / "home"), XDG_CACHE_HOME=str(copy / "home"))
-    assert (seed, compiled) == (pg_env.engine.play.seed_of_game(1, 2), True)
+    assert (seed, compiled) == (seed_of_game(1, 2), True)
     assert not list(copy.rglob("*.nbc"))
+
+
+def test_a_read_only_cache_is_read_and_new_kernels_go_to_the_users(copy):
+    first, _ = run(copy)
+    stored = sorted(copy.rglob("*.nbc"))
+    # Permissions do not stop root, so the test of the package's folder is made to fail.
+    read_only = "from pg_env.support import cache; real = cache.is_writable; "
+    read_only += "cache.is_writable = lambda folder: folder.name != 'kernels' and real(folder); "
+    home = {"HOME": str(copy / "home"), "XDG_CACHE_HOME": str(copy / "home")}
+    assert run(copy, read_only + SEED_OF_GAME, **home) == (first, False)
+    change_the_callee(copy)
+    edited, _ = run(copy, read_only + SEED_OF_GAME, **home)
+    assert run(copy, read_only + SEED_OF_GAME, **home) == (edited, False)
+    assert len(list((copy / "home").rglob("*.nbc"))) == len(stored)
+
+
+def test_one_more_entry_does_not_compile_its_callees_again(copy):
+    first, _ = run(copy)
+    for cached in copy.rglob("pg_env.engine.play.*.nbc"):
+        cached.unlink()
+    loaded = "; from pg_env.engine.chance import game_seed; assert game_seed.stats.cache_hits"
+    assert run(copy, SEED_OF_GAME + loaded) == (first, True)
