@@ -18,7 +18,8 @@ from pg_env.support.extras import MissingExtraError
 from pg_env.tournament.local_ray import local_ray
 
 # The packages share these through the public classes, but users may not rely on them.
-INTERNAL = {"raw", "check", "bot", "moves", "move", "predict", "predict_fairly", "best", "Predictor.play_out"}
+INTERNAL = {"raw", "check", "bot", "moves", "move", "predict", "as_played", "best_moves"}
+INTERNAL |= {"seated", "moves_in", "finish", "forget", "draw"}
 # No function's annotation names these: the arguments decide a layout's class, and the others are fields.
 UNANNOTATED = [ChoiceLayout, EntityLayout, BoardGraph, Mistake]
 

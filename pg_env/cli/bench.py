@@ -1,21 +1,23 @@
+"""`pg-env bench`."""
+
 import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pg_env.cli.options import JsonFlag, split
-from pg_env.components.names import VARIANTS
-from pg_env.support.checks import check_choice, check_int
-from pg_env.support.files import write_text
+from pg_env.cli.options import VARIANTS_HELP, JsonFlag, split, split_variants
+from pg_env.components.names import expand_variants
 
-SECONDS, REPEATS = 0.1, 5
+SECONDS = 0.1
+REPEATS = 5
+MAX_BOARDS = 100
 
 
 def bench(
     variant: Annotated[
         list[str] | None,
-        typer.Option(help="A variant, a board file or all; may be repeated. [default: germany]"),
+        typer.Option(help=f"{VARIANTS_HELP} May be repeated. [default: germany]"),
     ] = None,
     players: Annotated[list[int] | None, typer.Option(help="2 to 6; may be repeated. [default: 4]")] = None,
     only: Annotated[
@@ -36,6 +38,8 @@ def bench(
     from pg_env.bench import results
     from pg_env.bench.harness import MEASURES, measures_here, run_bench
     from pg_env.bench.plot import check_plot_path, plot_run
+    from pg_env.support.checks import check_choice, check_int
+    from pg_env.support.files import write_text
 
     if compare:
         if variant or players or only or out or plot or (seconds, repeats) != (SECONDS, REPEATS):
@@ -57,7 +61,8 @@ def bench(
             raise ValueError(f"{path}: must be a file in a folder that exists")
     if plot:
         check_plot_path(plot)
-    variants = [each for name in variant or ["germany"] for each in (VARIANTS if name == "all" else [name])]
+    names = [name for words in variant or ["germany"] for name in split_variants(words) or [words]]
+    variants = expand_variants(names, MAX_BOARDS)
     plan = {(name, count): measures for name in variants for count in players or [4]}
     with Console(stderr=True).status("Measuring", refresh_per_second=1):
         run = run_bench(plan, seconds, check_int("--repeats", repeats, 1))

@@ -6,13 +6,9 @@ from typing import Annotated
 import typer
 
 from pg_env.cli.options import VARIANT_HELP
-from pg_env.components.checks import check_table
-from pg_env.components.generator import FEWEST_CITIES, MOST_CITIES, USUAL_CITIES, generate_board
-from pg_env.components.loader import load_board
-from pg_env.render.position import STAND_IN
-from pg_env.support.files import format_json
+from pg_env.components.limits import FEWEST_CITIES, MAX_CITIES, USUAL_CITIES
 
-_CITIES_HELP = f"The size of a generated board, {FEWEST_CITIES} to {MOST_CITIES}; by default {USUAL_CITIES}."
+_CITIES_HELP = f"The size of a generated board, {FEWEST_CITIES} to {MAX_CITIES}; by default {USUAL_CITIES}."
 
 
 def board(
@@ -21,6 +17,12 @@ def board(
     cities: Annotated[int | None, typer.Option(help=_CITIES_HELP)] = None,
 ) -> None:
     """Print a whole board file to start your own from, check one of yours, or generate one."""
+    from pg_env.components.checks import check_table
+    from pg_env.components.generator import generate_board
+    from pg_env.components.loader import load_board
+    from pg_env.render.position import STAND_IN
+    from pg_env.support.files import format_json
+
     if name is None and generate is not None:
         generated = generate_board(generate, USUAL_CITIES if cities is None else cities)
         sys.stdout.buffer.write(format_json(generated).encode())

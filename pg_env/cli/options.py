@@ -3,6 +3,7 @@
 import functools
 import inspect
 import json
+import os
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -11,6 +12,10 @@ import typer
 from pg_env.components.names import BUILT_IN
 
 VARIANT_HELP = f"{', '.join(BUILT_IN)}, generated:SEED, or the path of a board file."
+VARIANTS_HELP = (
+    f"{VARIANT_HELP} Several are comma-separated; all is the first seven, "
+    "and generated:0-99 those seeds' boards."
+)
 
 VariantFlag = Annotated[str, typer.Option("--variant", help=VARIANT_HELP)]
 PlayersFlag = Annotated[int, typer.Option("--players", help="2 to 6. Two play against the Trust.")]
@@ -28,6 +33,11 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of a 
 
 def split(words: str) -> list[str]:
     return [word.strip() for word in words.split(",") if word.strip()]
+
+
+def split_variants(words: str) -> list[str]:
+    """Split a list of boards at its commas, unless it is the path of one file."""
+    return [words] if os.path.isfile(words) else split(words)
 
 
 def _game_flags(

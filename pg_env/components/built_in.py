@@ -31,12 +31,12 @@ def built_in_board(name: str, revision: int | None = None) -> Board:
     return build_board(data)
 
 
-def build_board(data: dict[str, Any]) -> Board:
+def build_board(data: dict[str, Any], players: int | None = None) -> Board:
     """Make and check a board from data that has every section. Its plants may be the name of a deck."""
     if isinstance(data.get("plants"), str):
         data = data | {"plants": _deck(fold(data["plants"]))}
     board = validate(Board, data)
-    check_board(board)
+    check_board(board, players)
     return board
 
 

@@ -1,6 +1,7 @@
 """Checks across a board's fields: everything that the kernels take for granted."""
 
 from collections import Counter
+from contextlib import suppress
 from difflib import get_close_matches
 
 from pg_env.components import limits
@@ -11,8 +12,8 @@ from pg_env.components.zones import islands, zones
 from pg_env.support.files import fold
 
 
-def check_board(board: Board) -> None:
-    """Raise a ValueError of the form `field: cause` unless some number of players can use the board."""
+def check_board(board: Board, players: int | None = None) -> None:
+    """Raise a ValueError of the form `field: cause` unless so many players, or some, can use the board."""
     check_conflicts(board)
     check_rules(board)
     _check_cities(board)
@@ -24,14 +25,12 @@ def check_board(board: Board) -> None:
         _check_plants(board)
         _check_area_plants(board)
         _check_fuels(board)
-    faults = []
-    for players in board.players:
-        try:
-            check_table(board, int(players))
-        except ValueError as fault:
-            faults.append(fault)
-    if len(faults) == len(board.players):
-        raise faults[-1]
+    *others, last = [players] if players else map(int, board.players)
+    for count in others:
+        with suppress(ValueError):
+            check_table(board, count)
+            return
+    check_table(board, last)
 
 
 def check_table(board: Board, players: int) -> None:

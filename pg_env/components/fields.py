@@ -1,6 +1,7 @@
 """The kinds of value that boards, rule sets and records are made of, and the range of each."""
 
 import unicodedata
+from functools import lru_cache
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -20,6 +21,7 @@ class Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+@lru_cache(maxsize=4096)
 def _tidy(name: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", name).split())
     if len(name) > MAX_NAME_LENGTH:

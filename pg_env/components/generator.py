@@ -13,8 +13,7 @@ from typing import Any, TypeVar
 
 from pg_env.components.board import Board
 from pg_env.components.built_in import built_in_board
-
-FEWEST_CITIES, MOST_CITIES, USUAL_CITIES = 14, 128, 42
+from pg_env.components.limits import FEWEST_CITIES, MAX_CITIES, USUAL_CITIES
 
 Point = tuple[int, int]
 Pair = tuple[int, int]
@@ -74,7 +73,7 @@ def generate_board(seed: int, cities: int = USUAL_CITIES) -> dict[str, Any]:
             takes the whole map and ends sooner.
     """
     seed = _whole("seed", seed, 0, 2**64 - 1)
-    cities = _whole("cities", cities, FEWEST_CITIES, MOST_CITIES)
+    cities = _whole("cities", cities, FEWEST_CITIES, MAX_CITIES)
     dice, germany = _Dice(seed, cities), built_in_board("germany", 1)
     colours = _AREAS.split()[: (cities + _AREA_SIZE // 2) // _AREA_SIZE]
     at = _scatter_cities(dice, cities)

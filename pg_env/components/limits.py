@@ -15,3 +15,7 @@ MAX_MINES = 6
 MAX_ISLANDS = 4
 MAX_ROUNDS = 10_000
 MAX_BOARD_BYTES = 1 << 20
+
+# A generated board has at least so many cities, and by default so many.
+FEWEST_CITIES = 14
+USUAL_CITIES = 42

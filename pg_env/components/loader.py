@@ -81,8 +81,11 @@ def _read_with_slips(data: dict[str, Any]) -> tuple[Board, list[str]]:
     return board, slips(board, data)
 
 
-def parse_board(data: dict[str, Any]) -> Board:
-    """Read a user's board. Sections that it leaves out are those of its rule set's built-in board."""
+def parse_board(data: dict[str, Any], players: int | None = None) -> Board:
+    """Read a user's board, for so many players or for any.
+
+    Sections that it leaves out are those of its rule set's built-in board.
+    """
     check_format(data, BOARD_FORMAT)
     rules = name_key(data.get("rules"))
     if rules not in (*RULE_SETS, *EXPANSIONS):
@@ -93,9 +96,9 @@ def parse_board(data: dict[str, Any]) -> Board:
         data = data | {"rule_changes": base.changed_rules() | changes}
     inherited = {
         key: value
-        for key, value in base.to_data().items()
+        for key, value in base
         if key not in _NEVER_INHERITED and _INHERITED_WITH.get(key) not in data
     }
     if base.stand_in and not {"cards", "cities", "link_cost_tiles", "wages"} <= data.keys():
         inherited["stand_in"] = True
-    return build_board(inherited | data | {"rules": base.rules if rules in EXPANSIONS else rules})
+    return build_board(inherited | data | {"rules": base.rules if rules in EXPANSIONS else rules}, players)

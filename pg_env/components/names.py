@@ -47,11 +47,14 @@ def generated_seeds(variant: object) -> range | None:
 
 
 def expand_variants(variants: Any, limit: int) -> list[Any]:
-    """Return one entry for each board of a variant or a list of them, with each range of seeds spelt out.
+    """Return one entry for each board of a variant or a list of them.
 
-    More than `limit` boards are refused by counting them. An entry that is no name is passed on as it is.
+    A range of seeds is spelt out, and `all` stands for the `VARIANTS`. More than `limit` boards are refused
+    by counting them. An entry that is no name is passed on as it is.
     """
-    given = list(variants) if isinstance(variants, list | tuple) else [variants]
+    given: list[Any] = []
+    for variant in variants if isinstance(variants, list | tuple) else [variants]:
+        given += VARIANTS if name_key(variant) == "all" else [variant]
     ranges = [generated_seeds(variant) for variant in given]
     count = sum(1 if seeds is None else seeds.stop - seeds.start for seeds in ranges)
     if count > limit:

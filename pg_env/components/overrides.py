@@ -35,9 +35,7 @@ def overridden(board: Board, players: int, text: str) -> Board:
     """Return the board as this number of players finds it under the overrides."""
     try:
         data = _changed_data(board, str(players), json.loads(text))
-        # With no other table to fall back on, any fault is reported for this number of players.
-        parse_board(data | {"players": {str(players): data["players"][str(players)]}})
-        changed = parse_board(data)
+        changed = parse_board(data, players)
         for field, cause in idle_values(changed, players).items():
             if getattr(changed.table(players), field) != getattr(board.table(players), field):
                 raise ValueError(f"{field}: {cause}")

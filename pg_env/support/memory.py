@@ -52,7 +52,7 @@ def _unused(kept: deque[tuple[memoryview, "ref[Array]"]], size: int) -> memoryvi
 
 
 def check_memory(what: str, needed: int) -> None:
-    limit = _memory_limit()
+    limit = memory_limit()
     if needed > limit:
         raise ValueError(
             f"{what} would take {needed / 1e9:,.1f} GB, and this machine has {limit / 1e9:,.1f} GB"
@@ -60,7 +60,8 @@ def check_memory(what: str, needed: int) -> None:
 
 
 @cache
-def _memory_limit() -> int:
+def memory_limit() -> int:
+    """Return the bytes that this machine has, or that its container may use."""
     limits = [psutil.virtual_memory().total]
     for name in ("memory.max", "memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
