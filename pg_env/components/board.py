@@ -172,8 +172,10 @@ class Board(Part):
 
     def changed_rules(self) -> dict[str, Any]:
         """Return the rules in which the board differs from its base, as plain data."""
-        base, own = (rules.model_dump(mode="json") for rules in (RULE_SETS[self.rules], self.rule_set))
-        return {name: value for name, value in own.items() if value != base[name]}
+        base = RULE_SETS[self.rules]
+        given = self.rule_changes.model_fields_set
+        changed = {name for name in given if getattr(self.rule_changes, name) != getattr(base, name)}
+        return self.rule_changes.model_dump(mode="json", include=changed)
 
     @property
     def areas(self) -> list[str]:
@@ -216,6 +218,10 @@ class Board(Part):
 
     def table(self, players: int) -> Table:
         return {int(count): table for count, table in self.players.items()}[players]
+
+    def sections(self) -> dict[str, Any]:
+        """Return each field by its name. A board that is made from these need not check their parts again."""
+        return {name: getattr(self, name) for name in Board.model_fields}
 
     def to_data(self) -> dict[str, Any]:
         """Return the board as a file that inherits nothing."""

@@ -95,9 +95,9 @@ def parse_board(data: dict[str, Any], players: int | None = None) -> Board:
     if rules in EXPANSIONS and isinstance(changes := data.get("rule_changes", {}), dict):
         data = data | {"rule_changes": base.changed_rules() | changes}
     inherited = {
-        key: value
-        for key, value in base
-        if key not in _NEVER_INHERITED and _INHERITED_WITH.get(key) not in data
+        name: section
+        for name, section in base.sections().items()
+        if name not in _NEVER_INHERITED and _INHERITED_WITH.get(name) not in data
     }
     if base.stand_in and not {"cards", "cities", "link_cost_tiles", "wages"} <= data.keys():
         inherited["stand_in"] = True

@@ -79,8 +79,8 @@ def _by_players(overrides: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]
 
 
 def _changed_data(board: Board, players: str, overrides: dict[str, Any]) -> dict[str, Any]:
-    data = board.to_data()
-    data.setdefault("rule_changes", {})
+    data = board.sections() | board.model_dump(mode="json", include=set(_MERGED))
+    data["rule_changes"] = board.changed_rules()
     for name, value in overrides.items():
         if name in RuleSet.model_fields:
             data["rule_changes"][name] = value
@@ -90,11 +90,11 @@ def _changed_data(board: Board, players: str, overrides: dict[str, Any]) -> dict
             raise ValueError(f"{name}: must be a dict of the entries to change")
         elif name == "refill":
             for fuel, row in value.items():
-                if fuel not in data.get("fuels", {}):
+                if fuel not in data["fuels"]:
                     raise ValueError(f"refill: {fuel!r:.60} is not among the board's fuels")
                 _merge(data["fuels"][fuel], {"refill": row}, players)
         elif name in _MERGED:
-            _merge(data.setdefault(name, {}), value, players)
+            _merge(data[name], value, players)
         elif name in _SECTIONS:
             data[name] = value
         else:
