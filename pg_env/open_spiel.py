@@ -11,10 +11,14 @@ import numpy as np
 from pg_env.agents.adapters import Adapter
 from pg_env.agents.specs import make_agent
 from pg_env.components.limits import MAX_CARDS
-from pg_env.components.loader import Variant, load_board, variant_name
+from pg_env.components.loader import load_board
+from pg_env.components.names import Variant, variant_name
 from pg_env.engine.options import Options
+from pg_env.engine.play import determinize_game
 from pg_env.engine.setup import make_setup
+from pg_env.engine.state import NOBODY
 from pg_env.games.game import Game
+from pg_env.games.raw_game import seed_of_copy
 from pg_env.support.extras import require
 
 require("open-spiel", "pyspiel")
@@ -24,9 +28,12 @@ import pyspiel  # noqa: E402
 __all__ = ["PowerGridState", "load_game", "make_bot"]
 
 _NAME = "power_grid"
-_SEED_BYTES, _DRAW_BYTES = 4, 2
-_MOST_DRAWS = 2 * (MAX_CARDS + 3)  # A card may be drawn before the shuffle, and after it.
+_SEED_BYTES = 4  # for the set-up
+_DRAW_BYTES = 2  # for each later draw
+_MOST_DRAWS = 3 * (MAX_CARDS + 3)  # A card may be drawn at first, and again after each of two shuffles.
 _ANY_BYTE = [(byte, 1 / 256) for byte in range(256)]
+_CHANCE = int(pyspiel.PlayerId.CHANCE)
+_TERMINAL = int(pyspiel.PlayerId.TERMINAL)
 _FREE_MOVES = 200  # more than the moves that cost a player nothing in one round
 
 _TYPE = pyspiel.GameType(
@@ -96,12 +103,14 @@ def _unpacked(text: str) -> Any:
 
 class _PowerGrid(pyspiel.Game):
     def __init__(self, parameters: dict[str, Any]) -> None:
-        self.variant, self.players = _unpacked(parameters["variant"]), parameters["players"]
+        self.variant = _unpacked(parameters["variant"])
+        self.players = parameters["players"]
         self.options = _unpacked(parameters["options"] or _packed({}))
         if not isinstance(self.options, dict):
             raise ValueError("give the options to pg_env.open_spiel.load_game, which writes this parameter")
         sample = self.deal(0)
-        board, self.layout = sample.board(), sample.layout
+        board = sample.board()
+        self.layout = sample.layout
         rounds = self.options.get("max_rounds", Options.max_rounds)
         info = pyspiel.GameInfo(
             num_distinct_actions=self.layout.action_count,
@@ -130,12 +139,9 @@ class _PowerGrid(pyspiel.Game):
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
         if params:
             raise ValueError(f"Power Grid's observers take no parameters, not {params!r:.60}")
-        kind = (
-            iig_obs_type
-            if hasattr(iig_obs_type, "public_info")
-            else pyspiel.IIGObservationType(perfect_recall=False)
-        )
-        return _Observer(self, kind)
+        if hasattr(iig_obs_type, "public_info"):
+            return _Observer(self, iig_obs_type)
+        return _Observer(self, pyspiel.IIGObservationType(perfect_recall=False))
 
 
 class PowerGridState(pyspiel.State):
@@ -149,6 +155,7 @@ class PowerGridState(pyspiel.State):
     def __init__(self, game: pyspiel.Game) -> None:
         super().__init__(game)
         self.position: Game | None = None
+        self._player = _CHANCE
         self._waiting: int | None = None  # an action that draws cards, until chance has dealt them
         self._seed = b""
         self._seen = b""  # a digest of everything public so far
@@ -158,14 +165,30 @@ class PowerGridState(pyspiel.State):
 
     def current_player(self) -> int:
         """Return the seat to move, or OpenSpiel's id for chance or for a game that is over."""
-        if self.position is None or self._waiting is not None:
-            return pyspiel.PlayerId.CHANCE
-        seat = self.position.to_move
-        return pyspiel.PlayerId.TERMINAL if seat is None else seat
+        return self._player
 
     def is_terminal(self) -> bool:
         """Tell whether the game has ended, or has been truncated at `max_rounds`."""
-        return self.position is not None and self.position.to_move is None
+        return self._player == _TERMINAL
+
+    # OpenSpiel's own forms of the next three go through C++ and back, which takes most of a step's time.
+
+    def is_chance_node(self) -> bool:
+        """Tell whether a byte of a seed is to be drawn."""
+        return self._player == _CHANCE
+
+    def legal_actions(self, player: int | None = None) -> list[int]:
+        """Return the legal actions of a player, by default the one to move, in ascending order."""
+        if player is not None:
+            return super().legal_actions(player)
+        return self._legal_actions(self._player) if self._player >= 0 else super().legal_actions()
+
+    def observation_tensor(self, player: int | None = None) -> list[float]:
+        """Return the floats that a seat observes, by default the seat to move."""
+        seat = self._player if player is None else player
+        if self.position is None or not 0 <= seat < self.position.players:
+            return super().observation_tensor(seat)
+        return self.position.observe(seat).tolist()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """Return the 256 values of the seed's next byte, which are equally likely."""
@@ -174,7 +197,8 @@ class PowerGridState(pyspiel.State):
     def returns(self) -> list[float]:
         """Return 1 for a sole winner, with a sum of 0. A truncated game is ranked as it stands."""
         players = self.num_players()
-        if not (result := self.position and self.position.result()):
+        result = self.position.result() if self.position else None
+        if result is None:
             return [0.0] * players
         shares = [(seat in result["winners"]) / len(result["winners"]) for seat in range(players)]
         return [(share * players - 1) / (players - 1) for share in shares]
@@ -184,12 +208,12 @@ class PowerGridState(pyspiel.State):
         return self.clone()
 
     def __str__(self) -> str:
-        dealing = f"Dealing: {list(self._seed)}\n" * self.is_chance_node()
+        dealing = f"Dealing: {list(self._seed)}\n" if self.is_chance_node() else ""
         return dealing + ("" if self.position is None else str(self.position))
 
     def _legal_actions(self, player: int) -> list[int]:
         assert self.position
-        return np.flatnonzero(self.position.action_mask()).tolist()
+        return self.position.action_mask().nonzero()[0].tolist()
 
     def _apply_action(self, action: int) -> None:
         if self.position is None or self._waiting is not None:
@@ -199,27 +223,34 @@ class PowerGridState(pyspiel.State):
         after.step(action)
         self._see(b"%d " % action)
         if _deck(after) == _deck(self.position):
-            self.position = after
+            self._go_to(after)
         else:
             self._waiting = action
+            self._player = _CHANCE
 
     def _apply_chance(self, byte: int) -> None:
         self._seed += bytes([byte])
         if len(self._seed) < (_SEED_BYTES if self.position is None else _DRAW_BYTES):
             return
         if self.position is None or self._waiting is None:
-            self.position = self.get_game().deal(int.from_bytes(self._seed))
+            after = self.get_game().deal(int.from_bytes(self._seed))
         else:
-            self.position = self.position.determinize(int.from_bytes(self._seen[:4] + self._seed))
-            self.position.step(self._waiting)
-        self._waiting, self._seed = None, b""
-        self._see(json.dumps(self.position.snapshot()).encode())
+            after = _with_new_deck(self.position, int.from_bytes(self._seen[:4] + self._seed))
+            after.step(self._waiting)
+        self._waiting = None
+        self._seed = b""
+        self._go_to(after)
+        self._see(json.dumps(after.snapshot()).encode())
+
+    def _go_to(self, position: Game) -> None:
+        self.position = position
+        self._player = _TERMINAL if position.raw.seat == NOBODY else position.raw.seat
 
     def _see(self, news: bytes) -> None:
         self._seen = hashlib.sha256(self._seen + news).digest()
 
     def _action_to_string(self, player: int, action: int) -> str:
-        if player == pyspiel.PlayerId.CHANCE:
+        if player == _CHANCE:
             return f"seed byte {action}"
         if self.position and player == self.position.to_move and self.position.action_mask()[action]:
             return self.position.move_of(action)
@@ -228,16 +259,25 @@ class PowerGridState(pyspiel.State):
 
 def _deck(game: Game) -> tuple[int, ...]:
     """Return what changes when a face-down card is drawn or shuffled."""
-    s = game.raw.states[0]
-    return s.drawn, s.pile_size, s.shuffled
+    states = game.raw.states
+    return states["drawn"].item(), states["pile_size"].item(), states["shuffled"].item()
+
+
+def _with_new_deck(game: Game, seed: int) -> Game:
+    """Return a copy whose unseen cards are dealt anew. Unlike `determinize`, this leaves hidden money be."""
+    other = game.clone()
+    determinize_game(other.raw.states, other.raw.setup.rules, seed_of_copy(seed))
+    return other
 
 
 class _Observer:
     """Hidden money is all that is private. Only a seat's whole observation without recall has a tensor."""
 
     def __init__(self, game: _PowerGrid, kind: Any) -> None:
-        self._perfect_recall, self._hides_money = kind.perfect_recall, game.options.get("hidden_money", False)
-        self._public, self._private = kind.public_info, kind.private_info
+        self._perfect_recall = kind.perfect_recall
+        self._hides_money = game.options.get("hidden_money", False)
+        self._public = kind.public_info
+        self._private = kind.private_info
         is_a_seats = self._public and self._private == pyspiel.PrivateInfoType.SINGLE_PLAYER
         has_tensor = is_a_seats and not kind.perfect_recall
         self.tensor = np.zeros(game.layout.observation_size, np.float32) if has_tensor else None
