@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.components.loader import Variant
+from pg_env.components.names import Variant
 from pg_env.envs.common import OwnGames, is_list
 from pg_env.envs.slots import Slots
 from pg_env.envs.starts import given_position
 from pg_env.envs.vector import PowerGridVectorEnv
 from pg_env.games.game import Game
+from pg_env.games.outcomes import Outcomes
 from pg_env.games.positions import Positions
 from pg_env.support.checks import check_int
 from pg_env.support.extras import require
@@ -38,9 +39,8 @@ def make_vec_env(
     """Make a VecEnv from the arguments of the Gymnasium vector environment, and the first reset's seed."""
     if "autoreset_mode" in options:
         raise ValueError("autoreset_mode cannot be chosen: Stable-Baselines3 always resets in the same step")
-    env = PowerGridVecEnv(
-        PowerGridVectorEnv(variant, players, num_envs=num_envs, autoreset_mode="SameStep", **options)
-    )
+    envs = PowerGridVectorEnv(variant, players, num_envs=num_envs, autoreset_mode="SameStep", **options)
+    env = PowerGridVecEnv(envs)
     if seed is not None:
         env.seed(seed)
     return env
@@ -53,12 +53,16 @@ class PowerGridVecEnv(OwnGames, VecEnv):
     """
 
     def __init__(self, envs: PowerGridVectorEnv) -> None:
-        self._envs, self._slots, self._guard, self.layout = envs, Slots(self, envs), Guard(), envs.layout
+        self._envs = envs
+        self._slots = Slots(self, envs)
+        self._guard = Guard()
+        self.layout = envs.layout
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
-        self.metadata = envs.learners.settings.metadata()
+        self.metadata = envs.batch.settings.metadata()
         self._actions: Any = None
         self._shared_seeds: Sequence[int | None] = []
-        self._returns, self._lengths = np.zeros(envs.num_envs), np.zeros(envs.num_envs, np.int64)
+        self._returns = np.zeros(envs.num_envs)
+        self._lengths = np.zeros(envs.num_envs, np.int64)
         self._made = time.time()
 
     @property
@@ -104,7 +108,8 @@ class PowerGridVecEnv(OwnGames, VecEnv):
             self.reset_infos = _by_slot(info, slice(None))
             self._reset_seeds()
             self._reset_options()
-            self._returns[:] = self._lengths[:] = 0
+            self._returns[:] = 0
+            self._lengths[:] = 0
             return observations
 
     def step_async(self, actions: Array) -> None:
@@ -117,7 +122,8 @@ class PowerGridVecEnv(OwnGames, VecEnv):
             observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
             self._returns += rewards
             self._lengths += 1
-            dones, cut_off = terminated | truncated, {"TimeLimit.truncated": truncated & ~terminated}
+            dones = terminated | truncated
+            cut_off = {"TimeLimit.truncated": truncated & ~terminated}
             infos = _by_slot(info | cut_off, slice(None))
             if len(ended := dones.nonzero()[0]):
                 finals = _by_slot(info["final_info"] | cut_off, ended)
@@ -141,6 +147,10 @@ class PowerGridVecEnv(OwnGames, VecEnv):
     def positions(self) -> Positions:
         """Return a copy of all the games."""
         return self._envs.positions()
+
+    def outcomes(self) -> Outcomes:
+        """Return the results and boards of the games that ended in the last step, in the order of slots."""
+        return self._envs.outcomes()
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -172,7 +182,7 @@ class PowerGridVecEnv(OwnGames, VecEnv):
         return list(self._envs.render())
 
     def _agents(self) -> Sequence[object]:
-        return self._envs.learners.seating.agents
+        return self._envs.batch.agents
 
     def _rows(self, indices: Any) -> Sequence[int]:
         slots = range(self._envs.num_envs)
@@ -184,7 +194,8 @@ class PowerGridVecEnv(OwnGames, VecEnv):
     def _close_episode(self, row: int, final: dict[str, Any], observation: Any) -> dict[str, Any]:
         seconds = round(time.time() - self._made, 6)
         episode = {"r": round(float(self._returns[row]), 6), "l": int(self._lengths[row]), "t": seconds}
-        self._returns[row] = self._lengths[row] = 0
+        self._returns[row] = 0
+        self._lengths[row] = 0
         return {"episode": episode, "terminal_observation": observation, "is_success": final["win_share"] > 0}
 
 

@@ -8,18 +8,18 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import spaces
 
-from pg_env.components.loader import Variant
+from pg_env.agents.interface import Interface
+from pg_env.components.names import Variant, expand_variants
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.floats.layout import VERSION
 from pg_env.encoding.rewards import check_reward
 from pg_env.engine.setup import Setup, make_setup
-from pg_env.games.batch import bytes_per_game
 from pg_env.games.game import Game
-from pg_env.support.checks import check_choice, check_flag, check_int
-from pg_env.support.memory import check_memory
+from pg_env.support.checks import check_choice, check_flag, check_int, check_list
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 METADATA = {"name": f"power_grid_v{VERSION}", "render_modes": list(RENDER_MODES), "render_fps": 4}
+MAX_COMBINATIONS = 10_000  # of boards and player counts, in one batch
 
 _ASSIGNED = -1  # the `np_random_seed` of an environment that was handed a generator
 
@@ -34,6 +34,9 @@ class EnvSettings:
 
     With `mixable`, `variant` and `players` may be lists, and `setups` has every combination of them. A list
     of games brings its own players and options.
+
+    Attributes:
+        interface: What the caller reads and plays, as an agent would describe it.
     """
 
     def __init__(
@@ -46,16 +49,21 @@ class EnvSettings:
         observation: str = "floats",
         reward: str = "win",
         gamma: float = 0.999,
+        any_action: bool = False,
         strict: bool = False,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.setups = _setups(_choices("variant", variant, mixable), players, mixable, options)
-        self.setup, self.encoder = self.setups[0], encoder_of(self.setups, observation)
-        self.layout = self.encoder.layout
         self.reward, self.gamma = check_reward(reward, gamma)
         self.strict = check_flag("strict", strict)
-        self.render_mode = render_mode and check_choice("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = None
+        if render_mode is not None:
+            self.render_mode = check_choice("render_mode", render_mode, RENDER_MODES)
+        self.setups = _setups(variant, players, mixable, options)
+        self.setup = self.setups[0]
+        self.encoder = encoder_of(self.setups, observation, any_action=any_action)
+        self.layout = self.encoder.layout
+        self.interface = Interface(self.encoder.name, jump_bids=True)
         self._warned = False
 
     def metadata(self) -> dict[str, Any]:
@@ -71,31 +79,23 @@ class EnvSettings:
         return self.encoder.space()
 
     def action_space(self) -> spaces.Discrete:
-        return spaces.Discrete(self.layout.action_count)
+        """Return a new space. Stable-Baselines3 saves it with a model, so it says how actions are meant."""
+        space: Any = spaces.Discrete(self.layout.action_count)
+        if self.encoder.any_action:
+            space.any_action = True
+        if self.encoder.has_jump_bids:
+            space.jump_bids = True
+        return space
 
     def mask_space(self) -> spaces.Box:
         return spaces.Box(0, 1, (self.layout.action_count,), np.int8)
-
-    def check_batch_size(self, num_envs: object, keep_moves: bool, slot_for_each: bool = True) -> int:
-        count = check_int("num_envs", num_envs, 1)
-        if slot_for_each and count < len(self.setups):
-            raise ValueError(
-                f"num_envs is {count}, but the {len(self.setups)} combinations of boards and player counts "
-                "need a slot each"
-            )
-        # A caller still holds one step's arrays while the next are made.
-        outputs = 2 * (self.encoder.bytes_per_game + 128)
-        check_memory(
-            f"a batch of {count:,} games", count * (bytes_per_game(self.setup, keep_moves) + outputs)
-        )
-        return count
 
     def warn_of_illegal_action(self) -> None:
         if not self._warned:
             self._warned = True
             warnings.warn(
-                "An action outside the mask forfeited its game. "
-                "Choose from the action mask, or pass strict=True to raise instead.",
+                "An action outside the mask forfeited its game. Choose from the action mask, or pass "
+                "strict=True to raise instead. A learner without masks needs a -v1 id, or any_action=True.",
                 stacklevel=4,
             )
 
@@ -110,10 +110,23 @@ class OwnGames:
         return ()
 
 
+def check_slots(num_envs: object, variant: Any, players: Any, draw_boards: bool = False) -> int:
+    """Return the number of a batch's slots, or raise if they are too few. No board is built for this."""
+    count = check_int("num_envs", num_envs, 1)
+    boards, counts = _boards_and_counts(variant, players)
+    combinations = len(boards) * len(counts)
+    if count < combinations and not draw_boards:
+        raise ValueError(
+            f"num_envs is {count}, but the {combinations:,} combinations of boards and player counts "
+            "need a slot each"
+        )
+    return count
+
+
 def choose_board(variant: Any, board: Any) -> Any:
     """Registered environments fix `variant`, except Custom, which takes `board`."""
     if (variant is None) == (board is None):
-        raise ValueError(f"give board=PATH to PowerGrid/Custom-v{VERSION}, and to no other environment")
+        raise ValueError("give board=PATH to PowerGrid/Custom-v0 or -v1, and to no other environment")
     return board if variant is None else variant
 
 
@@ -140,20 +153,37 @@ def is_list(value: object) -> bool:
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)
 
 
-def _setups(boards: list[Any], players: Any, mixable: bool, options: dict[str, Any]) -> tuple[Setup, ...]:
-    if not any(isinstance(board, Game | Setup) for board in boards):
-        counts = _choices("players", 4 if players is None else players, mixable)
+def _setups(variant: Any, players: Any, mixable: bool, options: dict[str, Any]) -> tuple[Setup, ...]:
+    boards, counts = _boards_and_counts(variant, players)
+    if not mixable and (is_list(variant) or is_list(players) or len(boards) > 1):
+        name = "players" if is_list(players) else "variant"
+        raise ValueError(
+            f"{name} stands for several, but only SelfPlayEnv and the vector environments mix games"
+        )
+    games = [board for board in boards if isinstance(board, Game | Setup)]
+    if not games:
         return tuple(make_setup(board, count, options, counts) for board in boards for count in counts)
-    if players is not None or options or not all(isinstance(board, Game | Setup) for board in boards):
+    if players is not None or options or len(games) < len(boards):
         raise ValueError("a Game brings its own board, players and options: give no others beside it")
-    return tuple(board.raw.setup if isinstance(board, Game) else board for board in boards)
+    return tuple(game.raw.setup if isinstance(game, Game) else game for game in games)
 
 
-def _choices(name: str, value: Any, mixable: bool) -> list[Any]:
+def _boards_and_counts(variant: Any, players: Any) -> tuple[list[Any], list[Any]]:
+    """Return an entry for each board and for each number of players. Too many are refused by counting."""
+    boards = expand_variants(_listed("variant", variant), MAX_COMBINATIONS)
+    counts = _listed("players", 4 if players is None else players)
+    if len(boards) * len(counts) > MAX_COMBINATIONS:
+        raise ValueError(
+            f"a batch takes at most {MAX_COMBINATIONS:,} combinations of boards and player counts, "
+            f"not {len(boards) * len(counts):,}"
+        )
+    return boards, counts
+
+
+def _listed(name: str, value: Any) -> list[Any]:
+    """Return the one value of an argument, or its several, as a list."""
     if not is_list(value):
         return [value]
-    if not mixable:
-        raise ValueError(f"{name} is a list, but only SelfPlayEnv and the vector environments mix games")
     if not len(value):
         raise ValueError(f"{name} is an empty list")
-    return list(value)
+    return check_list(name, value, MAX_COMBINATIONS)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pg_env.agents.opponents import LearnerSeating
 from pg_env.encoding.rewards import SHAPED
 from pg_env.engine.play import seed_of_game
 from pg_env.engine.setup import setup_from_source
@@ -25,12 +26,16 @@ class Episodes:
         busy: Whether a reset or a step is under way. A `Guard` would take a tenth of a step's time.
         refusal: Why the environment cannot step, or None if it can.
         raw: What the game in play stands on, from the first `start` on.
+        seating: A single learner's seat and its opponents, or None if the caller plays every seat.
     """
 
     raw: RawGame
 
-    def __init__(self, settings: EnvSettings, record_dir: Any) -> None:
-        self.settings, self.shaped, self.busy = settings, settings.reward == SHAPED, False
+    def __init__(self, settings: EnvSettings, record_dir: Any, seating: LearnerSeating | None = None) -> None:
+        self.settings = settings
+        self.seating = seating
+        self.shaped = settings.reward == SHAPED
+        self.busy = False
         self.refusal: str | None = NO_GAME
         self._folder = None if record_dir is None else RecordFolder(record_dir)
         self._run_seed: int | None = None
@@ -65,19 +70,30 @@ class Episodes:
             setup = setup_from_source(setup.source, setup.players, setup.changed_options(), revision)
         return check_start(given, setup, self._folder is not None)
 
-    def start(self, seed: int | None, position: Game | None) -> Game:
-        """Deal the run's next game, or start from a copy of a position. A seed begins a new run."""
+    def start(self, seed: int | None, position: Game | None) -> None:
+        """Deal the run's next game or copy a position, and play to the caller's first decision.
+
+        A seed begins a new run. From here on the environment refuses to step, until the caller has finished
+        this reset and says so.
+        """
         if seed is not None or self._run_seed is None:
-            self._run_seed, self._index = check_seed(seed), 0
+            self._run_seed = check_seed(seed)
+            self._index = 0
+        self.refusal = CUT_SHORT
         if position is None:
             self.game = game_of(RawGame.dealt(self.settings.setup, seed_of_game(self._run_seed, self._index)))
         else:
             self.game = position.clone()
-        self.raw, self._index = self.game.raw, self._index + 1
-        return self.game
+        self._index += 1
+        self.raw = raw = self.game.raw
+        if self.seating:
+            self.seating.seat(raw)
+            self.seating.draw(raw.all_rows, None if position is None else raw.all_rows)
+            self.seating.advance(raw.all_rows)
+        self.rewards()  # to note where the potentials start
 
     def play(self, action: Any, seat: int) -> bool:
-        """Play a seat's action, and return whether it was illegal, and so forfeited the game.
+        """Play a seat's action and any opponents' answers. Return whether it was illegal, and so forfeited.
 
         From here on the environment refuses to step, until the caller has finished this step and says so.
         """
@@ -93,11 +109,21 @@ class Episodes:
         self.refusal = CUT_SHORT
         if not legal:
             raw.forfeit(raw.all_rows)
-        elif settings.encoder.settles_routine:
-            raw.play_choice(move, settle=True)
+        elif settings.encoder.plays_choices:
+            self._play_choice(move)
+            return False
         else:
             raw.play_move(move)
+        if self.seating and raw.seat != seat:
+            self.seating.advance(raw.all_rows)
         return not legal
+
+    def _play_choice(self, choice: int) -> None:
+        """Play a choice, and the caller's routine decisions after it. Opponents take their own."""
+        if self.seating:
+            self.seating.advance(self.raw.all_rows, np.array([choice]))
+        else:
+            self.raw.play_choice(choice, settle=True)
 
     def rewards(self) -> list[float] | None:
         """Return the rewards by seat since the last call, or None when they are all certain to be zero."""

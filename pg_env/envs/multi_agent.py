@@ -1,18 +1,34 @@
 """The PettingZoo environments, in which the caller plays every seat."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from pg_env.components.loader import Variant
+from pg_env.components.limits import MAX_PLAYERS
+from pg_env.components.names import Variant
 from pg_env.engine.state import NOBODY
-from pg_env.envs.common import CUT_SHORT, METADATA, NO_GAME, EnvSettings, OwnGames, show
+from pg_env.envs.common import METADATA, NO_GAME, EnvSettings, OwnGames, show
 from pg_env.envs.episodes import Episodes
 from pg_env.games.game import Game
-from pg_env.support.checks import check_int, check_seed
+from pg_env.support.checks import check_int
 from pg_env.support.structs import Array
+
+_ALL_SEATS = np.arange(MAX_PLAYERS)
+_ONE_GAME = np.zeros(MAX_PLAYERS, np.int64)
+
+
+class _Played(NamedTuple):
+    """What came of one action. `rewards` is by seat, and None when they are all certain to be zero."""
+
+    illegal: bool
+    rewards: list[float] | None
+    terminated: bool
+    truncated: bool
+
+
+_UNEVENTFUL = _Played(illegal=False, rewards=None, terminated=False, truncated=False)
 
 
 class _Seats(OwnGames):
@@ -23,7 +39,7 @@ class _Seats(OwnGames):
     def __init__(
         self,
         variant: Variant = "germany",
-        players: int = 4,
+        players: int | None = None,
         *,
         record_dir: Any = None,
         max_cycles: int | None = None,
@@ -31,19 +47,21 @@ class _Seats(OwnGames):
     ) -> None:
         settings = EnvSettings(variant, players, **options)
         self._max_steps = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
-        self._episodes, self._encoder = Episodes(settings, record_dir), settings.encoder
-        self._mover = self._steps = 0
+        self._episodes = Episodes(settings, record_dir)
+        self._encoder = settings.encoder
+        self._mover = 0
+        self._steps = 0
         self.metadata = self.metadata | settings.metadata()
-        self.render_mode, self.layout = settings.render_mode, settings.layout
+        self.render_mode = settings.render_mode
+        self.layout = settings.layout
         self.possible_agents = [f"player_{seat}" for seat in range(settings.setup.players)]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.action_spaces: dict[str, Any] = {
-            agent: settings.action_space() for agent in self.possible_agents
-        }
-        self.observation_spaces: dict[str, Any] = {
-            agent: _observation_space(settings) for agent in self._seats
-        }
+        self.action_spaces: dict[str, Any] = {}
+        self.observation_spaces: dict[str, Any] = {}
+        for agent in self.possible_agents:
+            self.action_spaces[agent] = settings.action_space()
+            self.observation_spaces[agent] = _observation_space(settings)
         self.state_space = _state_space(settings)
 
     @property
@@ -81,25 +99,26 @@ class _Seats(OwnGames):
     def _start(self, seed: int | None, options: dict[str, Any] | None) -> None:
         """Begin an episode. The caller clears the refusal, once all of the episode is in place."""
         episodes = self._episodes
-        position, run_seed = episodes.check_position(options), None if seed is None else check_seed(seed)
-        episodes.refusal = CUT_SHORT
-        self._mover = episodes.start(run_seed, position).raw.seat
-        episodes.rewards()
-        self.agents, self._steps = self.possible_agents[:], 0
+        episodes.start(seed, episodes.check_position(options))
+        self._mover = episodes.raw.seat
+        self._steps = 0
+        self.agents = self.possible_agents[:]
         if self.render_mode == "human":
             self.render()
 
-    def _play(self, action: Any) -> tuple[bool, list[float] | None, tuple[bool, bool] | None]:
-        """Return whether the action was illegal, any rewards, and how the episode ended, if it did."""
+    def _play(self, action: Any) -> _Played:
         episodes = self._episodes
-        raw, illegal = episodes.raw, episodes.play(action, self._mover)
-        self._mover, self._steps = raw.seat, self._steps + 1
+        illegal = episodes.play(action, self._mover)
+        self._mover = episodes.raw.seat
+        self._steps += 1
         if self.render_mode == "human":
             self.render()
-        if raw.seat == NOBODY:
-            return illegal, episodes.rewards(), episodes.finish()
-        rewards = episodes.rewards() if episodes.shaped else None
-        return illegal, rewards, (False, True) if self._steps == self._max_steps else None
+        if self._mover == NOBODY:
+            return _Played(illegal, episodes.rewards(), *episodes.finish())
+        out_of_steps = self._steps == self._max_steps
+        if episodes.shaped or out_of_steps:
+            return _Played(False, episodes.rewards(), False, out_of_steps)
+        return _UNEVENTFUL
 
 
 def _observation_space(settings: EnvSettings) -> spaces.Dict:
@@ -110,15 +129,16 @@ def _observation_space(settings: EnvSettings) -> spaces.Dict:
 
 def _state_space(settings: EnvSettings) -> spaces.Box:
     one: Any = spaces.flatten_space(settings.observation_space())
-    low, high = (np.tile(bound, settings.setup.players) for bound in (one.low, one.high))
-    return spaces.Box(low, high, dtype=one.dtype)
+    players = settings.setup.players
+    return spaces.Box(np.tile(one.low, players), np.tile(one.high, players), dtype=one.dtype)
 
 
 class PowerGridAEC(_Seats, AECEnv[str, Any, Any]):
     """The seats act turn by turn, as `player_0` and up.
 
-    It takes the options of `Game`, and `observation`, `reward`, `gamma`, `strict` and `render_mode`.
-    `record_dir` gets a record of each finished game, and `max_cycles` truncates after so many decisions.
+    It takes the options of `Game`, and `observation`, `reward`, `gamma`, `any_action`, `strict` and
+    `render_mode`. `record_dir` gets a record of each finished game, and `max_cycles` truncates an episode
+    after so many decisions.
     """
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -147,15 +167,18 @@ class PowerGridAEC(_Seats, AECEnv[str, Any, Any]):
             if self.terminations[agent] or self.truncations[agent]:
                 self._was_dead_step(action)
                 return
-            illegal, rewards, ending = self._play(action)
+            illegal, rewards, terminated, truncated = self._play(action)
             self.infos[agent] = {"illegal_action": illegal}
             self._cumulative_rewards[agent] = 0.0
             if rewards is not None:
                 self.rewards = dict(zip(self.agents, rewards, strict=True))
                 self._accumulate_rewards()
-            if ending:
-                self.terminations, self.truncations = (dict.fromkeys(self.agents, flag) for flag in ending)
-            self.agent_selection = self.agents[0 if ending else self._mover]
+            if terminated or truncated:
+                self.terminations = dict.fromkeys(self.agents, terminated)
+                self.truncations = dict.fromkeys(self.agents, truncated)
+                self.agent_selection = self.agents[0]
+            else:
+                self.agent_selection = self.agents[self._mover]
             episodes.refusal = None
         finally:
             episodes.busy = False
@@ -184,32 +207,51 @@ class PowerGridParallel(_Seats, ParallelEnv[str, Any, Any]):
         try:
             mover = self.agents[self._mover]
             self._check_actions(actions, mover)
-            illegal, rewards, ending = self._play(actions[mover])
-            terminations, truncations = (
-                dict.fromkeys(self.agents, flag) for flag in ending or (False, False)
-            )
-            by_agent = dict(zip(self.agents, rewards or [0.0] * len(self.agents), strict=True))
-            self.agents, episodes.refusal = ([], NO_GAME) if ending else (self.agents, None)
+            illegal, by_seat, terminated, truncated = self._play(actions[mover])
+            agents = self.agents
+            if by_seat is None:
+                rewards = dict.fromkeys(agents, 0.0)
+            else:
+                rewards = dict(zip(agents, by_seat, strict=True))
+            terminations = dict.fromkeys(agents, terminated)
+            truncations = dict.fromkeys(agents, truncated)
             infos = self._infos(mover if illegal else None)
-            return self._observations(), by_agent, terminations, truncations, infos
+            if terminated or truncated:
+                self.agents = []
+                episodes.refusal = NO_GAME
+            else:
+                episodes.refusal = None
+            return self._observations(), rewards, terminations, truncations, infos
         finally:
             episodes.busy = False
 
     def _check_actions(self, actions: Any, mover: str) -> None:
         if not isinstance(actions, dict) or mover not in actions:
             raise ValueError(f"actions must be a dict with an action for {mover}, who is to move")
+        count = self._encoder.action_count
         for agent, action in actions.items():
             if agent not in self._seats:
                 raise ValueError(f"unknown agent {agent!r}: choose from {', '.join(self.agents)}")
-            if agent != mover and action is not None:
-                self.game.raw.resolve(self._encoder, action, strict=False)
+            is_plain = type(action) in (int, np.int64) and 0 <= action < count
+            if not is_plain and action is not None:
+                self._episodes.raw.resolve(self._encoder, action, strict=False)
 
     def _observations(self) -> dict[str, Any]:
-        return {agent: self.observe(agent) for agent in self.possible_agents}
+        """Return what `observe` gives each seat, from one call of the kernel."""
+        encoder, seats = self._encoder, _ALL_SEATS[: len(self._seats)]
+        tables = encoder.empty(len(seats))
+        masks = encoder.new_masks(len(seats))
+        encoder.observe_into(self._episodes.raw.states, _ONE_GAME[: len(seats)], seats, tables, masks)
+        return {
+            agent: {
+                "observation": encoder.wrap([table[seat] for table in tables]),
+                "action_mask": masks[seat],
+            }
+            for agent, seat in self._seats.items()
+        }
 
     def _infos(self, offender: str | None) -> dict[str, Any]:
-        mover = self.game.to_move
         return {
-            agent: {"illegal_action": agent == offender, "to_move": seat == mover}
+            agent: {"illegal_action": agent == offender, "to_move": seat == self._mover}
             for agent, seat in self._seats.items()
         }

@@ -7,18 +7,9 @@ import gymnasium
 import numpy as np
 
 from pg_env.agents.opponents import LearnerSeating
-from pg_env.components.loader import Variant
+from pg_env.components.names import Variant
 from pg_env.engine.state import NOBODY
-from pg_env.envs.common import (
-    CUT_SHORT,
-    METADATA,
-    NO_GAME,
-    EnvSettings,
-    OwnGames,
-    choose_board,
-    own_seed,
-    show,
-)
+from pg_env.envs.common import METADATA, NO_GAME, EnvSettings, OwnGames, choose_board, own_seed, show
 from pg_env.envs.episodes import Episodes
 from pg_env.envs.learner import NO_RESULT, LearnerView, results_of
 from pg_env.games.batch import RawBatch
@@ -30,7 +21,8 @@ from pg_env.support.structs import Array
 class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
     """One learner plays one game after another, and the environment plays the other seats.
 
-    It takes the options of `Game`, and `observation`, `reward`, `gamma`, `strict` and `render_mode`.
+    It takes the options of `Game`, and `observation`, `reward`, `gamma`, `any_action`, `strict` and
+    `render_mode`.
 
     Args:
         opponents: An agent, a list of agents clockwise from the learner, or an OpponentPool.
@@ -44,7 +36,7 @@ class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
     def __init__(
         self,
         variant: Variant | None = None,
-        players: int = 4,
+        players: int | None = None,
         *,
         board: Variant | None = None,
         opponents: Any = "greedy",
@@ -54,13 +46,17 @@ class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
         **options: Any,
     ) -> None:
         settings = EnvSettings(choose_board(variant, board), players, **options)
-        batch, settle = RawBatch.empty(settings.setups, 1), settings.encoder.settles_routine
-        self._seating = LearnerSeating(batch, opponents, seat, settle=settle)
-        self._view, self._encoder = LearnerView(settings, mask_in_observation), settings.encoder
-        self._episodes, self._seat = Episodes(settings, record_dir), 0
-        self.metadata, self.layout = settings.metadata(), settings.layout
+        undealt = RawBatch.empty(settings.setups, 1)
+        self._seating = LearnerSeating(undealt, opponents, seat, caller=settings.interface)
+        self._view = LearnerView(settings, mask_in_observation)
+        self._encoder = settings.encoder
+        self._episodes = Episodes(settings, record_dir, self._seating)
+        self._seat = 0
+        self.metadata = settings.metadata()
+        self.layout = settings.layout
         self.render_mode = settings.render_mode
-        self.observation_space, self.action_space = self._view.space, settings.action_space()
+        self.observation_space = self._view.space
+        self.action_space = settings.action_space()
 
     @property
     def game(self) -> Game:
@@ -73,19 +69,18 @@ class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
         return self._seat
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        """Deal the next game, or start from a copy of `options["game"]`, and play to the learner's turn."""
-        episodes, seating = self._episodes, self._seating
+        """Deal the next game, or start from a copy of `options["game"]`, and play to the learner's turn.
+
+        A seed starts that seed's run. If a generator has been assigned to `np_random`, a reset without a seed
+        draws one from it.
+        """
+        episodes = self._episodes
         episodes.claim(to_step=False)
         try:
             position = episodes.check_position(options)
             super().reset(seed=None if seed is None else check_int("seed", seed, 0))
-            episodes.refusal = CUT_SHORT
-            raw = episodes.start(own_seed(self, episodes.has_run) if seed is None else seed, position).raw
-            seating.seat(raw)
-            seating.draw(raw.all_rows, None if position is None else raw.all_rows)
-            self._seat = seating.seats.item()
-            seating.advance(raw.all_rows)
-            episodes.rewards()
+            episodes.start(own_seed(self, episodes.has_run) if seed is None else seed, position)
+            self._seat = self._seating.seats.item()
             episodes.refusal = None
             return self._show(illegal=False, over=False)
         finally:
@@ -93,19 +88,19 @@ class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and then the opponents' moves up to its next turn."""
-        episodes, seat = self._episodes, self._seat
+        episodes = self._episodes
         episodes.claim(to_step=True)
         try:
-            raw, illegal = episodes.raw, False
-            if raw.seat != NOBODY:  # a given position may end before the learner's first turn
-                illegal = episodes.play(action, seat)
-                if raw.seat != seat:
-                    self._seating.advance(raw.all_rows)
-            rewards, over = episodes.rewards(), raw.seat == NOBODY
+            illegal = False
+            if episodes.raw.seat != NOBODY:  # A given position may end before the learner's first turn.
+                illegal = episodes.play(action, self._seat)
+            rewards = episodes.rewards()
+            reward = rewards[self._seat] if rewards else 0.0
+            over = episodes.raw.seat == NOBODY
             terminated, truncated = episodes.finish() if over else (False, False)
             observation, info = self._show(illegal, over)
             episodes.refusal = NO_GAME if over else None
-            return observation, rewards[seat] if rewards else 0.0, terminated, truncated, info
+            return observation, reward, terminated, truncated, info
         finally:
             episodes.busy = False
 
@@ -129,7 +124,7 @@ class PowerGridEnv(OwnGames, gymnasium.Env[Any, Any]):
         if over:
             results = results_of(raw, raw.all_rows, self._seating.seats)
             info |= {key: values.item() for key, values in results.items()}
-        if self._view.keys:  # TorchRL, which reads the mask there, takes only NumPy values in an info
+        if self._view.keys:  # TorchRL, which reads the mask there, takes only NumPy values in an info.
             info = {key: np.asarray(value)[()] for key, value in info.items()}
             info["illegal_action"] = np.asarray(illegal)  # SyncVectorEnv would batch an np.bool_ as objects
         return self._view.show(observation, mask), info

@@ -8,8 +8,8 @@ from pg_env.envs.common import show
 # What each slot has of its own, from the vector environment and the slot's number.
 _OWN: dict[str, Callable[[Any, int], Any]] = {
     "game": lambda envs, row: envs.game(row),
-    "seat": lambda envs, row: int(envs.learners.seating.seats[row]),
-    "np_random_seed": lambda envs, row: int(envs.learners.run_seeds[row]),
+    "seat": lambda envs, row: int(envs.batch.seating.seats[row]),
+    "np_random_seed": lambda envs, row: int(envs.batch.runs.seeds[row]),
     "observation_space": lambda envs, row: envs.single_observation_space,
     "action_space": lambda envs, row: envs.single_action_space,
     "action_masks": lambda envs, row: lambda: envs.action_masks()[row],
@@ -28,7 +28,8 @@ class Slots:
     """
 
     def __init__(self, host: Any, envs: Any) -> None:
-        self._host, self._envs = host, envs
+        self._host = host
+        self._envs = envs
         self._set: dict[str, dict[int, Any]] = {}
 
     def get(self, name: str, rows: Sequence[int]) -> list[Any]:
@@ -38,17 +39,18 @@ class Slots:
             return [self._set[name][row] for row in rows]
         if name in _OWN:
             return [_OWN[name](self._envs, row) for row in rows]
-        return [getattr(self._host if hasattr(self._host, name) else self._envs, name)] * len(rows)
+        owner = self._host if hasattr(self._host, name) else self._envs
+        return [getattr(owner, name)] * len(rows)
 
     def set(self, name: str, rows: Sequence[int], values: Sequence[Any]) -> None:
         alike = self._are_all(rows) and all(value is values[0] for value in values)
         built_in = name in _OWN or (name not in self._set and hasattr(self._envs, name))
-        if built_in and not (alike and name in _SETTABLE):
+        if built_in and name not in _SETTABLE:
             raise ValueError(
-                f"the games of this batch share {name}: set one for all of them"
-                if name in _SETTABLE
-                else f"{name} cannot be set on the slots of a batch: give it when making or resetting it"
+                f"{name} cannot be set on the slots of a batch: give it when making or resetting it"
             )
+        if built_in and not alike:
+            raise ValueError(f"the games of this batch share {name}: set one for all of them")
         if not built_in:
             self._set.setdefault(name, {}).update(zip(rows, values, strict=True))
         if alike:

@@ -1,7 +1,7 @@
 """The positions from which `reset(options={"game": ...})` starts."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,18 @@ from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
 
 NO_HISTORY = "has no history, which record_dir needs: take it from a batch made with keep_moves=True"
+NO_ROWS = np.empty(0, np.int64)
 _KEY = "options['game']"
+
+
+class Starts(NamedTuple):
+    """The slots of a batch that start from a given position, and those positions."""
+
+    rows: Array
+    games: Sequence[RawGame]
+
+
+NO_STARTS = Starts(NO_ROWS, ())
 
 
 def given_position(options: Any) -> Any:
@@ -43,26 +54,28 @@ def check_start(game: object, setup: Setup, recorded: bool, name: str = _KEY) ->
     return game
 
 
-def batch_starts(options: Any, batch: RawBatch, rows: Array, recorded: bool) -> tuple[Array, list[RawGame]]:
-    """Return which of these rows start from a given position, and those positions.
+def batch_starts(options: Any, batch: RawBatch, rows: Array, recorded: bool) -> Starts:
+    """Return the positions that a reset's options give for these rows.
 
     One game serves every row. Positions or a list have one for each row of the batch, where None deals anew.
     """
     given = given_position(options)
     if given is None:
-        return rows[:0], []
+        return NO_STARTS
     if isinstance(given, Game):
         for setup_id in np.unique(batch.setup_ids[rows]):
             check_start(given, batch.setups[setup_id], recorded)
-        return rows, [given.raw] * len(rows)
+        return Starts(rows, [given.raw] * len(rows))
     if not (isinstance(given, Positions) or is_list(given)):
         raise ValueError(f"{_KEY} must be a pg_env.Game, a list of them or a Positions, not {given!r:.60}")
     if len(given) != len(batch):
         raise ValueError(f"{_KEY} must hold a position for each of {len(batch)} slots, not {len(given)}")
-    games = [given.game(row) for row in range(len(given))] if isinstance(given, Positions) else given
-    rows = rows[[games[row] is not None for row in rows]]
-    setups = (batch.setups[i] for i in batch.setup_ids[rows])
-    return rows, [
-        check_start(games[row], setup, recorded, f"{_KEY}[{row}]").raw
-        for row, setup in zip(rows, setups, strict=True)
-    ]
+    chosen = []
+    games = []
+    for row in rows.tolist():
+        game = given.game(row) if isinstance(given, Positions) else given[row]
+        if game is not None:
+            setup = batch.setups[batch.setup_ids[row]]
+            games.append(check_start(game, setup, recorded, f"{_KEY}[{row}]").raw)
+            chosen.append(row)
+    return Starts(np.array(chosen, np.int64), games)

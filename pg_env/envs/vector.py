@@ -9,28 +9,28 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from pg_env.components.loader import Variant
+from pg_env.components.names import Variant
 from pg_env.encoding.encoder import map_arrays
-from pg_env.engine.state import TRUNCATED
+from pg_env.encoding.kernels import Results
+from pg_env.envs.batch import EnvBatch
 from pg_env.envs.common import (
-    CUT_SHORT,
     METADATA,
-    NOT_STARTED,
     EnvSettings,
     OwnGames,
+    check_slots,
     choose_board,
     is_list,
     own_seed,
     show,
 )
-from pg_env.envs.learner import NO_ROWS, LearnerBatch, LearnerView
+from pg_env.envs.learner import LearnerView, results_of
 from pg_env.envs.slots import Slots
-from pg_env.envs.starts import batch_starts
+from pg_env.envs.starts import NO_ROWS
 from pg_env.games.game import Game, game_of
-from pg_env.games.positions import Positions, positions_of
+from pg_env.games.outcomes import Outcomes
+from pg_env.games.positions import Positions
 from pg_env.games.recording import RecordFolder
 from pg_env.support.checks import check_flag, check_int
-from pg_env.support.guard import Guard
 from pg_env.support.structs import Array
 
 Info = dict[str, Any]
@@ -39,7 +39,7 @@ Info = dict[str, Any]
 class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
     """This is one compiled batch of games, which behaves as `SyncVectorEnv` over single environments does.
 
-    It takes the arguments of the single environment. With "choices" or "entities", `board` and `players`
+    It takes the arguments of the single environment. With the choices or the entities, `board` and `players`
     may be lists, whose combinations take the slots in turn.
 
     Args:
@@ -68,24 +68,32 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         mask_in_observation: bool | Sequence[str] = False,
         **options: Any,
     ) -> None:
-        settings = EnvSettings(choose_board(variant, board), players, True, **options)
+        variant = choose_board(variant, board)
+        self.num_envs = check_slots(num_envs, variant, players)
+        settings = EnvSettings(variant, players, True, **options)
         self.autoreset_mode = _check_mode(autoreset_mode)
         self._view = LearnerView(settings, mask_in_observation)
-        unlimited = max_episode_steps in (None, -1)  # as `gymnasium.make` takes it
-        self._max_steps = None if unlimited else check_int("max_episode_steps", max_episode_steps, 1)
-        keep = check_flag("keep_moves", keep_moves) or record_dir is not None
-        self.learners = LearnerBatch(settings, num_envs, opponents, seat, threads, keep)
-        self._folder = None if record_dir is None else RecordFolder(record_dir)
-        self.num_envs, self.layout = len(self.learners.games), settings.layout
+        self.batch = EnvBatch(
+            settings,
+            self.num_envs,
+            self_play=False,
+            threads=threads,
+            keep_moves=check_flag("keep_moves", keep_moves) or record_dir is not None,
+            autoreset_mode=self.autoreset_mode,
+            max_steps=_check_max_steps(max_episode_steps),
+        )
+        self.batch.set_opponents(opponents, seat)
+        self.layout = settings.layout
         self.render_mode = settings.render_mode
         self.metadata = settings.metadata() | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space, self.single_action_space = self._view.space, settings.action_space()
+        self.single_observation_space = self._view.space
+        self.single_action_space = settings.action_space()
         self.observation_space = _batched(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._slots, self._guard = Slots(self, self), Guard()
-        self._refusal: str | None = NOT_STARTED
-        self._steps = np.zeros(self.num_envs, np.int64)
-        self._waiting = NO_ROWS  # the slots whose episodes have ended, and are yet to be reset
+        self._slots = Slots(self, self)
+        self._every_slot = np.ones(self.num_envs, np.bool_)
+        if record_dir is not None:
+            self.batch.folder = RecordFolder(record_dir)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -95,72 +103,53 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         Args:
             seed: One number starts a run that the slots share. A list gives each slot the run that a single
                 environment would play, and None there leaves a slot on its run.
-            options: "game" is a position for every slot, or a Positions or a list with one for each.
+            options: "game" is a position for every slot, or a Positions or a list with one for each. One
+                from an older revision of the rules is refused.
         """
-        with self._guard.changing, self._guard.reading:
-            rows, seeds = self._rows_to_reset(options), self._check_seeds(seed)
-            given, positions = batch_starts(options, self.learners.games, rows, self._folder is not None)
-            started, self._refusal = self._refusal != NOT_STARTED, CUT_SHORT
-            self._seed(rows, seeds, started)
-            self.learners.restart(rows, given, positions)
-            self._steps[rows], self._waiting = 0, np.setdiff1d(self._waiting, rows)
-            self._print({}, rows)
-            observations, info = self._show(self._blank_info())
-            self._refusal = None
-            return observations, _flagged(info, np.isin(self.learners.games.all_rows, rows))
+        batch = self.batch
+        with batch.guard.changing, batch.guard.reading:
+            rows = self._rows_to_reset(options)
+            seeds = self._check_seeds(seed)
+            starts = batch.check_starts(options, rows)
+            self._seed(rows, seeds)
+            step = batch.reset(rows, starts)
+            if self.render_mode == "human":
+                self._print(rows)
+            info = _flagged(self._first_info(step), np.isin(batch.games.all_rows, rows))
+            return self._observations(step), info
 
     def step(self, actions: Array) -> tuple[Any, Array, Array, Array, Info]:
         """Play each learner's action, and then the opponents' moves up to its next turn."""
-        learners = self.learners
-        with self._guard.changing, self._guard.reading:
-            if self._refusal:
-                raise ValueError(self._refusal)
-            if len(stale := self._waiting) and self.autoreset_mode == AutoresetMode.DISABLED:
-                raise ValueError(f"game {stale[0]} is over: reset it with options={{'reset_mask': ...}}")
-            moves, illegal = learners.moves_of(actions, stale)
-            self._refusal = CUT_SHORT
-            rewards = learners.play(moves, illegal, stale)
-            terminated, truncated, info = self._judge(stale)
-            info["illegal_action"] = illegal
-            ended, final, last_seen = (terminated | truncated).nonzero()[0], {}, {}
-            if self.autoreset_mode != AutoresetMode.SAME_STEP:
-                self._waiting = ended
-            elif len(ended):
-                final, stale = self._final(ended, info), ended
-                info = self._blank_info()
-                if self.render_mode == "human":
-                    last_seen = {row: self._game(row) for row in ended.tolist()}
-            if len(stale):
-                learners.restart(stale)
-                self._steps[stale] = 0
-            self._print(last_seen, learners.games.all_rows)
-            observations, info = self._show(info)
-            self._refusal = None
-            return observations, rewards, terminated, truncated, _flagged(info, np.ones_like(illegal)) | final
+        batch = self.batch
+        with batch.guard.changing, batch.guard.reading:
+            checked = batch.check_actions(actions)
+            seats = batch.learner_seats()  # A game that replaces one that ends has seats of its own.
+            step = batch.step(checked)
+            if self.render_mode == "human":
+                self._print(batch.games.all_rows)
+            rewards = step.rewards[batch.games.all_rows, seats]
+            return self._observations(step), rewards, step.terminated, step.truncated, self._info(step, seats)
 
     def action_masks(self) -> Array:
         """Return which actions each learner may take, as booleans."""
-        with self._guard.reading:
-            self._check_started()
-            games = self.learners.games
-            return self.learners.settings.encoder.masks(games.states, games.all_rows, games.setup_ids)
+        return self.batch.masks()
 
     def set_opponents(self, opponents: Any) -> None:
         """Change the opponents, also in the games in progress."""
-        with self._guard.changing, self._guard.reading:
-            self.learners.seating.set_opponents(opponents)
+        with self.batch.guard.changing, self.batch.guard.reading:
+            self.batch.set_opponents(opponents)
 
     def game(self, index: int) -> Game:
         """Return a copy of one game. It has its history if the batch keeps its moves."""
-        with self._guard.reading:
-            self._check_started()
-            return self._game(check_int("index", index, 0, self.num_envs - 1))
+        return self.batch.game(index)
 
     def positions(self) -> Positions:
         """Return a copy of all the games."""
-        with self._guard.reading:
-            self._check_started()
-            return positions_of(self.learners.games.take(self.learners.games.all_rows))
+        return self.batch.positions()
+
+    def outcomes(self) -> Outcomes:
+        """Return the results and boards of the games that ended in the last step, in the order of slots."""
+        return self.batch.outcomes()
 
     def render(self) -> Any:
         """Return a tuple of the games, each as `render_mode` asks for it."""
@@ -184,23 +173,16 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         self._slots.set(name, range(self.num_envs), values)
 
     def _agents(self) -> Sequence[object]:
-        return self.learners.seating.agents
-
-    def _game(self, row: int) -> Game:
-        return game_of(self.learners.games.game(row))
-
-    def _check_started(self) -> None:
-        if self._refusal == NOT_STARTED:
-            raise ValueError(NOT_STARTED)
+        return self.batch.agents
 
     def _rows_to_reset(self, options: Any) -> Array:
         mask = options.get("reset_mask") if isinstance(options, Mapping) else None
         if mask is None:
-            return self.learners.games.all_rows
+            return self.batch.games.all_rows
         if np.shape(mask) != (self.num_envs,) or np.asarray(mask).dtype != np.bool_:
             raise ValueError(f"options['reset_mask'] must be {self.num_envs} booleans")
-        if self._refusal and not np.all(mask):
-            raise ValueError(f"{self._refusal}, without a reset_mask")
+        if self.batch.refusal and not np.all(mask):
+            raise ValueError(f"{self.batch.refusal}, without a reset_mask")
         return np.flatnonzero(mask)
 
     def _check_seeds(self, seed: Any) -> int | list[int | None] | None:
@@ -210,66 +192,78 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
             raise ValueError(f"seed must be one number, or a list of {self.num_envs}, not of {len(seed)}")
         return [None if each is None else check_int("seed", each, 0) for each in seed]
 
-    def _seed(self, rows: Array, seeds: int | list[int | None] | None, started: bool) -> None:
-        learners = self.learners
+    def _seed(self, rows: Array, seeds: int | list[int | None] | None) -> None:
+        runs, started = self.batch.runs, self.batch.has_started
         if isinstance(seeds, list) and any(seeds[row] is not None for row in rows):
             for row in rows:
-                if (seed := seeds[row]) is not None or not started:
-                    learners.give_run(row, int(self.np_random.integers(1 << 63)) if seed is None else seed)
+                if (seed := seeds[row]) is not None:
+                    runs.give(row, seed)
+                elif not started:
+                    runs.give(row, int(self.np_random.integers(1 << 63)))
             # As in SyncVectorEnv, `np_random_seed` is now a tuple that repeats this reset.
-            self._np_random = np.random.default_rng(learners.run_seeds)
-            self._np_random_seed = tuple(learners.run_seeds.tolist())  # type: ignore[assignment]
+            self._np_random = np.random.default_rng(runs.seeds)
+            self._np_random_seed = tuple(runs.seeds.tolist())  # type: ignore[assignment]
         elif isinstance(seeds, int):
             super().reset(seed=seeds)
-            learners.share_run(rows, seeds)
+            runs.share(rows, seeds)
         elif (seed := own_seed(self, started)) is not None:
-            learners.share_run(rows, seed)
+            runs.share(rows, seed)
 
-    def _judge(self, stale: Array) -> tuple[Array, Array, Info]:
-        """Record the finished games. Return which episodes terminated and truncated, and their results."""
-        games = self.learners.games
-        endings = games.states["ending"].copy()
-        self._steps += 1
-        endings[stale] = self._steps[stale] = 0
-        over = endings.nonzero()[0]
-        if self._folder:
-            for row in over.tolist():
-                self._folder.add(games.game(row))
-        truncated = endings == TRUNCATED
-        if self._max_steps:
-            truncated |= self._steps >= self._max_steps
-        return (endings != 0) & (endings != TRUNCATED), truncated, self.learners.results(over)
+    def _observations(self, step: Results) -> Any:
+        return self._view.show(self.batch.settings.encoder.wrap(step.tables), step.masks)
 
-    def _final(self, ended: Array, info: Info) -> Info:
+    def _first_info(self, step: Results) -> Info:
+        """Return the info of games that have just begun."""
+        illegal = np.zeros(self.num_envs, np.bool_)
+        info = {"action_mask": step.masks, "seat": step.seats, "illegal_action": illegal}
+        return info | results_of(self.batch.ended, NO_ROWS, step.seats)
+
+    def _info(self, step: Results, seats: Array) -> Info:
+        """Return the info of a step, in which the learners had these seats."""
+        batch = self.batch
+        results = results_of(batch.ended, batch.ended_rows, seats)
+        results["illegal_action"] = step.illegal
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and len(batch.ended_rows):
+            return _flagged(self._first_info(step), self._every_slot) | self._final_info(results, seats)
+        return _flagged({"action_mask": step.masks, "seat": step.seats, **results}, self._every_slot)
+
+    def _final_info(self, results: Info, seats: Array) -> Info:
         """Return the last observations and the info of the episodes that ended, as Gymnasium gives them."""
-        present, observations = np.zeros(self.num_envs, np.bool_), np.full(self.num_envs, None, object)
-        present[ended] = True
-        final = info | {"action_mask": np.zeros((self.num_envs, self.layout.action_count), np.int8)}
-        seen, masks = self.learners.observe(ended)
-        final["action_mask"][ended], seen = masks, self._view.show(seen, masks)
-        for i, row in enumerate(ended):
-            observations[row] = map_arrays(itemgetter(i), seen)
-        final["seat"] = self.learners.seating.seats * present
-        return _flagged({"final_obs": observations, "final_info": _flagged(final, present)}, present)
+        encoder, ended, rows = self.batch.settings.encoder, self.batch.ended, self.batch.ended_rows
+        present = np.zeros(self.num_envs, np.bool_)
+        present[rows] = True
+        tables = encoder.empty(len(rows))
+        last_masks = ended.observe_into(encoder, ended.all_rows, seats[rows], tables)
+        last_views = self._view.show(encoder.wrap(tables), last_masks)
+        observations = np.full(self.num_envs, None, object)
+        for game, row in enumerate(rows):
+            observations[row] = map_arrays(itemgetter(game), last_views)
+        masks = np.zeros((self.num_envs, self.layout.action_count), np.int8)
+        masks[rows] = last_masks
+        info = results | {"action_mask": masks, "seat": np.where(present, seats, 0)}
+        return _flagged({"final_obs": observations, "final_info": _flagged(info, present)}, present)
 
-    def _blank_info(self) -> Info:
-        return {"illegal_action": np.zeros(self.num_envs, np.bool_)} | self.learners.results(NO_ROWS)
-
-    def _show(self, info: Info) -> tuple[Any, Info]:
-        observations, masks = self.learners.observe(self.learners.games.all_rows)
-        seats = self.learners.seating.seats.copy()
-        return self._view.show(observations, masks), {"action_mask": masks, "seat": seats, **info}
-
-    def _print(self, last_seen: dict[int, Game], rows: Array) -> None:
-        """In the "human" mode, print what the single environments would, in their order."""
-        for row in rows if self.render_mode == "human" else ():
-            for game in (last_seen[row], self._game(row)) if row in last_seen else (self._game(row),):
-                show(game, "human")
+    def _print(self, rows: Array) -> None:
+        """Print what the single environments would in the "human" mode, in their order."""
+        batch = self.batch
+        replaced = batch.ended_rows.tolist() if self.autoreset_mode == AutoresetMode.SAME_STEP else []
+        for row in rows.tolist():
+            if row in replaced:
+                show(game_of(batch.ended.game(replaced.index(row))), "human")
+            show(game_of(batch.games.game(row)), "human")
 
 
 def _flagged(info: Info, present: Array) -> Info:
     """Add the flags by which Gymnasium says which slots have each key."""
-    return info | dict(zip([f"_{key}" for key in info], present[None].repeat(len(info), 0), strict=True))
+    names = [f"_{key}" for key in info]
+    flags = present[None].repeat(len(info), axis=0)
+    return info | dict(zip(names, flags, strict=True))
+
+
+def _check_max_steps(given: Any) -> int | None:
+    if given in (None, -1):  # as `gymnasium.make` takes it
+        return None
+    return check_int("max_episode_steps", given, 1)
 
 
 def _check_mode(given: Any) -> AutoresetMode:
@@ -286,6 +280,7 @@ def _batched(single: Any, count: int) -> Any:
         return spaces.Dict([(key, _batched(part, count)) for key, part in single.items()])
     box = spaces.Box(single.low[None], single.high[None], dtype=single.dtype)
     shape = (count, *single.shape)
-    bounds = ("low", "high", "bounded_below", "bounded_above")
-    vars(box).update({name: np.broadcast_to(getattr(box, name), shape) for name in bounds}, _shape=shape)
+    for bound in ("low", "high", "bounded_below", "bounded_above"):
+        setattr(box, bound, np.broadcast_to(getattr(box, bound), shape))
+    box._shape = shape
     return box

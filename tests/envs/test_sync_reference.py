@@ -16,6 +16,7 @@ ARGUMENTS = [
     {"reward": "shaped", "seat": 1, "players": 3, "max_rounds": 3},
     {"reward": "rank", "max_episode_steps": 17, "strict": True},
     {"observation": "entities", "max_rounds": 2},
+    {"observation": "choices", "opponents": "random", "bids": "all", "max_rounds": 3},
     {"mask_in_observation": True, "max_rounds": 2, "opponents": ["random", "greedy", "heuristic"]},
     {"render_mode": "ansi", "max_episode_steps": 4},
     {"render_mode": "human", "max_episode_steps": 4},
@@ -83,7 +84,7 @@ def test_every_call_gives_what_the_reference_gives(mode, arguments, capsys):
 
 
 def pair_game(arguments):
-    options = {key: arguments[key] for key in ("players", "max_rounds") if key in arguments}
+    options = {key: arguments[key] for key in ("players", "max_rounds", "bids") if key in arguments}
     return pg_env.Game(seed=8, **options)
 
 

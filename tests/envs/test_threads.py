@@ -11,7 +11,7 @@ import pytest
 from children import python, wait_for
 
 import pg_env
-from pg_env.envs import self_play
+from pg_env.encoding import encoder
 from pg_env.support import threads as support
 
 
@@ -40,7 +40,7 @@ def test_results_do_not_depend_on_how_long_helpers_wait(threads, polls, monkeypa
 
 def test_a_batch_beyond_one_call_of_the_kernel_is_stepped_whole(monkeypatch):
     expected = stepped(1)
-    monkeypatch.setattr(self_play, "GAMES_PER_CALL", 70)
+    monkeypatch.setattr(encoder, "_GAMES_PER_CALL", 70)
     assert stepped(1) == stepped(2) == expected
 
 
