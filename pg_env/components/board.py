@@ -203,6 +203,10 @@ class Board(Part):
 
     def linked_cities(self) -> list[tuple[int, int]]:
         """Return each link's two ends, as indexes into `cities`."""
+        return self._linked_cities
+
+    @cached_property
+    def _linked_cities(self) -> list[tuple[int, int]]:
         index = self._city_indexes
         return [(index[fold(a)], index[fold(b)]) for a, b, _ in self.links]
 
@@ -240,7 +244,7 @@ class Board(Part):
             north = data["north_fuels"]
             data["north_fuels"] = {name: north[name] for name in FUELS if name in north}
         data["links"] = [
-            [self.cities[a].name, self.cities[b].name] + [cost] * (cost is not None)
+            [self.cities[a].name, self.cities[b].name] + ([] if cost is None else [cost])
             for (a, b), (_, _, cost) in zip(self.linked_cities(), self.links, strict=True)
         ]
         return data

@@ -112,15 +112,11 @@ def _check_cities(board: Board) -> None:
 def _check_links(board: Board) -> None:
     rules = board.rule_set
     priced = not (rules.is_outpost or rules.district_costs or rules.transit_cost)
-    names, seen = {fold(city.name): city.name for city in board.cities}, set()
+    seen = set()
     for i, (a, b, cost) in enumerate(board.links):
-        for name in (a, b):
-            if fold(name) not in names:
-                near = "".join(
-                    f"; did you mean {names[n]!r}?" for n in get_close_matches(fold(name), names, 1)
-                )
-                raise ValueError(f"links[{i}]: unknown city {name!r}{near}")
-        ends = frozenset((fold(a), fold(b)))
+        ends = frozenset((board.city_index(a), board.city_index(b)))
+        if None in ends:
+            raise ValueError(f"links[{i}]: {_unknown_city(board, a if board.city_index(a) is None else b)}")
         if len(ends) == 1:
             raise ValueError(f"links[{i}]: joins {a!r} to itself")
         if ends in seen:
@@ -128,6 +124,12 @@ def _check_links(board: Board) -> None:
         seen.add(ends)
         if (cost is None) == priced:
             raise ValueError(f"links[{i}]: the {board.rules} rules take {'a' if priced else 'no'} link cost")
+
+
+def _unknown_city(board: Board, name: str) -> str:
+    names = {fold(city.name): city.name for city in board.cities}
+    near = "".join(f"; did you mean {names[match]!r}?" for match in get_close_matches(fold(name), names, 1))
+    return f"unknown city {name!r}{near}"
 
 
 def _check_areas(board: Board) -> None:
@@ -159,7 +161,7 @@ def _check_islands(board: Board) -> None:
 
 def _check_numbers(field: str, numbers: list[int]) -> None:
     for i, number in enumerate(numbers):
-        if number in numbers[:i]:
+        if numbers.index(number) < i:
             raise ValueError(f"{field}[{i}].number: {number} appears twice")
 
 

@@ -8,12 +8,15 @@ import hashlib
 import itertools
 import math
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, TypeVar
+
+import numpy as np
 
 from pg_env.components.board import Board
 from pg_env.components.built_in import built_in_board
 from pg_env.components.limits import FEWEST_CITIES, MAX_CITIES, USUAL_CITIES
+from pg_env.support.checks import check_int
+from pg_env.support.structs import Array
 
 Point = tuple[int, int]
 Pair = tuple[int, int]
@@ -25,6 +28,7 @@ _NAME_STARTS = "Alder Ash Birch Cedar Elm Fern Hazel Holly Larch Maple Oak Pine 
 _NAME_ENDS = "bridge bury dale field ford gate haven mouth port ton"
 _COMPASS = ((5, 0), (4, 3), (3, 4), (0, 5), (-3, 4), (-4, 3))
 _RADIUS = 1000
+_TRIES = 8  # Of so many places, a city takes the one with the most room.
 
 # Whose refills on Germany coal, oil and garbage get: as on most maps, as on Benelux, and as on Brazil.
 _SUPPLIES = (
@@ -42,10 +46,12 @@ _OPENING_FUEL = {
 
 class _Dice:
     def __init__(self, seed: int, cities: int) -> None:
-        self._rolls = (f"{seed} {cities} {roll}".encode() for roll in itertools.count())
+        self._prefix = b"%d %d " % (seed, cities)
+        self._rolls = itertools.count()
 
     def between(self, low: int, high: int) -> int:
-        return low + int.from_bytes(hashlib.sha256(next(self._rolls)).digest()[:8], "big") % (high - low + 1)
+        digest = hashlib.sha256(b"%b%d" % (self._prefix, next(self._rolls))).digest()
+        return low + int.from_bytes(digest[:8]) % (high - low + 1)
 
     def pick(self, items: Sequence[Item]) -> Item:
         return items[self.between(0, len(items) - 1)]
@@ -72,8 +78,8 @@ def generate_board(seed: int, cities: int = USUAL_CITIES) -> dict[str, Any]:
         cities: The size of the map, from 14 to 128. Where there are too few for the usual zone, the game
             takes the whole map and ends sooner.
     """
-    seed = _whole("seed", seed, 0, 2**64 - 1)
-    cities = _whole("cities", cities, FEWEST_CITIES, MAX_CITIES)
+    seed = check_int("seed", seed, 0, 2**64 - 1)
+    cities = check_int("cities", cities, FEWEST_CITIES, MAX_CITIES)
     dice, germany = _Dice(seed, cities), built_in_board("germany", 1)
     colours = _AREAS.split()[: (cities + _AREA_SIZE // 2) // _AREA_SIZE]
     at = _scatter_cities(dice, cities)
@@ -108,26 +114,22 @@ def generate_board(seed: int, cities: int = USUAL_CITIES) -> dict[str, Any]:
     }
 
 
-def _whole(name: str, value: object, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r:.60}")
-    return int(value)
-
-
 def _scatter_cities(dice: _Dice, count: int) -> list[Point]:
     """The land is a few overlapping discs, some crowded and some sparse."""
     discs = [(0, 0)]
     for _ in range(dice.between(2, 3 + count // 14)):
         discs.append(dice.near(dice.pick(discs[-2:]), _RADIUS * 6 // 10, _RADIUS * 12 // 10))
-    crowding = [dice.pick((2, 3, 4, 6, 9)) for _ in discs]
+    crowding = np.array([dice.pick((2, 3, 4, 6, 9)) for _ in discs])
+    tries = np.array([dice.near(dice.pick(discs), 0, _RADIUS) for _ in range(_TRIES * (count - 1))])
+    weights = crowding[_squared_distances(tries, np.array(discs)).argmin(axis=1)]
+    nearest = _squared_distances(tries, np.array(discs[:1]))[:, 0]
     at = [discs[0]]
-
-    def room(point: Point) -> int:
-        disc = min(range(len(discs)), key=lambda i: _squared(discs[i], point))
-        return crowding[disc] * min(_squared(city, point) for city in at)
-
-    while len(at) < count:
-        at.append(max((dice.near(dice.pick(discs), 0, _RADIUS) for _ in range(8)), key=room))
+    for first in range(0, len(tries), _TRIES):
+        own = slice(first, first + _TRIES)
+        roomiest = first + (weights[own] * nearest[own]).argmax()
+        x, y = tries[roomiest].tolist()
+        at.append((x, y))
+        nearest = np.minimum(nearest, (tries[:, 0] - x) ** 2 + (tries[:, 1] - y) ** 2)
     return at
 
 
@@ -144,24 +146,33 @@ def _split_into_areas(at: list[Point], cities: list[int], count: int) -> list[li
 
 def _draw_links(dice: _Dice, at: list[Point], area_of: dict[int, str]) -> list[Pair]:
     """Join each area, then the areas, and then add short links. No two cross."""
-    pairs = sorted(itertools.combinations(range(len(at)), 2), key=lambda p: _squared(at[p[0]], at[p[1]]))
-    links: list[Pair] = []
-    network = list(range(len(at)))
-
-    def crosses(a: int, b: int) -> bool:
-        return any(_cross(at[a], at[b], at[c], at[d]) for c, d in links)
-
-    for a, b in sorted(pairs, key=lambda pair: area_of[pair[0]] != area_of[pair[1]]):
-        if network[a] != network[b] and not crosses(a, b):
-            links.append((a, b))
-            network = [network[a] if part == network[b] else part for part in network]
+    points = np.array(at)
+    distances = _squared_distances(points, points)
+    pairs = np.transpose(np.triu_indices(len(at), 1))
+    pairs = pairs[distances[*pairs.T].argsort(kind="stable")]
+    areas = np.array([area_of[city] for city in range(len(at))])
+    joins_areas = areas[pairs[:, 0]] != areas[pairs[:, 1]]
+    links = _spanning_tree(at, pairs[joins_areas.argsort(kind="stable")].tolist())
     wanted = len(at) * dice.pick((160, 190, 200, 205, 210, 215, 220, 230)) // 100
     # Short means short for its neighbourhood, or the crowded parts would get every link.
-    spacing = [sorted(_squared(city, other) for other in at)[3] for city in at]
-    pairs.sort(key=lambda p: 100 * _squared(at[p[0]], at[p[1]]) // (spacing[p[0]] + spacing[p[1]]))
-    for a, b in pairs[: 6 * len(at)]:
-        if len(links) < wanted and (a, b) not in links and not crosses(a, b) and not _grazes(at, a, b):
+    spacing = np.sort(distances)[:, 3]
+    lengths = 100 * distances[*pairs.T] // spacing[pairs].sum(axis=1)
+    short = pairs[lengths.argsort(kind="stable")[: 6 * len(at)]]
+    for a, b in short[~_graze(distances, short)].tolist():
+        if len(links) < wanted and (a, b) not in links and not _crosses(at, links, a, b):
             links.append((a, b))
+    return links
+
+
+def _spanning_tree(at: list[Point], pairs: list[list[int]]) -> list[Pair]:
+    """Link the pairs, in their order, whose cities are not yet joined."""
+    links: list[Pair] = []
+    network = list(range(len(at)))
+    for a, b in pairs:
+        kept, joining = network[a], network[b]
+        if kept != joining and not _crosses(at, links, a, b):
+            links.append((a, b))
+            network = [kept if part == joining else part for part in network]
     return links
 
 
@@ -212,19 +223,29 @@ def _squared(a: Point, b: Point) -> int:
     return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2
 
 
+def _squared_distances(points: Array, others: Array) -> Array:
+    across = points[:, 0, None] - others[:, 0]
+    down = points[:, 1, None] - others[:, 1]
+    return across * across + down * down
+
+
 def _turn(a: Point, b: Point, c: Point) -> int:
     return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
 
 
-def _cross(a: Point, b: Point, c: Point, d: Point) -> bool:
-    return _turn(a, b, c) * _turn(a, b, d) < 0 and _turn(c, d, a) * _turn(c, d, b) < 0
+def _crosses(at: list[Point], links: list[Pair], a: int, b: int) -> bool:
+    """Tell whether a link between two cities would cross one of these."""
+    (x, y), (to_x, to_y) = at[a], at[b]
+    across = to_x - x
+    down = to_y - y
+    sides = [across * (city_y - y) - down * (city_x - x) for city_x, city_y in at]
+    for c, d in links:
+        if sides[c] * sides[d] < 0 and _turn(at[c], at[d], at[a]) * _turn(at[c], at[d], at[b]) < 0:
+            return True
+    return False
 
 
-def _grazes(at: list[Point], a: int, b: int) -> bool:
-    """Whether a link would pass so near a third city that a picture could not tell the two ways apart."""
-    length = _squared(at[a], at[b])
-    return any(
-        10 * (_squared(at[a], city) + _squared(city, at[b])) < 7 * length
-        for i, city in enumerate(at)
-        if i not in (a, b)
-    )
+def _graze(distances: Array, pairs: Array) -> Array:
+    """Tell which links would pass so near a third city that a picture could not tell the two ways apart."""
+    by_way_of = distances[pairs[:, 0]] + distances[pairs[:, 1]]
+    return (10 * by_way_of < 7 * distances[*pairs.T][:, None]).any(axis=1)

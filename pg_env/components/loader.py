@@ -1,10 +1,12 @@
 """Finding a board by its name or its path, or making one from a dict."""
 
+import json
 import os
 from collections.abc import Mapping
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from pg_env.components.board import BOARD_FORMAT, Board
 from pg_env.components.built_in import build_board, built_in_board
@@ -21,6 +23,7 @@ from pg_env.support.files import check_format, json_text, parse_json, read_json
 _NEVER_INHERITED = ("format", "name", "revision", "credit", "stand_in", "rule_changes")
 # These describe the built-in map or deck, so a board that brings its own does not inherit them.
 _INHERITED_WITH = {"required_areas": "cities", "links": "cities", "area_plants": "cities"}
+_written: WeakValueDictionary[str, Board] = WeakValueDictionary()
 
 
 def origin(variant: Variant) -> str:
@@ -68,7 +71,14 @@ def _read_dict(data: Mapping[str, Any]) -> tuple[Board, list[str]]:
 
 def board_from_text(text: str) -> Board:
     """Return the board that a JSON text describes. It may be a stored one, so its slips are let pass."""
-    return _read_text(text)[0]
+    return _written.get(text) or _read_text(text)[0]
+
+
+def board_text(board: Board) -> str:
+    """Return the JSON text by which a user's board is stored. Reading it back at once costs nothing."""
+    text = json.dumps(board.to_data())
+    _written[text] = board
+    return text
 
 
 @lru_cache(maxsize=256)
