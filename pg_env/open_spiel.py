@@ -20,6 +20,7 @@ from pg_env.engine.state import NOBODY
 from pg_env.games.game import Game
 from pg_env.games.raw_game import seed_of_copy
 from pg_env.support.extras import require
+from pg_env.support.structs import Array
 
 require("open-spiel", "pyspiel")
 
@@ -188,7 +189,7 @@ class PowerGridState(pyspiel.State):
         seat = self._player if player is None else player
         if self.position is None or not 0 <= seat < self.position.players:
             return super().observation_tensor(seat)
-        return self.position.observe(seat).tolist()
+        return _view(self.position, seat)[0].tolist()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """Return the 256 values of the seed's next byte, which are equally likely."""
@@ -213,14 +214,15 @@ class PowerGridState(pyspiel.State):
 
     def _legal_actions(self, player: int) -> list[int]:
         assert self.position
-        return self.position.action_mask().nonzero()[0].tolist()
+        return _view(self.position, player)[1].nonzero()[0].tolist()
 
     def _apply_action(self, action: int) -> None:
         if self.position is None or self._waiting is not None:
             self._apply_chance(action)
             return
         after = self.position.clone()
-        after.step(action)
+        move, _ = after.raw.resolve(after.layout.encoder, action, strict=True)
+        after.raw.play_move(move)
         self._see(b"%d " % action)
         if _deck(after) == _deck(self.position):
             self._go_to(after)
@@ -240,7 +242,7 @@ class PowerGridState(pyspiel.State):
         self._waiting = None
         self._seed = b""
         self._go_to(after)
-        self._see(json.dumps(after.snapshot()).encode())
+        self._see(json.dumps(after.snapshot(), check_circular=False).encode())
 
     def _go_to(self, position: Game) -> None:
         self.position = position
@@ -255,6 +257,11 @@ class PowerGridState(pyspiel.State):
         if self.position and player == self.position.to_move and self.position.action_mask()[action]:
             return self.position.move_of(action)
         return self.get_game().layout.action_names[action]
+
+
+def _view(game: Game, seat: int) -> tuple[Array, Array]:
+    """Return a seat's observation and its mask."""
+    return game.layout.encoder.observe_one(game.raw.states, seat)
 
 
 def _deck(game: Game) -> tuple[int, ...]:

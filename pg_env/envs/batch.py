@@ -88,8 +88,10 @@ class EnvBatch:
         self.refusal: str | None = NOT_STARTED
         self.guard = Guard()
         self.folder: RecordFolder | None = None
+        self._count = count
         self._self_play = self_play
-        self._autoreset_mode = autoreset_mode
+        self._resets_at_once = autoreset_mode == AutoresetMode.SAME_STEP
+        self._caller_resets = autoreset_mode == AutoresetMode.DISABLED
         self._max_steps = max_steps
         self._draws_boards = draw_boards
         self._buffers = self._new_buffers() if overwrite else None
@@ -109,7 +111,7 @@ class EnvBatch:
 
     def learner_seats(self) -> Array:
         """Return each slot's seat that is the caller's whoever else is drawn. It is 0 with no opponents."""
-        return self.seating.seats.copy() if self.seating else np.zeros(len(self.games), np.int64)
+        return self.seating.seats.copy() if self.seating else np.zeros(self._count, np.int64)
 
     def set_opponents(self, opponents: Any, seat: int | None = None) -> None:
         """Seat the first opponents, with the learner in `seat`, or let new ones take over the games."""
@@ -134,11 +136,11 @@ class EnvBatch:
         """Return the actions as `step` takes them, or raise. Nothing is changed."""
         if self.refusal:
             raise ValueError(self.refusal)
-        if len(self.waiting) and self._autoreset_mode == AutoresetMode.DISABLED:
+        if self._caller_resets and len(self.waiting):
             raise ValueError(f"game {self.waiting[0]} is over: reset it with options={{'reset_mask': ...}}")
         encoder, games, strict = self.settings.encoder, self.games, self.settings.strict
         if not (self.seating or strict):
-            return CheckedActions(encoder.check_actions(actions, len(games)))
+            return CheckedActions(encoder.check_actions(actions, self._count))
         moves, illegal = encoder.resolve(games.states, games.all_rows, actions, False, games.setup_ids)
         actions = np.array(actions, np.int64)
         if len(self.waiting):
@@ -221,7 +223,7 @@ class EnvBatch:
         self.refusal = CUT_SHORT
         self.ended = self._none_ended
         self.ended_rows = NO_ROWS
-        count = len(self.games)
+        count = self._count
         tables, masks = self._buffers or self._new_buffers()
         seats = np.empty(count, np.int64)
         rewards = np.zeros((count, self.players), self._reward_type)
@@ -231,8 +233,8 @@ class EnvBatch:
         return Results(tables, masks, seats, rewards, terminated, truncated, illegal)
 
     def _new_buffers(self) -> tuple[Tables, Array]:
-        encoder, count = self.settings.encoder, len(self.games)
-        return encoder.empty(count), encoder.new_masks(count)
+        encoder = self.settings.encoder
+        return encoder.empty(self._count), encoder.new_masks(self._count)
 
     def _play_against(self, seating: LearnerSeating, checked: CheckedActions, step: Results) -> None:
         """Play the caller's moves or forfeit, play the opponents' answers, and judge the games."""
@@ -269,7 +271,7 @@ class EnvBatch:
         if self.folder:
             for finished in self.ended.states["ending"].nonzero()[0].tolist():
                 self.folder.add(self.ended.game(finished))
-        if self._autoreset_mode == AutoresetMode.SAME_STEP:
+        if self._resets_at_once:
             return rows
         earlier = self.waiting
         self.waiting = rows

@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from pg_env.encoding.rewards import check_reward
 from pg_env.engine.setup import Setup, make_setup
 from pg_env.games.game import Game
 from pg_env.support.checks import check_choice, check_flag, check_int, check_list
+from pg_env.support.structs import Array
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 METADATA = {"name": f"power_grid_v{VERSION}", "render_modes": list(RENDER_MODES), "render_fps": 4}
@@ -146,6 +148,12 @@ def show(game: Game, mode: str | None) -> Any:
     from pg_env.render import render
 
     return render(game, mode)
+
+
+@lru_cache(maxsize=64)
+def every_seat(games: int, players: int) -> tuple[Array, Array]:
+    """Return the game and the seat of each row, in a table that has a row for every seat of every game."""
+    return np.divmod(np.arange(games * players), players)
 
 
 def is_list(value: object) -> bool:

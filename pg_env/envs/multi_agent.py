@@ -6,17 +6,13 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from pg_env.components.limits import MAX_PLAYERS
 from pg_env.components.names import Variant
 from pg_env.engine.state import NOBODY
-from pg_env.envs.common import METADATA, NO_GAME, EnvSettings, OwnGames, show
+from pg_env.envs.common import METADATA, NO_GAME, EnvSettings, OwnGames, every_seat, show
 from pg_env.envs.episodes import Episodes
 from pg_env.games.game import Game
 from pg_env.support.checks import check_int
 from pg_env.support.structs import Array
-
-_ALL_SEATS = np.arange(MAX_PLAYERS)
-_ONE_GAME = np.zeros(MAX_PLAYERS, np.int64)
 
 
 class _Played(NamedTuple):
@@ -238,16 +234,15 @@ class PowerGridParallel(_Seats, ParallelEnv[str, Any, Any]):
 
     def _observations(self) -> dict[str, Any]:
         """Return what `observe` gives each seat, from one call of the kernel."""
-        encoder, seats = self._encoder, _ALL_SEATS[: len(self._seats)]
-        tables = encoder.empty(len(seats))
-        masks = encoder.new_masks(len(seats))
-        encoder.observe_into(self._episodes.raw.states, _ONE_GAME[: len(seats)], seats, tables, masks)
+        encoder = self._encoder
+        count = len(self.possible_agents)
+        tables = encoder.empty(count)
+        masks = encoder.new_masks(count)
+        encoder.observe_into(self._episodes.raw.states, *every_seat(1, count), tables, masks)
+        by_seat = tables[0] if len(tables) == 1 else map(encoder.wrap, zip(*tables, strict=True))
         return {
-            agent: {
-                "observation": encoder.wrap([table[seat] for table in tables]),
-                "action_mask": masks[seat],
-            }
-            for agent, seat in self._seats.items()
+            agent: {"observation": observation, "action_mask": mask}
+            for agent, observation, mask in zip(self.possible_agents, by_seat, masks)  # noqa: B905
         }
 
     def _infos(self, offender: str | None) -> dict[str, Any]:

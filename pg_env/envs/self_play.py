@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from pg_env.encoding.intrinsics import Tables
 from pg_env.encoding.kernels import Results
 from pg_env.engine.setup import Setup
 from pg_env.envs.batch import EnvBatch
-from pg_env.envs.common import EnvSettings, OwnGames, check_slots, show
+from pg_env.envs.common import EnvSettings, OwnGames, check_slots, every_seat, show
 from pg_env.envs.starts import NO_HISTORY, given_position
 from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game, game_of
@@ -291,7 +290,7 @@ class SelfPlayEnv(OwnGames):
         views = len(ended) * self.players
         tables = encoder.empty(views)
         if views:
-            games, seats = _every_seat(len(ended), self.players)
+            games, seats = every_seat(len(ended), self.players)
             masks = encoder.new_masks(views)
             encoder.observe_into(ended.states, games, seats, tables, masks, ended.setup_ids)
         return tuple([table.reshape(len(ended), self.players, *table.shape[1:]) for table in tables])
@@ -301,11 +300,6 @@ def _check_options(options: Any) -> None:
     given_position(options)
     if isinstance(options, Mapping) and (unknown := [key for key in options if key != "game"]):
         raise ValueError(f"unknown option {unknown[0]!r:.60}: a SelfPlayEnv's reset takes only 'game'")
-
-
-@lru_cache(maxsize=64)
-def _every_seat(games: int, players: int) -> tuple[Array, Array]:
-    return np.divmod(np.arange(games * players), players)
 
 
 def _describe(games: RawBatch) -> str:
