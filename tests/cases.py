@@ -45,16 +45,25 @@ OPTION_CASES = [
     Case("outpost", 3, {"bids": "all", "hidden_money": True}),
 ]
 EXPANSION_CASES = [
+    Case("australia", 4, {}),
     Case("baden_wurttemberg", 4, {}),
     Case("benelux", 2, {}),
     Case("brazil", 3, {}),
     Case("central_europe", 4, {}),
+    Case("china", 5, {}),
     Case("france", 5, {}),
     Case("germany_2004", 4, {}),
+    Case("india", 3, {}),
     Case("italy", 3, {}),
+    Case("japan", 4, {}),
+    Case("korea", 4, {}),
+    Case("middle_east", 4, {}),
+    Case("northern_europe", 3, {}),
     Case("quebec", 4, {}),
     Case("russia", 2, {}),
+    Case("south_africa", 4, {}),
     Case("spain_portugal", 2, {}),
+    Case("uk_ireland", 2, {}),
     Case("usa_2004", 6, {}),
 ]
 CASES = PLAIN_CASES + OPTION_CASES + EXPANSION_CASES

@@ -55,6 +55,15 @@ REVISIONS = {
     "quebec-2": "a660ea3394201c06",
     "russia-2": "6e14d06b375fece1",
     "spain_portugal-2": "cbbef4b22c768a01",
+    "northern_europe-1": "b0ce083fcd49378d",
+    "south_africa-1": "131a82828eabbb6d",
+    "uk_ireland-1": "9a655ca2902c60ed",
+    "japan-1": "e69925f73f0de87b",
+    "china-1": "bcee43e25cf05099",
+    "middle_east-1": "5ed8c0babbc0bf12",
+    "korea-1": "8dbb75e4ab60c98d",
+    "india-1": "0aa16910b815224d",
+    "australia-1": "f2a9711fc8292407",
 }
 
 
@@ -310,8 +319,12 @@ FAULTS = [
     (["links", 0, 1], "Muhlbach", "links[0]: unknown city 'Muhlbach'; did you mean 'Mühlbach'?"),
     (["links", 0, 1], "port écume", "links[0]: joins 'Port Écume' to itself"),
     (["links", 1], ["Mühlbach", "Port Écume", 1], "links[1]: 'Mühlbach' and 'Port Écume' are already linked"),
-    (["links", 1], ..., "links: 'Cap Nord' is cut off from the rest of the map; a map of separate islands"),
-    (["links", slice(3, 5)], ..., "links: area 'south' is cut off from the other areas; a map of separate"),
+    (["links", 1], ..., "links: 'Cap Nord' is cut off from the rest of the map; links must join every city"),
+    (
+        ["links", slice(3, 5)],
+        ...,
+        "links: area 'south' is cut off from the other areas; links must join every",
+    ),
     (["links", 0], ["Port Écume", "Mühlbach"], "links[0]: the germany rules take a link cost"),
     (["links", 0, 2], 201, "links[0][2]: Input should be less than or equal to 200 (got 201)"),
     (["links", 0, 2], 4.5, "links[0][2]: Input should be a valid integer (got 4.5)"),
