@@ -17,7 +17,8 @@ def lock_folder(folder: Path, refusal: str, wait: float = 0) -> AbstractContextM
     """
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        return _acquire(FileLock(folder / ".lock"), refusal, wait)
+        # The library's own fallback deletes the file that it finds, and so lets a second process in.
+        return _acquire(FileLock(folder / ".lock", fallback_to_soft=False), refusal, wait)
     except OSError as error:
         if error.errno not in _NO_FLOCK:
             raise

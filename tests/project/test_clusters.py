@@ -29,7 +29,6 @@ def test_ctrl_c_stays_ctrl_c():
         raise KeyboardInterrupt
 
 
-@pytest.mark.filterwarnings("ignore:flock not supported")
 @pytest.mark.parametrize("fault", [errno.ENOLCK, errno.ENOSYS])
 def test_a_folder_without_flock_is_locked_and_a_refusal_names_the_lock(fault, tmp_path, monkeypatch):
     def flock(*_):
