@@ -1,8 +1,8 @@
 """What each move is worth in a position, and where a game was lost, from playouts on shared deals."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,29 +10,49 @@ import numpy as np
 from pg_env.agents.evaluators import Evaluator, Roots, make_evaluator
 from pg_env.agents.names import DEFAULT_PHASES, MAX_PHASES, MAX_PLAYOUTS
 from pg_env.agents.predictors import evaluated, in_parts, predict_fairly
-from pg_env.engine.moves import NO_MOVE, argument_of, first_move, kind_of, purchases, so_many
+from pg_env.agents.rivals import FIRST_LOOK, Loss, losses_in
+from pg_env.agents.turns import (
+    Line,
+    Turn,
+    batch_of,
+    completed,
+    goes_on,
+    in_any_order,
+    padded,
+    playable,
+    turns_of,
+    variations,
+)
+from pg_env.engine.moves import NO_MOVE, first_move
 from pg_env.engine.notation import listed_moves, parse_move
-from pg_env.engine.state import BID, BUY, HIRE
-from pg_env.games.batch import RawBatch
+from pg_env.engine.state import BID, OFFER
 from pg_env.games.game import Game
 from pg_env.games.positions import positions_of
 from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import check_int, check_list, check_seed
 from pg_env.support.structs import Array
 
-# A mistake loses at least so much of its player's chance, and so many of that loss's standard errors.
-SMALLEST_LOSS, CLEARLY = 0.03, 3.0
-
-_RIVALS = 3  # A review puts a move against so many of the policy's likeliest.
-_FIRST_LOOK = 8  # It takes this many times fewer deals than the second, which only the suspects get.
-_DECISIONS_AT_ONCE = 32
+GRADES = {"blunder": 0.15, "mistake": 0.07, "inaccuracy": 0.0}  # The least loss for each, the worst first.
+_TURNS_AT_ONCE = 48
 
 
 class Mistake(NamedTuple):
-    """A Mistake is a move, or a run of purchases, that clearly lowered its player's chance of winning.
+    """A Mistake is a turn that clearly lowered its player's chance of winning.
 
-    At its `move`, counted from 1, the `seat` `played` one thing where another was `better`. The `loss` in
-    its chance has the standard `error`.
+    A turn is an offer, a bid, or all that a seat buys, builds or runs in a row. Of a
+    seat's turns in one auction, only the worst counts.
+
+    Attributes:
+        move: The number of the turn's first move, counted from 1.
+        seat: Whose turn it was.
+        played: The turn in brief.
+        better: The better turn in brief.
+        loss: How much lower the seat's chance was after the turn than after the better one.
+        error: The standard error of that loss.
+        grade: "inaccuracy", or from a loss of 0.07 "mistake", or from 0.15 "blunder".
+        position: The number of moves before the turn, which is also its row of the review's chances.
+        played_moves: The moves of the turn.
+        better_moves: The moves of the better turn, which can be played in order from that position.
     """
 
     move: int
@@ -41,6 +61,10 @@ class Mistake(NamedTuple):
     better: str
     loss: float
     error: float
+    grade: str
+    position: int
+    played_moves: tuple[str, ...]
+    better_moves: tuple[str, ...]
 
 
 class Review(NamedTuple):
@@ -70,30 +94,55 @@ def analyse(
         seed: Decides the deals of the unseen cards. None draws a fresh one.
         phases: A playout ends so many phases on, and a round has four.
     """
-    predictor, raw, seed = _predictor_for(game, policy), game.raw, check_seed(seed)
-    playouts, phases = (
-        check_int("playouts", playouts, 2, MAX_PLAYOUTS),
-        check_int("phases", phases, 0, MAX_PHASES),
-    )
+    evaluator = _evaluator_for(game, policy)
+    raw = game.raw
+    seed = check_seed(seed)
+    playouts = check_int("playouts", playouts, 2, MAX_PLAYOUTS)
+    phases = check_int("phases", phases, 0, MAX_PHASES)
     asked = [parse_move(raw.setup, raw.states, move) for move in check_list("moves", moves)]
     if game.to_move is None:
         return []
-    root = Roots(predictor, _batch_of([raw]))
-    listed = [int(move) for move in root.prediction.moves[0] if move != NO_MOVE]
-    if len(listed) == 1 and raw.states[0].decision != BID:
-        listed = listed_moves(raw.states[0])
-    candidates = np.array(
-        listed + [move for move in dict.fromkeys(asked) if move not in map(first_move, listed)]
-    )
-    if (deals := playouts // len(candidates)) < 2:
-        raise ValueError(f"playouts must be {2 * len(candidates)} or more here, which is two for each move")
-    chances = _chances(root, np.zeros_like(candidates), candidates, deals, seed, phases)
+    root = Roots(evaluator, batch_of([raw]))
+    choices = _choices(root, raw)
+    first_moves = set(map(first_move, choices))
+    choices += [move for move in dict.fromkeys(asked) if move not in first_moves]
     best: dict[str, dict[str, Any]] = {}
-    for i in np.argsort(-chances.mean(axis=1), kind="stable"):
-        line = [raw.text(move) for move in raw.moves_of(int(candidates[i]))]
-        figures = {"chance": float(chances[i].mean()), "error": _error(chances[i])}
+    for (choice,), figures in _ranked(root, [(choice,) for choice in choices], playouts, seed, phases):
+        line = [raw.text(move) for move in raw.moves_of(choice)]
         best.setdefault(line[0], {"move": line[0], **figures, "moves": line})
     return list(best.values())
+
+
+def analyse_turns(
+    game: Game,
+    played: Sequence[str] = (),
+    policy: Any = "champion",
+    playouts: int = 2048,
+    seed: int | None = 0,
+) -> list[dict[str, Any]]:
+    """Do as `analyse` does for whole turns, of which no two differ only in their order.
+
+    Each is a dict of its "moves", "chance" and "error", and of whether it is the one that was "played".
+    """
+    evaluator = _evaluator_for(game, policy)
+    raw = game.raw
+    seed = check_seed(seed)
+    playouts = check_int("playouts", playouts, 2, MAX_PLAYOUTS)
+    own = _parse_turn(raw, check_list("played", played))
+    if game.to_move is None:
+        return []
+    root = Roots(evaluator, batch_of([raw]))
+    beginnings = [tuple(raw.moves_of(choice)) for choice in _choices(root, raw)]
+    if own:
+        beginnings = [own, *beginnings, *variations(Turn(0, raw, own))]
+    different: dict[Line, Line] = {}
+    for line in completed(evaluator, [(raw, beginning) for beginning in beginnings]):
+        different.setdefault(in_any_order(line), line)
+    lines = list(different.values())
+    return [
+        {"moves": list(_texts(raw, line)), **figures, "played": bool(own) and line == lines[0]}
+        for line, figures in _ranked(root, lines, playouts, seed, DEFAULT_PHASES)
+    ]
 
 
 def review(
@@ -103,97 +152,125 @@ def review(
     seed: int | None = 0,
     progress: Callable[[int, int], object] | None = None,
 ) -> Review:
-    """Judge every move of a game by what its player could know, so that none is blamed for a draw.
+    """Judge every turn of a game by what its player could know, so that none is blamed for a draw.
 
     Args:
-        playouts: The budget for a move that a first look finds suspect.
-        progress: It is called with the decisions that are done, and the number of all.
+        policy: What plays the playouts and judges their ends, as `PolicySearch` takes it.
+        playouts: The budget for a turn that a first look finds suspect.
+        seed: Decides the deals of the unseen cards. None draws a fresh one.
+        progress: It is called with the number of turns that are done, and the number of all.
     """
-    predictor, seed = _predictor_for(game, policy), check_seed(seed)
-    deals = check_int("playouts", playouts, 4 * _FIRST_LOOK, MAX_PLAYOUTS) // 2
-    steps = [(earlier.clone(), move) for earlier, move in game.raw.replay()]
-    positions = positions_of(_batch_of([*(earlier for earlier, _ in steps), game.raw]))
-    own = predictor.predictor
-    chances = evaluated("review", positions, own.check, partial(predict_fairly, own))[1]
-    decisions = list(_decisions(steps))
-    mistakes: list[Mistake] = []
-    for part in in_parts(len(decisions), _DECISIONS_AT_ONCE):
-        mistakes += _mistakes(predictor, decisions[part], deals, seed)
+    evaluator = _evaluator_for(game, policy)
+    seed = check_seed(seed)
+    deals = check_int("playouts", playouts, 4 * FIRST_LOOK, MAX_PLAYOUTS) // 2
+    if progress is not None and not callable(progress):
+        raise ValueError(f"progress must be a function of two numbers, not {progress!r:.60}")
+    turns = turns_of(game.raw)
+    losses: list[Loss] = []
+    for part in in_parts(len(turns), _TURNS_AT_ONCE):
+        losses += losses_in(evaluator, turns[part], deals, seed)
         if progress:
-            progress(min(part.stop, len(decisions)), len(decisions))
-    return Review(chances.astype(float), sorted(mistakes, key=lambda mistake: -mistake.loss))
+            progress(min(part.stop, len(turns)), len(turns))
+    mistakes = [_mistake(loss) for loss in _worst_of_each_auction(turns, losses)]
+    return Review(_chances_throughout(evaluator, game.raw), mistakes)
 
 
 def line_text(moves: Sequence[str]) -> str:
-    """Return several moves in brief, such as "buy coal 3 times, buy oil"."""
-    counted = [(move, len(list(same))) for move, same in groupby(moves)]
-    return ", ".join(move if count == 1 else f"{move} {count} times" for move, count in counted)
-
-
-def _decisions(steps: Sequence[tuple[RawGame, int]]) -> Iterator[tuple[int, RawGame, int]]:
-    """Yield the number, the position and the move of each decision. A run of purchases is one."""
-
-    def run_of(number: int) -> tuple[int, int]:
-        earlier, move = steps[number]
-        return (earlier.seat, -1) if kind_of(move) in (BUY, HIRE) else (earlier.seat, number)
-
-    for _, run in groupby(range(len(steps)), run_of):
-        first, *others = run
-        earlier, move = steps[first]
-        if kind_of(move) in (BUY, HIRE):
-            move = purchases(move, sum(so_many(argument_of(steps[i][1]), 1) for i in (first, *others)))
-        yield first + 1, earlier, move
-
-
-def _mistakes(
-    predictor: Evaluator, decisions: Sequence[tuple[int, RawGame, int]], deals: int, seed: int
-) -> Iterator[Mistake]:
-    """The second look has deals of its own, so that the luck which made a move suspect is not counted."""
-    roots, played = (
-        Roots(predictor, _batch_of([earlier for _, earlier, _ in decisions])),
-        np.array([d[2] for d in decisions]),
+    """Return several moves in brief, such as "buy coal 3 times, buy oil". A pass after them is left out."""
+    if len(moves) > 1 and moves[-1] == "pass":
+        moves = moves[:-1]
+    return ", ".join(
+        move if count == 1 else f"{move} {count} times" for move, count in Counter(moves).items()
     )
-    moves, priors, _ = roots.prediction
-    rivals = np.take_along_axis(moves, np.argsort(-priors, axis=1, kind="stable")[:, :_RIVALS], axis=1)
-    rows, columns = np.nonzero((rivals != NO_MOVE) & (rivals != played[:, None]))
-    asked, losses = np.unique(rows), np.full(rivals.shape, -1.0)
-    both = np.concatenate([asked, rows]), np.concatenate([played[asked], rivals[rows, columns]])
-    means = _chances(roots, *both, deals // _FIRST_LOOK, seed, DEFAULT_PHASES).mean(axis=1)
-    losses[rows, columns] = means[len(asked) :] - means[asked.searchsorted(rows)]
-    suspects = np.flatnonzero(losses.max(axis=1) > SMALLEST_LOSS / 2)
-    better = rivals[suspects, losses[suspects].argmax(axis=1)]
-    both = np.tile(suspects, 2), np.concatenate([better, played[suspects]])
-    gains = np.subtract(*np.split(_chances(roots, *both, deals, seed ^ 1, DEFAULT_PHASES), 2))
-    for row, rival, gain in zip(suspects.tolist(), better.tolist(), gains, strict=True):
-        if gain.mean() > max(SMALLEST_LOSS, CLEARLY * _error(gain)):
-            number, earlier, move = decisions[row]
-            lines = (line_text([*map(earlier.text, earlier.moves_of(choice))]) for choice in (move, rival))
-            yield Mistake(number, earlier.seat, next(lines), next(lines), float(gain.mean()), _error(gain))
 
 
-def _chances(roots: Roots, rows: Array, moves: Array, deals: int, seed: int, phases: int) -> Array:
-    """Return the mover's chance after each move in its row, on each of the same deals."""
-    seeds, chances = np.random.default_rng(seed).integers(1 << 53, size=deals), np.empty(len(rows) * deals)
-    for part in in_parts(len(chances)):
-        which, deal = np.divmod(np.arange(*part.indices(len(chances))), deals)
-        by_seat = roots.play_out(rows[which], moves[which], seeds[deal], phases)
-        chances[part] = by_seat[np.arange(len(which)), roots.movers[rows[which]]]
-    return chances.reshape(len(rows), deals)
-
-
-def _error(samples: Array) -> float:
-    return float(samples.std(ddof=1) / np.sqrt(len(samples)))
-
-
-def _batch_of(games: Sequence[RawGame]) -> RawBatch:
-    batch = RawBatch.empty([games[0].setup], len(games))
-    batch.put(batch.all_rows, games)
-    return batch
-
-
-def _predictor_for(game: object, policy: Any) -> Evaluator:
+def _evaluator_for(game: object, policy: Any) -> Evaluator:
     if not isinstance(game, Game):
         raise ValueError(f"game must be a pg_env.Game, not {game!r:.60}")
-    predictor = make_evaluator(policy)[1]
-    predictor.predictor.check(game.raw.setup)
-    return predictor
+    _, evaluator = make_evaluator(policy)
+    evaluator.predictor.check(game.raw.setup)
+    return evaluator
+
+
+def _choices(root: Roots, game: RawGame) -> list[int]:
+    """Return the policy's choices, or at a routine decision other than a bid all the legal moves."""
+    choices = [choice for choice in root.prediction.moves[0].tolist() if choice != NO_MOVE]
+    if len(choices) == 1 and game.states[0].decision != BID:
+        return listed_moves(game.states[0])
+    return choices
+
+
+def _ranked(
+    root: Roots, lines: Sequence[Line], playouts: int, seed: int, phases: int
+) -> list[tuple[Line, dict[str, float]]]:
+    """Return each line with its chance and that chance's error, best first."""
+    deals = playouts // len(lines)
+    if deals < 2:
+        raise ValueError(f"playouts must be {2 * len(lines)} or more here, which is two for each move")
+    chances = root.compare(np.zeros(len(lines), np.int64), padded(lines), deals, seed, phases)
+    means = chances.mean(axis=1)
+    errors = chances.std(axis=1, ddof=1) / np.sqrt(deals)
+    order = np.argsort(-means, kind="stable")
+    return [(lines[i], {"chance": float(means[i]), "error": float(errors[i])}) for i in order]
+
+
+def _parse_turn(position: RawGame, texts: Sequence[str]) -> Line:
+    game = position.clone()
+    moves: list[int] = []
+    for text in texts:
+        if moves and not goes_on(position, game):
+            raise ValueError(f"played: the turn is over before {text!r:.60}")
+        moves.append(parse_move(game.setup, game.states, text))
+        game.play_move(moves[-1])
+    return tuple(moves)
+
+
+def _texts(position: RawGame, line: Line) -> tuple[str, ...]:
+    """Return the moves of a line as text. The real deck may turn up a card that cuts the turn short."""
+    game = position.clone()
+    texts = []
+    for move in playable(position, line)[1]:
+        texts.append(game.text(move))
+        game.play_move(move)
+    return tuple(texts)
+
+
+def _worst_of_each_auction(turns: Sequence[Turn], losses: Iterable[Loss]) -> list[Loss]:
+    """Keep one loss for each seat in an auction, since bidding on and on is one mistake. Worst first."""
+    began_at: dict[int, int] = {}
+    first = 0
+    for turn in turns:
+        if turn.position.states[0].decision != BID:
+            first = turn.number
+        began_at[turn.number] = first
+    worst: dict[tuple[int, int], Loss] = {}
+    for loss in sorted(losses, key=lambda loss: -loss.size):
+        worst.setdefault((began_at[loss.turn.number], loss.turn.position.seat), loss)
+    return list(worst.values())
+
+
+def _mistake(loss: Loss) -> Mistake:
+    turn = loss.turn
+    played = _texts(turn.position, turn.moves)
+    better = _texts(turn.position, loss.better)
+    if turn.position.states[0].decision == OFFER:
+        better = better[:1]
+    return Mistake(
+        move=turn.number + 1,
+        seat=turn.position.seat,
+        played=line_text(played),
+        better=line_text(better),
+        loss=loss.size,
+        error=loss.error,
+        grade=next(grade for grade, least in GRADES.items() if loss.size >= least),
+        position=turn.number,
+        played_moves=played,
+        better_moves=better,
+    )
+
+
+def _chances_throughout(evaluator: Evaluator, game: RawGame) -> Array:
+    positions = positions_of(batch_of([*(earlier.clone() for earlier, _ in game.replay()), game]))
+    predictor = evaluator.predictor
+    _, chances = evaluated("review", positions, predictor.check, partial(predict_fairly, predictor))
+    return chances.astype(float)

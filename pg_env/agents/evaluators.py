@@ -16,20 +16,24 @@ from pg_env.agents.predictors import (
     PolicyAgent,
     Predictor,
     UsersPredictor,
+    in_parts,
     make_up_secrets,
     predict_fairly,
 )
 from pg_env.agents.seating import Seating
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.choices.columns import WINS_COLUMN
+from pg_env.engine.chance import SEED_BITS
 from pg_env.engine.costs import move_cost
-from pg_env.engine.moves import NO_MOVE
+from pg_env.engine.moves import NO_MOVE, kind_of
+from pg_env.engine.play import is_listed
 from pg_env.engine.state import BID, BUILDING, DROP, PASS, RUN
 from pg_env.games.batch import RawBatch
 from pg_env.games.batch_like import BatchLike
 from pg_env.support.jit import entry
 from pg_env.support.structs import Array
 
+PLAYOUTS_AT_ONCE = 1024  # This bounds the memory.
 RIVAL_PRIOR = 0.15  # Against that of the heuristic's own move, which a rival must beat by a standard error.
 LEAD_WEIGHT = 0.06  # A lead of one powered city counts so much beside the win, which steadies a small sample.
 
@@ -86,18 +90,32 @@ class Roots:
             self.prediction.priors[row] = np.arange(wins.shape[1]) == best
             self.prediction.chances[row] = np.arange(MAX_PLAYERS) == self.movers[row]
 
-    def play_out(self, rows: Array, moves: Array, seeds: Array, phases: int) -> Array:
-        """Play each move in its row, on the deal of its seed, and return each seat's chance after a playout.
+    def play_out(self, rows: Array, lines: Array, seeds: Array, phases: int) -> Array:
+        """Play each line in its row, on the deal of its seed, and return each seat's chance after a playout.
 
-        Moves that meet the same seeds are paired, so that luck cancels out of their differences.
+        A line is one choice, or some moves after any number of NO_MOVE. Lines that meet the
+        same seeds are paired, so that luck cancels out of their differences.
         """
         worlds = self.games.take(rows)
         make_up_secrets(worlds, seeds, self._interface)
-        chances = self._evaluator.play_out(worlds, moves, phases)
+        movers = self.movers[rows]
+        last = _play_but_last(worlds, lines, movers) if lines.shape[1] > 1 else lines[:, 0]
+        chances = self._evaluator.play_out(worlds, last, phases)
         # A policy may let a certain win go in its playouts.
-        is_won = ((self._winning[rows] == moves[:, None]) & (moves[:, None] != NO_MOVE)).any(axis=1)
-        chances[is_won] = np.arange(MAX_PLAYERS) == self.movers[rows[is_won], None]
+        is_one_choice = (lines[:, :-1] == NO_MOVE).all(axis=1)
+        is_won = is_one_choice & (self._winning[rows] == lines[:, -1:]).any(axis=1)
+        chances[is_won] = np.arange(MAX_PLAYERS) == movers[is_won, None]
         return chances
+
+    def compare(self, rows: Array, lines: Array, deals: int, seed: int, phases: int) -> Array:
+        """Return the mover's chance after each line in its row, on each of the same deals."""
+        seeds = np.random.default_rng(seed).integers(1 << SEED_BITS, size=deals)
+        chances = np.empty(len(rows) * deals)
+        for part in in_parts(len(chances), PLAYOUTS_AT_ONCE):
+            line, deal = np.divmod(np.arange(*part.indices(len(chances))), deals)
+            by_seat = self.play_out(rows[line], lines[line], seeds[deal], phases)
+            chances[part] = by_seat[np.arange(len(line)), self.movers[rows[line]]]
+        return chances.reshape(len(rows), deals)
 
     def _certain_wins(self) -> Array:
         """Return which of the prediction's choices win for certain."""
@@ -173,6 +191,25 @@ def _load(name: str, spec: Spec) -> Any:
     if spec.search or spec.temperature is not None:
         raise ValueError(f"{name}: name the policy alone here, with no search and no temperature")
     return load(spec)
+
+
+def _play_but_last(worlds: RawBatch, lines: Array, movers: Array) -> Array:
+    """Play each line up to its last move, and return that. The deal may turn up a card that cuts it short."""
+    *earlier, last = lines.T.copy()
+    for moves in earlier:
+        _strike_illegal(worlds.states, movers, moves)
+        worlds.play(worlds.all_rows, moves)
+    _strike_illegal(worlds.states, movers, last)
+    return last
+
+
+@entry
+def _strike_illegal(states: Array, movers: Array, moves: Array) -> None:
+    for i in range(len(moves)):
+        s = states[i]
+        is_legal = s.decision == BID if kind_of(moves[i]) == BID else is_listed(s, moves[i])
+        if s.seat != movers[i] or not is_legal:
+            moves[i] = NO_MOVE
 
 
 @entry

@@ -101,7 +101,7 @@ class PolicySearch(PolicyAgent):
                 deal, candidate = np.nonzero(tally.running[root_of_deal[part]])
                 root = root_of_deal[part][deal]
                 deal_seeds = (seeds[root] << 24) ^ numbers[part][deal]
-                chances = roots.play_out(root, moves[root, candidate], deal_seeds, self._phases)
+                chances = roots.play_out(root, moves[root, candidate, None], deal_seeds, self._phases)
                 tally.add(root, candidate, roots.movers[root], chances)
             tally.drop_hopeless()
 

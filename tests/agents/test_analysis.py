@@ -12,6 +12,7 @@ from render.miser import Miser
 
 import pg_env
 from pg_env import Game, load_policy
+from pg_env.agents.analysis import analyse_turns
 from pg_env.cli import main
 
 CHAMPION = pg_env.make_agent("champion-1")  # It never changes, and it can let a win go.
@@ -84,10 +85,72 @@ def test_a_gross_overbid_is_judged_and_caught():
 
 def test_a_wasted_purchase_is_caught_as_one_mistake():
     game = until(Game(seed=2), at("buy", 2))
-    first, seat = len(game.history()) + 1, game.to_move
+    position, seat = game.clone(), game.to_move
     while game.to_move == seat and at("buy", 2)(game):
         game.play(max(game.legal_moves(), key=game.cost))
-    assert [(each.move, each.seat) for each in review(game).mistakes if each.move >= first] == [(first, seat)]
+    before = len(position.history())
+    (mistake,) = [each for each in review(game).mistakes if each.position >= before]
+    assert (mistake.move, mistake.position, mistake.seat) == (before + 1, before, seat)
+    assert mistake.played_moves == tuple(move for _, move in game.history()[before:])
+    for move in mistake.better_moves:
+        assert position.to_move == seat
+        position.play(move)
+    assert position.to_move != seat
+
+
+def turn_of_building(seed):
+    """Return a position, and the two or more houses that the champion builds there before it passes."""
+    game = Game(seed=seed)
+    while True:
+        position, moves = until(game, at("build", 2)).clone(), []
+        while game.to_move == position.to_move and at("build", 2)(game):
+            moves.append(CHAMPION.choose(game))
+            game.play(moves[-1])
+        if len(moves) > 2 and moves[-1] == "pass":
+            return position, moves[:-1]
+
+
+def mistakes_in(position, moves):
+    game = Game.from_snapshot(position.snapshot(), seed=0)
+    for move in moves:
+        if game.to_move == position.to_move and at("build", 2)(game) and move in game.legal_moves():
+            game.play(move)
+    return review(game).mistakes
+
+
+def test_a_change_of_order_is_never_a_mistake():
+    for seed in range(3):
+        position, houses = turn_of_building(seed)
+        for mistake in mistakes_in(position, [*reversed(houses), "pass"]):
+            assert {*mistake.better_moves} - {"pass"} != {*mistake.played_moves} - {"pass"}
+        lines = analyse_turns(position, [*houses, "pass"], CHAMPION.policy, playouts=64)
+        assert [line["moves"] for line in lines if line["played"]] == [[*houses, "pass"]]
+        assert len({frozenset(line["moves"]) - {"pass"} for line in lines}) == len(lines) > 2
+
+
+def test_one_house_too_many_is_one_mistake_and_the_advice_is_to_skip_it():
+    position, houses = turn_of_building(0)
+    table = position.snapshot()
+    table["money"][position.to_move] += 60
+    position = Game.from_snapshot(table, seed=0)
+    after = position.clone()
+    for house in houses:
+        after.play(house)
+    dearest = max(after.legal_moves(), key=after.cost)
+    (mistake,) = mistakes_in(position, [dearest, *houses, "pass"])
+    assert mistake.played_moves[:2] == (dearest, houses[0]) and dearest not in mistake.better_moves
+
+
+def test_bidding_on_and_on_is_one_mistake_with_a_grade():
+    game = Game("germany", 3, seed=0)
+    for move in (game.legal_moves()[0], "bid 20", "bid 25", "pass", "bid 30", "bid 35", "bid 40", "bid 45"):
+        game.play(move)
+    mistakes = review(game).mistakes
+    assert sorted(each.seat for each in mistakes) == sorted(seat for seat, _ in game.history()[1:3])
+    for each in mistakes:
+        assert each.grade == (
+            "blunder" if each.loss >= 0.15 else "mistake" if each.loss >= 0.07 else "inaccuracy"
+        )
 
 
 def test_a_missed_win_is_caught_and_the_search_takes_it():
@@ -106,7 +169,8 @@ def test_a_missed_win_is_caught_and_the_search_takes_it():
         searched.play(search.choose(searched))
     assert searched.result()["winners"] == [game.to_move]
     game.play(worst["move"])
-    assert len(game.history()) in [each.move for each in review(game, playouts=64).mistakes]
+    ends = [each.position + len(each.played_moves) for each in review(game, playouts=64).mistakes]
+    assert len(game.history()) in ends
 
 
 def test_no_move_is_blamed_for_the_card_that_it_turns_up():
