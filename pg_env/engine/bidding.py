@@ -1,6 +1,8 @@
 """Choosing who offers next, and bidding on one card until it is sold."""
 
 from pg_env.components.limits import MAX_PLAYERS
+from pg_env.engine.events import PURCHASE, note_seat
+from pg_env.engine.money import count_bid, pay
 from pg_env.engine.moves import pack
 from pg_env.engine.state import (
     BID,
@@ -51,10 +53,13 @@ def leave_phase(s: State, seat: int) -> None:
 
 @kernel
 def offer(s: State, slot: int, minimum: int) -> None:
-    s.lot, s.lot_slot = s.market[slot], slot
-    s.lowest_bid, s.bidders = minimum, s.in_phase
+    s.lot = s.market[slot]
+    s.lot_slot = slot
+    s.lowest_bid = minimum
+    s.bidders = s.in_phase
     if s.bidders == 1 << s.seat:
-        s.high_bid, s.high_bidder = minimum, s.seat
+        s.high_bid = minimum
+        s.high_bidder = s.seat
         s.decision = NO_DECISION
         push(s, SELL)
     else:
@@ -65,7 +70,8 @@ def offer(s: State, slot: int, minimum: int) -> None:
 def list_bids(s: State, r: Rules, funds: int) -> None:
     opening = s.high_bidder == NOBODY and s.lot < STEP_3
     allow(s, PASS, 0, not opening)
-    listed, spare = s.move_count, funds - s.lowest_bid
+    listed = s.move_count
+    spare = funds - s.lowest_bid
     bids = s.moves[listed:]
     for i in range(many(r.raise_count)):  # The raises ascend, so the legal ones come first.
         bids[i] = pack(BID, r.raises[i])
@@ -75,8 +81,10 @@ def list_bids(s: State, r: Rules, funds: int) -> None:
 
 @kernel
 def bid(s: State, r: Rules, above_lowest: int) -> None:
-    s.high_bid, s.high_bidder = s.lowest_bid + above_lowest, s.seat
+    s.high_bid = s.lowest_bid + above_lowest
+    s.high_bidder = s.seat
     s.lowest_bid = s.high_bid + 1
+    count_bid(s, s.seat, s.high_bid, above_lowest)
     ask_next_bidder(s, r)
 
 
@@ -98,6 +106,16 @@ def ask_next_bidder(s: State, r: Rules) -> None:
 
 
 @kernel
+def pay_for_lot(s: State, amount: int) -> None:
+    note_seat(s, PURCHASE, s.high_bidder, s.lot, s.high_bid, -amount)
+    pay(s, s.high_bidder, amount)
+
+
+@kernel
 def close_auction(s: State) -> None:
-    s.lot, s.high_bidder = NO_CARD, NOBODY
-    s.lot_slot = s.lowest_bid = s.high_bid = s.bidders = 0
+    s.lot = NO_CARD
+    s.lot_slot = 0
+    s.high_bidder = NOBODY
+    s.high_bid = 0
+    s.lowest_bid = 0
+    s.bidders = 0

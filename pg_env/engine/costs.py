@@ -1,7 +1,8 @@
 """What a move costs the player who makes it."""
 
-from pg_env.engine.classic import fuel
+from pg_env.engine.classic import jumps, prices
 from pg_env.engine.classic import market as plant_market
+from pg_env.engine.classic.state import NORTH
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.families import by_family
@@ -11,7 +12,19 @@ from pg_env.engine.outpost import company, structures
 from pg_env.engine.outpost import market as card_market
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
-from pg_env.engine.state import BID, BUILD, BUY, HIRE, OFFER, PLANT_SITE, SHELTER_SITE, Rules, State
+from pg_env.engine.state import (
+    BID,
+    BUILD,
+    BUY,
+    BUY_NORTH,
+    HIRE,
+    JUMP,
+    OFFER,
+    PLANT_SITE,
+    SHELTER_SITE,
+    Rules,
+    State,
+)
 from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array
 
@@ -21,8 +34,14 @@ def _classic_cost(s: ClassicState, r: ClassicRules, kind: int, argument: int) ->
     if kind == OFFER:
         return plant_market.minimum_bid(s, r, argument)
     if kind == BUY:
-        return fuel.price_for(s, r, s.seat, argument)
-    return house_price(s, s.seat, argument) if kind == BUILD else 0
+        return prices.price_for(s, r, s.seat, argument)
+    if kind == BUILD:
+        return house_price(s, s.seat, argument)
+    if kind == BUY_NORTH:
+        return prices.seat_price_in(s, r, s.seat, NORTH, argument)
+    if kind == JUMP:
+        return jumps.jump_price(s, r, s.seat, argument)
+    return 0
 
 
 @kernel

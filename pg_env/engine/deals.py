@@ -16,10 +16,12 @@ from pg_env.engine.state import (
     NO_CARD,
     OPENING_PLUG,
     PLUG,
+    SECOND_SHUFFLE,
     SET_ASIDE,
     SOCKET,
     STEP_3,
     STEP_3_BACK,
+    Rules,
     State,
 )
 from pg_env.support.checks import check_int, check_list
@@ -32,12 +34,18 @@ def began_at_snapshot(s: State) -> bool:
 
 
 def read_deal(setup: Setup, s: State) -> dict[str, Any]:
-    r, names = setup.rules[0], setup.card_names
-    pile = [names.get(card) for card in (s.pile[0], *takewhile(bool, s.pile[1:].tolist()))]
+    r = setup.r
+    names = setup.card_names
+    tape = s.pile.tolist()
+    pile = [names.get(card) for card in (tape[0], *takewhile(bool, tape[1:SECOND_SHUFFLE]))]
     if s.step2_cards_at > 0:
         on_top = 1 if cast(classic.State, s).step2_cards_shuffled else len(setup.board.rule_set.step2_cards)
         del pile[s.step2_cards_at : s.step2_cards_at + on_top]
-    shuffles = [pile[s.dealt :]] if pile[s.dealt :] else []
+    shuffles = [pile[s.dealt :], [names[card] for card in takewhile(bool, tape[SECOND_SHUFFLE:])]]
+    if not shuffles[0] and STEP_3 not in tape[: s.dealt]:  # The game began after its first shuffle.
+        del shuffles[0]
+    while shuffles and not shuffles[-1]:
+        shuffles.pop()
     if began_at_snapshot(s):
         return {"deck": pile[1 : s.dealt], "shuffles": shuffles}
     deal = {
@@ -103,9 +111,14 @@ def _write_areas(setup: Setup, s: State, areas: list[Any]) -> None:
     s.areas = area_bits(setup.board, zone)
 
 
-def card_named(setup: Setup, name: Any) -> int:
-    is_number = isinstance(name, numbers.Integral) and not isinstance(name, bool)
-    card = setup.card_ids.get(int(name) if is_number else fold(name) if isinstance(name, str) else "")
+def card_named(setup: Setup, name: Any, areas: int = 0) -> int:
+    """Return the card of this name that is in play with these areas, or the usual one."""
+    cards = setup.cards_in_zone(areas)
+    card = None
+    if isinstance(name, str):
+        card = cards.get(fold(name))
+    elif isinstance(name, numbers.Integral) and not isinstance(name, bool):
+        card = cards.get(int(name))
     if card is None:
         choices = ", ".join(map(str, setup.card_ids))
         raise ValueError(f"this game has no card {name!r:.40}: choose from {choices}")
@@ -119,31 +132,40 @@ def city_named(setup: Setup, name: object) -> int:
     return setup.city_ids[fold(name)]
 
 
-def _cards(setup: Setup, names: list[Any]) -> list[int]:
-    cards = [card_named(setup, name) for name in names]
+def _cards(setup: Setup, s: State, names: list[Any]) -> list[int]:
+    """A game that has yet to be set up is dealt the usual cards."""
+    areas = int(s.areas) if began_at_snapshot(s) else 0
+    cards = [card_named(setup, name, areas) for name in names]
     _check_copies(setup, cards)
     return cards
 
 
 def _check_copies(setup: Setup, cards: list[int]) -> None:
+    copies = setup.r.copies.tolist()
     for card, count in Counter(cards).items():
-        if count > (copies := setup.rules[0].copies[card]):
-            raise ValueError(f"card {setup.card_names[card]} is dealt {count} times; the game has {copies}")
+        if count > copies[card]:
+            name = setup.card_names[card]
+            raise ValueError(f"card {name} is dealt {count} times; the game has {copies[card]}")
 
 
 def _write_market(setup: Setup, s: State, names: list[Any]) -> None:
-    r, cards = setup.rules[0], _cards(setup, names)
-    if len(cards) != r.market_size or any(r.promo[card] or card == STEP_3 for card in cards):
+    r = setup.r
+    cards = _cards(setup, s, names)
+    if len(cards) != r.market_size or r.promo[cards].any() or STEP_3 in cards:
         raise ValueError(f"must hold {r.market_size} numbered cards, not {names!s:.200}")
     s.pile[: r.market_size] = sorted(cards)
 
 
 def _write_deck(setup: Setup, s: State, names: list[Any]) -> None:
-    r = setup.rules[0]
-    pile = s.pile[: r.market_size].tolist() + _cards(setup, names)
+    r = setup.r
+    pile = s.pile[: r.market_size].tolist() + _cards(setup, s, names)
     _check_copies(setup, pile)
-    if r.has_step3_card and pile[-1] != STEP_3:
-        raise ValueError("its last card must be 'step3'")
+    if r.planned_market:
+        _check_planned(setup, pile, s.pile[: s.dealt].tolist())
+        s.pile[: len(pile)] = pile
+        return
+    if r.has_step3_card:
+        _check_step_3(r, pile)
     for name in setup.options.promos:
         if setup.card_ids[name] not in pile:
             raise ValueError(f"lacks the promo card {name!r}")
@@ -156,27 +178,71 @@ def _write_deck(setup: Setup, s: State, names: list[Any]) -> None:
         s.stacked = 0
 
 
+def _check_step_3(r: Rules, pile: list[int]) -> None:
+    beneath = int(r.cards_under_step3)
+    last_cards = pile[-1 - beneath :]
+    if last_cards[0] == STEP_3 and not r.promo[last_cards].any():
+        return
+    if beneath:
+        raise ValueError(f"it must end with 'step3' and the {beneath} plants beneath that")
+    raise ValueError("its last card must be 'step3'")
+
+
+def _planned_places(r: Rules, pile: list[int]) -> list[int | str]:
+    """Return what a planned deck fixes of each card: the card itself, or the part of the deck that has it."""
+    in_order_to = r.in_order_to
+    with_step3_to = r.with_step3_to
+    places: list[int | str] = []
+    for card in pile:
+        if card <= in_order_to:
+            places.append(card)
+        elif card <= with_step3_to or card == STEP_3:
+            places.append("middle")
+        else:
+            places.append("bottom")
+    return places
+
+
+def _check_planned(setup: Setup, pile: list[int], example: list[int]) -> None:
+    plan = setup.board.rule_set.planned_market
+    if plan and _planned_places(setup.r, pile) != _planned_places(setup.r, example):
+        raise ValueError(
+            f"with the market it must hold every plant: those up to {plan.in_order_to} in ascending order, "
+            f"then those up to {plan.with_step3_to} and 'step3' in any order, then the rest"
+        )
+
+
 def _write_rest_of_deck(setup: Setup, s: State, names: list[Any]) -> None:
     """Replace the face-down cards of a position by others of which the players know the same."""
-    r, cards = setup.rules[0], _cards(setup, names)
-
-    def known(pile: list[int]) -> list[Any]:
-        backs, stacked = r.back[pile].tolist(), pile[: s.stacked - 1]
-        return [
-            (len(pile), backs[:1], pile[-1:] == [STEP_3], r.boxed_of_any_back or sorted(backs)),
-            [card * (r.dealt_as[card] != OPENING_PLUG) for card in stacked],
-            sorted(card for card in pile if not r.boxable[card]),
-        ]
-
+    cards = _cards(setup, s, names)
     are_unseen = all(count <= s.unseen[card] for card, count in Counter(cards).items())
-    if not are_unseen or known(cards) != known(s.pile[1 : s.dealt].tolist()):
+    if not are_unseen or _known_of(setup.r, s, cards) != _known_of(setup.r, s, s.pile[1 : s.dealt].tolist()):
         raise ValueError("does not agree with what the position's deck says of the face-down cards")
     s.pile[1 : s.dealt] = cards
 
 
+def _known_of(r: Rules, s: State, pile: list[int]) -> dict[str, Any]:
+    """Return what the players would know of these face-down cards."""
+    backs = r.back[pile].tolist()
+    known: dict[str, Any] = {"size": len(pile), "top": backs[:1]}
+    known["stacked"] = [card for card in pile[: s.stacked - 1] if r.dealt_as[card] != OPENING_PLUG]
+    known["stacked plugs"] = (r.dealt_as[pile[: s.stacked - 1]] == OPENING_PLUG).tolist()
+    known["not boxed"] = sorted(
+        card for card in pile if not r.boxable[card] or int(s.returned) >> card - 1 & 1
+    )
+    if not r.boxed_of_any_back:
+        known["backs"] = sorted(backs)
+    if r.planned_market:
+        known["places"] = _planned_places(r, pile)
+    elif STEP_3 in pile:
+        known["beneath step3"] = r.promo[pile[pile.index(STEP_3) :]].tolist()
+    return known
+
+
 def _check_boxed(setup: Setup, pile: list[int]) -> None:
     """Check that the cards missing from a deal are such as set-up boxes or sets aside."""
-    r, rules = setup.rules[0], setup.board.rule_set
+    r = setup.r
+    rules = setup.board.rule_set
     dealt = {setup.card_names[card] for card in pile}
     for number in dealt.intersection(rules.step2_cards):
         raise ValueError(f"plant {number} is set aside until Step 2")
@@ -184,6 +250,7 @@ def _check_boxed(setup: Setup, pile: list[int]) -> None:
         if number not in dealt and number not in rules.step2_cards:
             raise ValueError(f"lacks plant {number}, which is never boxed")
     numbered = (r.copies > 0) & (r.promo == 0) & (r.back != STEP_3_BACK) & (r.dealt_as != SET_ASIDE)
+    numbered &= r.replaces == NO_CARD
     kinds = {"numbered cards": (numbered, r.boxed_of_any_back)}
     if not r.boxed_of_any_back:
         plugs = f"(plugs are the numbers up to {setup.board.largest_plug})"
@@ -192,15 +259,21 @@ def _check_boxed(setup: Setup, pile: list[int]) -> None:
             for back, word in ((PLUG, "plug"), (SOCKET, "socket"))
         }
     for kind, (cards, boxed) in kinds.items():
-        if (found := cards[pile].sum()) != (expected := r.copies[cards].sum() - boxed):
+        found = cards[pile].sum()
+        expected = r.copies[cards].sum() - boxed
+        if found != expected:
             raise ValueError(f"with the market it must hold {expected} {kind}, not {found}")
 
 
 def _write_shuffles(setup: Setup, s: State, shuffles: list[Any]) -> None:
-    orders = [_cards(setup, check_list("each shuffle", names, LONGEST_LIST)) for names in shuffles]
+    orders = [_cards(setup, s, check_list("each shuffle", names, LONGEST_LIST)) for names in shuffles]
+    places = [] if s.shuffled else [int(s.dealt)]
+    if setup.board.rule_set.step3_card_starts_step2:
+        places.append(SECOND_SHUFFLE)
     s.pile[s.dealt :] = NO_CARD
-    if orders:  # No game shuffles twice.
-        s.pile[s.dealt : s.dealt + len(orders[0])] = orders[0]
+    for place, order in zip(places, orders, strict=False):  # No game comes to any further shuffle.
+        room = s.pile[place:][: len(order)]
+        room[:] = order[: len(room)]
 
 
 def _write_blocked(setup: Setup, s: State, names: list[Any]) -> None:
@@ -214,7 +287,8 @@ def _write_blocked(setup: Setup, s: State, names: list[Any]) -> None:
 
 
 def _write_link_costs(setup: Setup, s: State, values: list[Any]) -> None:
-    tiles, links = setup.board.link_cost_tiles, len(setup.board.links)
+    tiles = setup.board.link_cost_tiles
+    links = len(setup.board.links)
     costs = [check_int("a cost", value, 0) for value in values]
     if len(costs) != links or Counter(costs) - Counter(tiles):
         raise ValueError(f"must give each of the {links} links one of the tiles {sorted(tiles)}")

@@ -1,13 +1,15 @@
 """The two families of rules, the classic game and Outpost, behind one kernel or in one batch."""
 
 from collections.abc import Callable, Collection
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, get_type_hints
 
 import numpy as np
 
 from pg_env.engine import state as shared
+from pg_env.engine.classic import state as classic_state
 from pg_env.engine.classic.state import RULES as CLASSIC_RULES
 from pg_env.engine.classic.state import STATE as CLASSIC_STATE
+from pg_env.engine.outpost import state as outpost_state
 from pg_env.engine.outpost.state import RULES as OUTPOST_RULES
 from pg_env.engine.outpost.state import STATE as OUTPOST_STATE
 from pg_env.support.intrinsics import viewed_as
@@ -28,6 +30,13 @@ def _with_room_for(declaration: type[Struct], *families: np.dtype[Any]) -> np.dt
 # A batch that mixes the families names only the fields that they share, and has room for the others.
 MIXED_STATE = _with_room_for(shared.State, CLASSIC_STATE, OUTPOST_STATE)
 MIXED_RULES = _with_room_for(shared.Rules, CLASSIC_RULES, OUTPOST_RULES)
+
+
+def fields_marked(mark: str, dtype: np.dtype[Any]) -> list[str]:
+    """Return the fields of a state's dtype that are declared SECRET, or DERIVED."""
+    declarations = {CLASSIC_STATE: classic_state.State, OUTPOST_STATE: outpost_state.State}
+    hints = get_type_hints(declarations.get(dtype, shared.State), include_extras=True)
+    return [name for name, hint in hints.items() if mark in hint.__metadata__]
 
 
 def by_family(

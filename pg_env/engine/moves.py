@@ -13,7 +13,7 @@ Packed = TypeVar("Packed", int, Array)
 NO_MOVE = -1
 
 _MOVE_BITS = 16
-_KIND_BITS = 4
+_KIND_BITS = 5
 _SLOT_BITS = 2
 
 

@@ -74,7 +74,7 @@ link_cost = by_family(_printed_cost, _dealt_cost)
 
 @kernel
 def connection_cost(s: State, seat: int, city: int) -> int:
-    """A seat's first piece pays nothing, because `reach` starts at zero."""
+    """A seat's first piece pays nothing, because `reach` starts at zero wherever that piece may go."""
     return max(s.reach[seat, city], 0)
 
 
@@ -106,7 +106,8 @@ def allow_cities(s: State, kind: int, first: int, cities: int) -> None:
 
 @kernel
 def list_houses(s: State, r: Rules) -> None:
-    seat, funds = s.seat, budget(s, s.seat)
+    seat = s.seat
+    funds = budget(s, seat)
     for first in range(0, MAX_CITIES, WORD):
         if first < r.city_count and funds >= r.cheapest_space:
             affordable = 0
@@ -118,16 +119,19 @@ def list_houses(s: State, r: Rules) -> None:
 @kernel
 def connect(s: State, r: Rules, costs: Array, seat: int, city: int) -> None:
     """Add a city to a seat's network, and lower its connection costs outward from there."""
-    reach, s.next_houses_known = s.reach[seat], 0
+    reach = s.reach[seat]
+    s.next_houses_known = 0
     if not has(s.connected, seat):
         s.connected |= 1 << seat
         for other in range(r.city_count):
             reach[other] = FAR if in_zone(s, r, other) else OUTSIDE
     # Only the spaces passed through cost transit, so the first step is refunded.
     reach[city] = -r.transit_cost
-    queue, queued = scratch(), scratch()
+    queue = scratch()
+    queued = scratch()
     queue[0] = city
-    head, tail = 0, 1
+    head = 0
+    tail = 1
     while head < tail:
         here = queue[head & MAX_CITIES - 1]
         head += 1

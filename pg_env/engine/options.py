@@ -7,6 +7,7 @@ from typing import Any
 from pg_env.components.board import Board
 from pg_env.components.limits import MAX_LINKS, MAX_ROUNDS
 from pg_env.components.overrides import NO_OVERRIDES, overrides_text
+from pg_env.components.rule_conflicts import check_promos, check_starting_cities
 from pg_env.components.rule_sets import PROMOS
 from pg_env.components.zones import zones
 from pg_env.support.checks import check_choice, check_flag, check_int, check_list
@@ -76,4 +77,8 @@ def check_options(board: Board, players: int, given: dict[str, Any]) -> Options:
             raise ValueError(
                 f"{name}: the rules of {board.name} have no {what}; the Recharged and 2004 editions have them"
             )
+    if options.promos:
+        check_promos(board)
+    if options.starting_cities:
+        check_starting_cities(board)
     return options

@@ -3,7 +3,7 @@
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.chance import game_seed, seed_streams
 from pg_env.engine.classic import flow as classic
-from pg_env.engine.deck import redeal_unseen
+from pg_env.engine.dealing import redeal_unseen
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import (
     NO_MOVE,
@@ -18,7 +18,7 @@ from pg_env.engine.moves import (
 )
 from pg_env.engine.outpost import auctions as outpost_auctions
 from pg_env.engine.outpost import flow as outpost
-from pg_env.engine.state import NO_DECISION, PASS, Rules, State
+from pg_env.engine.state import NO_DECISION, PASS, Rules, State, decision_of
 from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array
 
@@ -35,7 +35,8 @@ def play(s: State, r: Rules, move: int) -> None:
 
     This leaves the next decision's moves in `s.moves`, with PASS first where it is legal.
     """
-    s.decisions += s.decision != NO_DECISION
+    if s.decision != NO_DECISION:
+        s.decisions += 1
     while True:
         apply_move(s, r, kind_of(move), argument_of(move))
         s.move_count = 0
@@ -67,11 +68,12 @@ def is_listed(s: State, move: int) -> bool:
 @kernel
 def rest_of(s: State, mover: int, choice: int) -> int:
     """Return what is left of a choice whose first move has been played, or NO_MOVE."""
-    if tokens_of(choice) and s.seat == mover and s.decision == kind_of(choice):
+    kind = kind_of(choice)
+    if tokens_of(choice) and s.seat == mover and s.decision == decision_of(kind):
         tokens = tokens_of(choice) - so_many(argument_of(first_move(choice)), 1)
-        for kind in range(MAX_FUELS - 1, -1, -1):
-            if count_of(tokens, kind) and is_listed(s, pack(s.decision, kind)):
-                return purchases(pack(s.decision, kind), tokens)
+        for fuel in range(MAX_FUELS - 1, -1, -1):
+            if count_of(tokens, fuel) and is_listed(s, pack(kind, fuel)):
+                return purchases(pack(kind, fuel), tokens)
     return NO_MOVE
 
 

@@ -1,7 +1,9 @@
 """What every edition does between its phases: set-up, the Steps, income and the end."""
 
 from pg_env.engine.chance import below, seed_streams, shuffle
-from pg_env.engine.deck import deal_deck
+from pg_env.engine.dealing import deal_deck
+from pg_env.engine.events import INCOME, STEP_BEGINS, note, note_order, note_seat
+from pg_env.engine.money import close_accounts, earn
 from pg_env.engine.network import most_cities, open_spaces
 from pg_env.engine.state import DEAL_STREAM, NO_DECISION, NOBODY, RESOLVED, SET_UP, Rules, State, ask, push
 from pg_env.support.intrinsics import clear
@@ -22,13 +24,30 @@ def deal_shared(s: State, r: Rules, seed: int) -> None:
 
 @kernel
 def set_up_shared(s: State, r: Rules) -> None:
-    s.round_number = s.step = 1
+    s.round_number = 1
     s.high_bidder = NOBODY
-    s.trust_houses, s.sale_slots = r.trust_houses, r.current_market
+    s.trust_houses = r.trust_houses
+    s.sale_slots = r.current_market
     for seat in range(r.players):
         s.order[seat] = s.first_order[seat]
         s.money[seat] = r.money
+    note_order(s, r)
+    begin_step(s, r, 1)
+
+
+@kernel
+def begin_round(s: State) -> None:
+    s.round_number += 1
+    close_accounts(s)
+
+
+@kernel
+def begin_step(s: State, r: Rules, step: int) -> None:
+    s.step = step
+    if step == 3:
+        s.market_open = True
     open_spaces(s, r)
+    note(s, STEP_BEGINS, step, 0)
 
 
 @kernel
@@ -37,25 +56,22 @@ def step_2_is_due(s: State, r: Rules) -> bool:
 
 
 @kernel
-def begin_step_2(s: State, r: Rules) -> None:
-    s.step = 2
-    open_spaces(s, r)
-
-
-@kernel
 def step_3_is_due(s: State) -> bool:
     return s.step3_card == RESOLVED and s.step < 3
 
 
 @kernel
-def begin_step_3(s: State, r: Rules) -> None:
-    s.step, s.market_open = 3, True
-    open_spaces(s, r)
+def income(s: State, r: Rules, seat: int, output: int) -> int:
+    """Return what the seat earns in this round if its plants power so many cities."""
+    cities = s.cities[seat]
+    return max(r.payments[min(output, cities)] - s.outage * cities, 0)
 
 
 @kernel
-def income(s: State, r: Rules, seat: int, output: int) -> int:
-    return r.payments[min(output, s.cities[seat])]
+def pay_income(s: State, r: Rules, seat: int, output: int) -> None:
+    amount = income(s, r, seat, output)
+    note_seat(s, INCOME, seat, min(output, s.cities[seat]), 0, amount)
+    earn(s, seat, amount)
 
 
 @kernel

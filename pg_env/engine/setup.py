@@ -13,18 +13,21 @@ from pg_env.components.checks import check_table
 from pg_env.components.loader import (
     Variant,
     board_from_text,
+    board_text,
     built_in_board,
     load_board,
     origin,
     variant_name,
 )
 from pg_env.components.overrides import NO_OVERRIDES, check_effect, overridden, overrides_text
-from pg_env.engine.cards import card_ids
+from pg_env.components.rule_conflicts import check_two_players
+from pg_env.engine.cards import CardName, area_cards, card_ids, plants_by_id
 from pg_env.engine.classic import state as classic
 from pg_env.engine.constants import build_rules
 from pg_env.engine.families import MIXED_RULES
 from pg_env.engine.options import Options, check_options
 from pg_env.engine.outpost import state as outpost
+from pg_env.engine.words import MoveTexts
 from pg_env.support.checks import check_int
 from pg_env.support.files import fold
 from pg_env.support.structs import Array, joined
@@ -38,20 +41,37 @@ RULES_REVISION = 3
 
 
 class Setup:
-    """What a set of games has in common. It is shared between them, and never changed."""
+    """What a set of games has in common. It is shared between them, and never changed.
+
+    Attributes:
+        card_ids: The id of the usual card of each name. An area in play may replace it: see `cards_in_zone`.
+        card_names: The name of every card.
+        plants: The plant that is printed on each card.
+        rules: The constants, as an array of one struct, which is how Python hands them to a kernel.
+        r: That struct.
+    """
 
     def __init__(self, source: BoardSource, players: int, options: Options, rules_revision: int) -> None:
-        self.source, self.players, self.options = source, players, options
-        self.rules_revision, self._hash = rules_revision, hash((source, players, options))
-        self.board = board = _checked_board(source, players, options.overrides)
+        board = _checked_board(source, players, options.overrides)
+        self.source = source
+        self.players = players
+        self.options = options
+        self.rules_revision = rules_revision
+        self._hash = hash((source, players, options))
+        self.board = board
         self.is_outpost = board.rule_set.is_outpost
         self.dtype = outpost.STATE if self.is_outpost else classic.STATE
         self.card_ids = card_ids(board, players, options.promos)
+        self._area_cards = area_cards(board, self.card_ids)
+        self.plants = plants_by_id(board, self.card_ids)
         self.card_names = {card: name for name, card in self.card_ids.items()}
+        self.card_names |= {own.card: own.plant.number for own in self._area_cards}
         self.city_names = [city.name for city in board.cities]
         self.city_ids = {fold(name): city for city, name in enumerate(self.city_names)}
         self.fuel_names = board.fuel_names
         self.rules = build_rules(board, players, options, self.card_ids, rules_revision)
+        self.r = self.rules[0]
+        self.move_texts = MoveTexts(self.card_names, self.city_names, self.fuel_names)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _shared_setup, (self.source, self.players, self.options, self.rules_revision)
@@ -86,6 +106,11 @@ class Setup:
         options = {name: value for name, value in self.changed_options().items() if name != "overrides"}
         game = [board, self.players, options, self.rules_revision]
         return hashlib.sha256(json.dumps(game, sort_keys=True).encode()).hexdigest()[:32]
+
+    def cards_in_zone(self, areas: int) -> dict[CardName, int]:
+        """Return the id of the card in play for each name, where `areas` has a bit for each area in play."""
+        in_play = {own.plant.number: own.card for own in self._area_cards if areas >> own.area & 1}
+        return self.card_ids | in_play if in_play else self.card_ids
 
     def changed_options(self) -> dict[str, Any]:
         """Return the options that are not at their defaults, as plain data."""
@@ -122,9 +147,7 @@ def make_setup(
                 check_table(board, check_int("players", players, 2, 6))
     except ValueError as error:
         raise ValueError(f"{origin(variant)}: {error}") from None
-    setup = setup_from_source(
-        (name, board.revision) if name else json.dumps(board.to_data()), players, options
-    )
+    setup = setup_from_source((name, board.revision) if name else board_text(board), players, options)
     if setup.options.overrides != NO_OVERRIDES:
         check_effect(setup.board, setup.options.overrides, counts or [setup.players])
     return setup
@@ -141,6 +164,8 @@ def setup_from_source(
 
 def _check_players(board: Board, players: object) -> None:
     count = check_int("players", players, 2, 6)
+    if count == 2:
+        check_two_players(board)
     if str(count) not in board.players:
         raise ValueError(
             f"players: this board is for {', '.join(sorted(board.players))} players, not {count}"

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pg_env.components.limits import (
     MAX_AREAS,
+    MAX_CARD_NUMBERS,
     MAX_CARDS,
     MAX_CITIES,
     MAX_LINKS,
@@ -14,8 +15,9 @@ from pg_env.components.limits import (
     MAX_PLAYERS,
 )
 from pg_env.engine.moves import pack
-from pg_env.support.jit import kernel
+from pg_env.support.jit import anywhere, kernel
 from pg_env.support.structs import (
+    Constants,
     Flag,
     Int8,
     Int8s,
@@ -46,6 +48,7 @@ CARD_IDS = 72
 PLUG, SOCKET, STEP_3_BACK, NO_BACK = range(4)
 CURRENT_MARKET = 4
 MARKET_SLOTS = MAX_MARKET + 1
+SECOND_SHUFFLE = 2 * (MAX_CARDS + 2)  # This is a place on the tape that deck.py describes.
 
 # `dealt_as` is one of these. Only an OPENING_PLUG may be drawn for the market and the top of the deck.
 LOOSE, OPENING_PLUG, PLACED, SET_ASIDE = range(4)
@@ -62,27 +65,61 @@ SETTING_UP, AUCTIONS, RESOURCES, BUILDING, BUREAUCRACY = range(5)
 # These are the kinds of move, which moves.py packs. A decision is named after the kind that it asks for.
 PASS, OFFER, BID, SCRAP, DROP, BUY, BUILD, RUN = range(8)
 PLACE_TRUST, MARK, ATTACH, PLANT_SITE, SHELTER_SITE, MOON, INSTALL, HIRE = range(8, 16)
+JUMP, BUY_NORTH, SELL_URANIUM = range(16, 19)
+KIND_COUNT = 19
 NO_DECISION = PASS
 MAX_MOVES = 2 * MAX_CITIES + 4
 MAX_RAISE = 200
 
-# The shared kernels push these tasks. Each family numbers its own from FIRST_OWN_TASK.
-SET_UP, NEXT_OFFER, SELL, SET_UP_TRUST, FIRST_OWN_TASK = range(5)
-MAX_TASKS = 12
+# `recent` has a row for each of these rounds and each seat. A payment counts in the column of its phase.
+THIS_ROUND, LAST_ROUND = range(2)
+EARNED = 0
+BIDS, HIGHEST_BID, LARGEST_RAISE = range(BUREAUCRACY + 1, BUREAUCRACY + 4)
+RECENT_COLUMNS = (
+    "earned",
+    "paid_in_auctions",
+    "paid_in_resources",
+    "paid_in_building",
+    "paid_in_bureaucracy",
+    "bids",
+    "highest_bid",
+    "largest_raise",
+)
+RECENT_WIDTH = len(RECENT_COLUMNS)
 
 # `streams` has a generator for each seat's agent, and then these.
 DEAL_STREAM, SHUFFLE_STREAM = MAX_PLAYERS, MAX_PLAYERS + 1
+
+# A field may have one of these marks. No player sees a secret one, and a derived one follows from the rest.
+SECRET = "secret"
+DERIVED = "derived"
+
+
+def new_task(names: list[str], name: str) -> int:
+    """Add a task to a family's list of them, and return its number."""
+    names.append(name)
+    return len(names) - 1
+
+
+# The shared kernels push these tasks. Each family's list begins with them.
+MAX_TASKS = 12
+TASK_NAMES: list[str] = []
+SET_UP = new_task(TASK_NAMES, "set_up")
+NEXT_OFFER = new_task(TASK_NAMES, "next_offer")
+SELL = new_task(TASK_NAMES, "sell")
+SET_UP_TRUST = new_task(TASK_NAMES, "set_up_trust")
 
 
 class State(Struct):
     """What every game holds. Kernels call it `s`, and each family adds its own fields."""
 
-    streams: Annotated[UInt64s, MAX_PLAYERS + 2]
-    seed: Int64
+    streams: Annotated[UInt64s, MAX_PLAYERS + 2, SECRET]
+    seed: Annotated[Int64, SECRET]
+    notes: Annotated[Int64, DERIVED]  # While a replay asks for events, this is the address of its Notes.
     money: Annotated[Int32s, MAX_PLAYERS]
     lowest_bid: Int32
     high_bid: Int32
-    decisions: Int32
+    decisions: Annotated[Int32, SECRET]  # It leaves out forced moves, so it tells of hidden money.
     round_number: Int16
     step: Int8
     phase: Int8
@@ -90,6 +127,9 @@ class State(Struct):
     decision: Int8
     seat: Int16
     turn: Int8  # This is a place in `order`.
+    guessed: Int8  # It has a bit for each seat whose money is made up, in a copy or a seat's own view.
+    forfeited: Int8  # It has a bit for each seat that forfeited in a tournament, and so ranks last.
+    outage: Int16  # This round's income is cut by so much for each of a player's cities.
     order: Annotated[Int8s, MAX_PLAYERS]
     cities: Annotated[Int8s, MAX_PLAYERS]
     powered: Annotated[Int8s, MAX_PLAYERS]
@@ -116,21 +156,25 @@ class State(Struct):
     under_size: Int8
     task_count: Int8
     tasks: Annotated[Int8s, MAX_TASKS]
-    move_count: Int16
-    moves: Annotated[Int16s, MAX_MOVES]
+    move_count: Annotated[Int16, DERIVED]
+    moves: Annotated[Int16s, MAX_MOVES, DERIVED]
     owners: Annotated[UInt8s, MAX_CITIES]  # A city has a bit for each seat with a house there.
-    space_cost: Annotated[Int16s, MAX_CITIES]  # The next open space costs this, or FAR.
-    reach: Annotated[Int16s, MAX_PLAYERS, MAX_CITIES]  # These are each seat's cheapest connections.
+    space_cost: Annotated[Int16s, MAX_CITIES, DERIVED]  # The next open space costs this, or FAR.
+    reach: Annotated[Int16s, MAX_PLAYERS, MAX_CITIES, DERIVED]  # These are each seat's cheapest connections.
     # The choices keep here what each seat's cheapest houses cost, one after another, until a price changes.
-    next_houses: Annotated[UInt8s, MAX_PLAYERS, HOUSES_AHEAD]
-    next_houses_known: Int32  # Four bits for each seat say how many of its prices are known.
+    next_houses: Annotated[UInt8s, MAX_PLAYERS, HOUSES_AHEAD, DERIVED]
+    next_houses_known: Annotated[Int32, DERIVED]  # Four bits for each seat count its known prices.
     unseen: Annotated[Int8s, CARD_IDS]
-    pile: Annotated[Int8s, 2 * (MAX_CARDS + 2)]  # The docstring of deck.py explains it.
+    # Where a shuffle mixed face-down cards with those under the deck, the unseen cards still include the
+    # boxed ones. The cards from under the deck then have a bit here, one below their id.
+    returned: Int64
+    pile: Annotated[Int8s, SECOND_SHUFFLE + MAX_CARD_NUMBERS + 1, SECRET]  # deck.py explains it.
     under: Annotated[Int8s, MAX_CARDS + 2]
     first_order: Annotated[Int8s, MAX_PLAYERS]
+    recent: Annotated[Int32s, 2, MAX_PLAYERS, RECENT_WIDTH]
 
 
-class Rules(Struct):
+class Rules(Constants):
     """The board and the options of a game, which never change. Kernels call it `r`."""
 
     is_outpost: Flag
@@ -156,6 +200,11 @@ class Rules(Struct):
     dealt_as: Annotated[Int8s, CARD_IDS]
     boxable: Annotated[Int8s, CARD_IDS]
     boxed_of_any_back: Int16
+    cards_under_step3: Int16
+    planned_market: Flag
+    in_order_to: Int16  # This and the next are cards.
+    with_step3_to: Int16
+    replaces: Annotated[Int8s, CARD_IDS]  # An area's own plant takes the place of this card.
     card_count: Int16
     has_step3_card: Flag
     boxed: Annotated[Int16s, 2]  # It is indexed by PLUG and SOCKET.
@@ -179,6 +228,16 @@ class Rules(Struct):
     edge_slot: Annotated[Int16s, 2 * MAX_LINKS]  # An edge's cost lies here in the family's table of costs.
     zone_count: Int16
     zones: Annotated[Int16s, 1 << MAX_AREAS - 2]
+
+
+@anywhere
+def decision_of(kind: int) -> int:
+    """Return the decision in which a classic game allows this kind of move."""
+    if kind == JUMP:
+        return BUILD
+    if kind == BUY_NORTH:
+        return BUY
+    return kind
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The Trust's houses, which every edition places alike."""
 
+from pg_env.engine.events import TRUST_HOUSE, note
 from pg_env.engine.network import is_empty_and_open, place_house
 from pg_env.engine.state import PLACE_TRUST, SET_UP_TRUST, TRUST, Rules, State, allow, ask, has, push
 from pg_env.support.jit import kernel
@@ -32,7 +33,15 @@ def place_trust_house(s: State, r: Rules, city: int) -> None:
 
 
 @kernel
+def follow_into(s: State, r: Rules, city: int) -> None:
+    """Put a house of the Trust on a city's second space, if there is such a house and such a space."""
+    if s.trust_houses and r.space_count[city] > 1:
+        place_trust_house(s, r, city)
+        note(s, TRUST_HOUSE, city, 0)
+
+
+@kernel
 def block_second_space(s: State, r: Rules, city: int) -> None:
     """The Trust follows a player who has built the first house of a city."""
-    if s.trust_houses and s.owners[city] == 1 << s.seat and r.space_count[city] > 1:
-        place_trust_house(s, r, city)
+    if s.trust_houses and s.owners[city] == 1 << s.seat:
+        follow_into(s, r, city)

@@ -1,13 +1,22 @@
 """Phases 1 and 2: the player order, and buying power plants."""
 
-from pg_env.engine.bidding import close_auction, current_market_size, leave_phase, offer, start_offers
+from pg_env.engine.bidding import (
+    close_auction,
+    current_market_size,
+    leave_phase,
+    offer,
+    pay_for_lot,
+    start_offers,
+)
 from pg_env.engine.classic.market import (
     allowed_buyers,
     is_barred,
+    is_planned,
     minimum_bid,
     replace_lowest,
     take_from_market,
 )
+from pg_env.engine.classic.mines import add_mine
 from pg_env.engine.classic.plants import add_plant, biggest_plant, scrap_plant
 from pg_env.engine.classic.promos import apply_supply_contract
 from pg_env.engine.classic.state import (
@@ -20,6 +29,7 @@ from pg_env.engine.classic.state import (
     Rules,
     State,
 )
+from pg_env.engine.events import DISCOUNT_TOKEN, PHASE_OUT, note
 from pg_env.engine.state import (
     AUCTIONS,
     CARD_IDS,
@@ -52,16 +62,20 @@ def determine_order(s: State, r: Rules) -> None:
 
 @kernel
 def start_auctions(s: State, r: Rules) -> None:
-    s.phase, s.sold, s.opted_out = AUCTIONS, False, False
+    s.phase = AUCTIONS
+    s.sold = False
+    s.opted_out = False
     start_offers(s, r)
-    if r.discount:
+    if r.discount and s.market_size:
         s.discounted = s.market[0]
+        note(s, DISCOUNT_TOKEN, s.discounted, 0)
     push(s, NEXT_OFFER)
 
 
 @inlined
 def list_offers(s: State, r: Rules) -> None:
-    seat, funds = s.seat, s.money[s.seat]
+    seat = s.seat
+    funds = s.money[seat]
     must_buy = s.round_number == 1 and s.plant_count[seat] == 0
     allow(s, PASS, 0, not must_buy)  # A player who can afford nothing has no move, and so passes.
     for slot in range(current_market_size(s)):
@@ -87,17 +101,23 @@ def opt_out(s: State, r: Rules) -> None:
 
 @kernel
 def sell_plant(s: State, r: Rules) -> None:
-    card, seat = s.lot, s.high_bidder
-    s.money[seat] -= s.high_bid
+    card = s.lot
+    seat = s.high_bidder
+    pay_for_lot(s, s.high_bid)
     s.sold = True
-    s.phased_out |= card == r.phase_out_card
+    if card == r.phase_out_card:
+        s.phased_out = True
+        note(s, PHASE_OUT, 0, 0)
     if not (r.second_purchase and card == s.discounted):
         leave_phase(s, seat)
     take_from_market(s, r, s.lot_slot)
     close_auction(s)
     push(s, TRUST_TAKES_PLANT)
-    push(s, DRAW)
-    if s.plant_count[seat] < MAX_PLANTS:
+    if not is_planned(s, r):
+        push(s, DRAW)
+    if r.mine_bit[card]:
+        add_mine(s, r, seat, card)
+    elif s.plant_count[seat] < MAX_PLANTS:
         add_plant(s, r, seat, card)
     else:
         s.lot = card  # It waits here, since the new plant may not be scrapped.
@@ -107,10 +127,11 @@ def sell_plant(s: State, r: Rules) -> None:
 @kernel
 def scrap(s: State, r: Rules, slot: int) -> None:
     s.scrapped = s.plants[s.seat, slot]
-    s.drops_left = 2 * r.burns[s.scrapped]
+    s.drops_left = r.stores[s.scrapped]
     scrap_plant(s, r, s.seat, slot)
     add_plant(s, r, s.seat, s.lot)
-    s.lot, s.decision = NO_CARD, NO_DECISION
+    s.lot = NO_CARD
+    s.decision = NO_DECISION
     push(s, DROP_FUEL)
 
 
@@ -119,5 +140,8 @@ def end_auctions(s: State, r: Rules) -> None:
     push(s, START_RESOURCES)
     push(s, RESOLVE_STEP_3)
     s.discount_expired = s.discounted != NO_CARD
-    for _ in range(max(s.discount_expired, 0 if s.sold else r.replace_lowest_if_unsold)):
+    replaced = 1 if s.discount_expired else 0
+    if not s.sold:
+        replaced = max(replaced, r.replace_lowest_if_unsold)
+    for _ in range(replaced):
         replace_lowest(s, r)

@@ -2,7 +2,22 @@
 
 from pg_env.engine import bidding, rounds
 from pg_env.engine.chance import below
-from pg_env.engine.classic import auctions, building, fuel, market, plants, promos, trust
+from pg_env.engine.classic import (
+    area_plants,
+    auctions,
+    barred_plants,
+    building,
+    fuel,
+    market,
+    mines,
+    must_power,
+    north_market,
+    outages,
+    planned_market,
+    plants,
+    promos,
+    trust,
+)
 from pg_env.engine.classic import state as task
 from pg_env.engine.classic.state import MAX_PLANTS, Rules, State
 from pg_env.engine.deck import take_top
@@ -15,9 +30,11 @@ from pg_env.engine.state import (
     BUILDING,
     BUREAUCRACY,
     BUY,
+    BUY_NORTH,
     DEAL_STREAM,
     DROP,
     FINISHED,
+    JUMP,
     MARK,
     NEXT_OFFER,
     NO_DECISION,
@@ -28,6 +45,7 @@ from pg_env.engine.state import (
     RUN,
     SCRAP,
     SELL,
+    SELL_URANIUM,
     SET_UP,
     SET_UP_TRUST,
     STEP_3,
@@ -36,7 +54,7 @@ from pg_env.engine.state import (
     ask,
     push,
 )
-from pg_env.engine.trust import list_adjacent_houses, place_trust_house, set_up_trust
+from pg_env.engine.trust import place_trust_house, set_up_trust
 from pg_env.support.jit import inlined, kernel
 
 
@@ -63,19 +81,30 @@ def _set_up(s: State, r: Rules) -> None:
     while r.zones[s.zone] != s.areas:
         s.zone += 1
     for kind in range(r.fuel_count):
-        s.fuel_market[kind], s.supply[kind] = r.start[kind], r.tokens[kind] - r.start[kind]
+        s.fuel_market[kind] = r.start[kind]
+        s.north_market[kind] = r.north_start[kind]
+        s.supply[kind] = r.tokens[kind] - r.start[kind] - r.north_start[kind]
+    s.uranium_market = r.uranium_start
+    if r.limits_first_house:
+        building.close_to_first_houses(s, r)
+    if r.has_area_plants:
+        area_plants.exchange_plants(s, r)
+    s.market_open = r.planned_market
     for _ in range(r.market_size):
         market.add_to_market(s, r, take_top(s))
     push(s, task.START_AUCTIONS)
     push(s, task.MARK_CITIES)
     push(s, SET_UP_TRUST)
+    if r.step1_barred_fuels:
+        push(s, task.REPLACE_BARRED)
 
 
 @kernel
 def _begin_phase(s: State, r: Rules, phase: int, turn: int) -> None:
-    s.phase, s.turn = phase, turn
+    s.phase = phase
+    s.turn = turn
     if rounds.step_3_is_due(s):
-        rounds.begin_step_3(s, r)
+        rounds.begin_step(s, r, 3)
 
 
 @kernel
@@ -83,20 +112,24 @@ def _start_resources(s: State, r: Rules) -> None:
     if s.round_number == 1 or r.order_after_auctions:
         auctions.determine_order(s, r)
     _begin_phase(s, r, RESOURCES, r.players)
+    if r.one_token_at_a_time:
+        s.buying = (1 << r.players) - 1
     push(s, task.NEXT_BUYER)
 
 
 @kernel
 def _next_buyer(s: State, r: Rules) -> None:
-    if s.turn == 0:
-        s.phase, s.turn = BUILDING, r.players
+    turn = fuel.next_buyers_turn(s, r)
+    if turn < 0:
+        s.phase = BUILDING
+        s.turn = r.players
         push(s, task.NEXT_BUILDER)
         return
-    s.turn -= 1
-    if r.trust and s.turn == 0:
+    s.turn = turn
+    if r.trust and turn == 0:
         trust.trust_takes_fuel(s, r)
     push(s, task.NEXT_BUYER)
-    ask(s, BUY, s.order[s.turn])
+    ask(s, BUY, s.order[turn])
 
 
 @kernel
@@ -106,16 +139,30 @@ def _next_builder(s: State, r: Rules) -> None:
         push(s, task.NEXT_BUILDER)
         ask(s, BUILD, s.order[s.turn])
     elif most_cities(s, r) >= r.end_cities:
-        _end_game(s, r, FINISHED)
+        _finish_game(s, r)
     else:
-        if s.contract_due:
-            s.contract_due = False
-            promos.apply_supply_contract(s, r)
-        _begin_phase(s, r, BUREAUCRACY, 0)
-        push(s, task.NEXT_PRODUCER)
-        if rounds.step_2_is_due(s, r):
-            rounds.begin_step_2(s, r)
-            market.change_market_for_step_2(s, r)
+        _start_bureaucracy(s, r)
+
+
+@kernel
+def _start_bureaucracy(s: State, r: Rules) -> None:
+    if s.contract_due:
+        s.contract_due = False
+        promos.apply_supply_contract(s, r)
+    _begin_phase(s, r, BUREAUCRACY, 0)
+    push(s, task.NEXT_PRODUCER)
+    if market.is_planned(s, r):
+        push(s, task.STOCK_MARKET)
+    if _step_2_is_due(s, r):
+        rounds.begin_step(s, r, 2)
+        market.change_market_for_step_2(s, r)
+
+
+@kernel
+def _step_2_is_due(s: State, r: Rules) -> bool:
+    if r.full_map_starts_step2 and s.step == 1 and building.every_city_has_a_house(s, r):
+        return True
+    return rounds.step_2_is_due(s, r)
 
 
 @kernel
@@ -123,40 +170,63 @@ def _next_producer(s: State, r: Rules) -> None:
     if s.turn < r.players:
         push(s, task.NEXT_PRODUCER)
         ask(s, RUN, s.order[s.turn])
-        return
+    elif r.mine_count:
+        push(s, task.RESUPPLY)
+        push(s, task.NEXT_SELLER)
+    else:
+        _resupply(s, r)
+
+
+@kernel
+def _earn_cash(s: State, r: Rules) -> None:
+    rounds.pay_income(s, r, s.seat, s.output)
+    s.ran = 0
+    s.output = 0
+    s.turn += 1
+
+
+@kernel
+def _resupply(s: State, r: Rules) -> None:
     if r.trust:
         trust.trust_returns_fuel(s, r)
+    if r.has_north_market:
+        north_market.refill(s, r)
     fuel.refill_fuel_market(s, r)
+    if s.uranium_market:
+        mines.remove_uranium(s, r)
     push(s, task.END_ROUND)
     market.update_market(s, r)
 
 
 @kernel
-def _earn_cash(s: State, r: Rules) -> None:
-    s.money[s.seat] += rounds.income(s, r, s.seat, s.output)
-    s.ran = s.output = 0
-    s.turn += 1
-
-
-@kernel
 def _end_round(s: State, r: Rules) -> None:
+    outages.end_outage(s)
     if s.round_number == r.max_rounds:
-        _end_game(s, r, TRUNCATED)
+        _score(s, r)
+        rounds.end_game(s, TRUNCATED)
         return
-    s.round_number += 1
-    s.market_open |= s.depleted_twice
+    rounds.begin_round(s)
+    if s.depleted_twice:
+        s.market_open = True
     if rounds.step_3_is_due(s):
-        rounds.begin_step_3(s, r)
+        rounds.begin_step(s, r, 3)
     if not r.order_after_auctions:
         auctions.determine_order(s, r)
     push(s, task.START_AUCTIONS)
 
 
 @kernel
-def _end_game(s: State, r: Rules, ending: int) -> None:
+def _finish_game(s: State, r: Rules) -> None:
+    _score(s, r)
+    outages.pay_last_income(s, r)
+    mines.sell_every_mine(s, r)
+    rounds.end_game(s, FINISHED)
+
+
+@kernel
+def _score(s: State, r: Rules) -> None:
     for seat in range(r.players):
         s.powered[seat] = min(plants.best_output(s, r, seat), s.cities[seat])
-    rounds.end_game(s, ending)
 
 
 @kernel
@@ -193,16 +263,39 @@ def run_task(s: State, r: Rules, job: int) -> None:
         _end_round(s, r)
     elif job == task.RESOLVE_STEP_3:
         market.resolve_step_3(s, r)
-    elif job == task.REMOVE_LOWEST:
+    else:
+        _run_rare_task(s, r, job)
+
+
+@kernel
+def _run_rare_task(s: State, r: Rules, job: int) -> None:
+    """Run a task that comes once in a game, or only on some boards."""
+    if job == task.REMOVE_LOWEST:
         market.remove_lowest(s, r)
-    elif job == task.REPLACE_TOO_SMALL:
-        market.replace_too_small(s, r)
     elif job == SET_UP:
         _set_up(s, r)
     elif job == SET_UP_TRUST:
         set_up_trust(s, r)
     elif job == task.MARK_CITIES:
         building.ask_for_mark(s, r)
+    elif job == task.REPLACE_TOO_SMALL:
+        market.replace_too_small(s, r)
+    elif job == task.REPLACE_LOWEST:
+        market.replace_lowest(s, r)
+    elif job == task.REPLACE_HIGHEST:
+        market.replace_highest(s, r)
+    elif job == task.REPLACE_BARRED:
+        barred_plants.replace_barred_plant(s, r)
+    elif job == task.STOCK_MARKET:
+        planned_market.stock_market(s, r)
+    elif job == task.DRAW_FOR_STOCK:
+        planned_market.draw_for_stock(s)
+    elif job == task.FIT_MARKET:
+        planned_market.fit_market(s, r)
+    elif job == task.NEXT_SELLER:
+        mines.ask_next_seller(s, r)
+    elif job == task.RESUPPLY:
+        _resupply(s, r)
 
 
 @kernel
@@ -216,12 +309,16 @@ def list_moves(s: State, r: Rules) -> None:
         bidding.list_bids(s, r, s.money[s.seat])
     elif s.decision == BUY:
         fuel.list_purchases(s, r)
+        if r.has_north_market:
+            north_market.list_purchases(s, r)
     elif s.decision == OFFER:
         auctions.list_offers(s, r)
     elif s.decision == BUILD:
         building.list_builds(s, r)
     elif s.decision == RUN:
         plants.list_runs(s, r)
+        if r.must_power:
+            must_power.forbid_dark_cities(s, r)
     elif s.decision == SCRAP or s.decision == ATTACH:
         for slot in range(MAX_PLANTS):
             allow(s, s.decision, slot, slot < s.plant_count[s.seat])
@@ -229,10 +326,10 @@ def list_moves(s: State, r: Rules) -> None:
         fuel.list_drops(s, r)
     elif s.decision == MARK:
         building.list_marks(s, r)
-    elif r.trust_builds_by_cost:
-        trust.list_houses_by_cost(s, r)
+    elif s.decision == SELL_URANIUM:
+        mines.list_sales(s, r)
     else:
-        list_adjacent_houses(s, r)
+        trust.list_trust_houses(s, r)
 
 
 @inlined
@@ -244,8 +341,12 @@ def _pass(s: State, r: Rules) -> None:
         auctions.opt_out(s, r)
     elif s.decision == RUN:
         _earn_cash(s, r)
+    elif s.decision == BUY:
+        fuel.stop_buying(s)
     elif s.decision == DROP:
         s.drops_left = 0
+    elif s.decision == SELL_URANIUM:
+        mines.sell_named_mines(s, r)
     s.decision = NO_DECISION
 
 
@@ -265,6 +366,12 @@ def apply_move(s: State, r: Rules, kind: int, argument: int) -> None:
         plants.run_plant(s, r, argument)
     elif kind == SCRAP:
         auctions.scrap(s, r, argument)
+    elif kind == BUY_NORTH:
+        north_market.buy(s, r, argument)
+    elif kind == JUMP:
+        building.jump(s, r, argument)
+    elif kind == SELL_URANIUM:
+        mines.name_mine(s, argument)
     else:
         s.decision = NO_DECISION
         if kind == DROP:

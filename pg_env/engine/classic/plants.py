@@ -19,6 +19,7 @@ def add_plant(s: State, r: Rules, seat: int, card: int) -> None:
     s.plants[seat, slot] = card
     s.plant_count[seat] += 1
     s.burned[seat, r.fuel_of[card]] += r.burns[card]
+    s.storage_lost[seat, r.fuel_of[card]] += 2 * r.burns[card] - r.stores[card]
 
 
 @kernel
@@ -29,18 +30,21 @@ def scrap_plant(s: State, r: Rules, seat: int, slot: int) -> None:
         s.plants[seat, later] = s.plants[seat, later + 1]
     s.plants[seat, s.plant_count[seat]] = NO_CARD
     s.burned[seat, r.fuel_of[card]] -= r.burns[card]
+    s.storage_lost[seat, r.fuel_of[card]] -= 2 * r.burns[card] - r.stores[card]
     if card == s.transformed:
         s.transformed = NO_CARD
 
 
 @kernel
 def biggest_plant(s: State, seat: int) -> int:
-    return s.plants[seat, max(s.plant_count[seat] - 1, 0)]
+    """Return the card that counts for the player order, which may be a mine."""
+    return max(s.plants[seat, max(s.plant_count[seat] - 1, 0)], s.biggest_mine[seat])
 
 
 @kernel
 def plant_output(s: State, r: Rules, card: int) -> int:
-    return r.powers[card] + (card == s.transformed and card != NO_CARD)
+    is_transformed = card == s.transformed and card != NO_CARD
+    return r.powers[card] + (1 if is_transformed else 0)
 
 
 @kernel
@@ -65,7 +69,8 @@ def list_runs(s: State, r: Rules) -> None:
     seat = s.seat
     allow(s, PASS, 0, True)
     for slot in range(s.plant_count[seat]):
-        card, is_ready = s.plants[seat, slot], not has(s.ran, slot)
+        card = s.plants[seat, slot]
+        is_ready = not has(s.ran, slot)
         if r.mix_count[card] == 1:
             allow(s, RUN, run_argument(slot, 0), is_ready & _holds_mix(s, r, seat, card, 0))
             continue
@@ -131,7 +136,8 @@ def best_output(s: State, r: Rules, seat: int) -> int:
 @inlined
 def tokens_missing(s: State, r: Rules, seat: int, fuel: int) -> int:
     """Count the tokens of this fuel that would help toward running all the seat's plants once."""
-    for_hybrids, for_any = s.burned[seat, HYBRID], s.burned[seat, ANY_FUEL]
+    for_hybrids = s.burned[seat, HYBRID]
+    for_any = s.burned[seat, ANY_FUEL]
     for other in range(MAX_FUELS):
         spare = max(s.fuel[seat, other] - s.burned[seat, other], 0)
         for_hybrids -= spare * r.hybrid[other]

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from pg_env.components.limits import MAX_CITIES, MAX_FUELS, MAX_LINKS, MAX_PLAYERS, MAX_TOKENS
+from pg_env.components.limits import MAX_CITIES, MAX_FUELS, MAX_LINKS, MAX_MINES, MAX_PLAYERS, MAX_TOKENS
 from pg_env.engine import state as shared
-from pg_env.engine.state import CARD_IDS, FIRST_OWN_TASK, WORD
-from pg_env.support.structs import Flag, Int8s, Int16, Int16s, Int32s, Int64s, dtype_of
+from pg_env.engine.state import CARD_IDS, DERIVED, WORD, new_task
+from pg_env.support.structs import Flag, Int8, Int8s, Int16, Int16s, Int32s, Int64s, dtype_of
 
 MAX_PLANTS = 3
 MAX_MIXES = 20  # There are so many ways to choose the Flux-Generator's three tokens.
@@ -14,50 +14,71 @@ NO_FUEL = -1
 # A plant burns one of the board's fuels, by index, or one of these.
 HYBRID, ANY_FUEL, ECOLOGICAL = range(MAX_FUELS, MAX_FUELS + 3)
 
-(
-    MARK_CITIES,
-    START_AUCTIONS,
-    DROP_FUEL,
-    TRUST_TAKES_PLANT,
-    END_AUCTIONS,
-    NEXT_BUYER,
-    NEXT_BUILDER,
-    KEEP_BUILDING,
-    NEXT_PRODUCER,
-    END_ROUND,
-    DRAW,
-    RESOLVE_STEP_3,
-    REMOVE_LOWEST,
-    START_RESOURCES,
-    REPLACE_TOO_SMALL,
-) = range(FIRST_OWN_TASK, FIRST_OWN_TASK + 15)
+# A board's only fuel market counts as the SOUTH.
+EITHER_MARKET, SOUTH, NORTH = range(3)
+
+TASK_NAMES = [*shared.TASK_NAMES]
+MARK_CITIES = new_task(TASK_NAMES, "mark_cities")
+START_AUCTIONS = new_task(TASK_NAMES, "start_auctions")
+DROP_FUEL = new_task(TASK_NAMES, "drop_fuel")
+TRUST_TAKES_PLANT = new_task(TASK_NAMES, "trust_takes_plant")
+END_AUCTIONS = new_task(TASK_NAMES, "end_auctions")
+NEXT_BUYER = new_task(TASK_NAMES, "next_buyer")
+NEXT_BUILDER = new_task(TASK_NAMES, "next_builder")
+KEEP_BUILDING = new_task(TASK_NAMES, "keep_building")
+NEXT_PRODUCER = new_task(TASK_NAMES, "next_producer")
+END_ROUND = new_task(TASK_NAMES, "end_round")
+DRAW = new_task(TASK_NAMES, "draw")
+RESOLVE_STEP_3 = new_task(TASK_NAMES, "resolve_step_3")
+REMOVE_LOWEST = new_task(TASK_NAMES, "remove_lowest")
+START_RESOURCES = new_task(TASK_NAMES, "start_resources")
+REPLACE_TOO_SMALL = new_task(TASK_NAMES, "replace_too_small")
+NEXT_SELLER = new_task(TASK_NAMES, "next_seller")
+RESUPPLY = new_task(TASK_NAMES, "resupply")
+REPLACE_LOWEST = new_task(TASK_NAMES, "replace_lowest")
+REPLACE_HIGHEST = new_task(TASK_NAMES, "replace_highest")
+REPLACE_BARRED = new_task(TASK_NAMES, "replace_barred")
+STOCK_MARKET = new_task(TASK_NAMES, "stock_market")
+DRAW_FOR_STOCK = new_task(TASK_NAMES, "draw_for_stock")
+FIT_MARKET = new_task(TASK_NAMES, "fit_market")
 
 
 class State(shared.State):
     """A game of any edition but Outpost."""
 
     plants: Annotated[Int16s, MAX_PLAYERS, MAX_PLANTS]  # Each seat's are in ascending order.
-    plant_count: Annotated[Int16s, MAX_PLAYERS]
+    plant_count: Annotated[Int16s, MAX_PLAYERS, DERIVED]
     fuel: Annotated[Int16s, MAX_PLAYERS, MAX_FUELS]
-    burned: Annotated[Int16s, MAX_PLAYERS, ECOLOGICAL + 1]  # One run of all a seat's plants burns this.
+    # One run of all a seat's plants burns this. They store twice as much, less what the next field says.
+    burned: Annotated[Int16s, MAX_PLAYERS, ECOLOGICAL + 1, DERIVED]
+    storage_lost: Annotated[Int8s, MAX_PLAYERS, ECOLOGICAL + 1, DERIVED]
     fuel_market: Annotated[Int16s, MAX_FUELS]
-    supply: Annotated[Int16s, MAX_FUELS]
+    north_market: Annotated[Int16s, MAX_FUELS]
+    supply: Annotated[Int16s, MAX_FUELS, DERIVED]
+    buying_in: Int8  # Where there are two fuel markets, the mover's first token fixes one.
+    buying: Int8  # Where tokens are bought one at a time, it has a bit for each seat that has not passed.
+    oil_shift: Int8  # A glut has shut so many of oil's dearest slots.
+    jumped: Int8  # It has a bit for each seat that has used its jump.
+    houses_built: Int8  # Where there are outages, it counts this round's houses.
+    mines: Annotated[Int8s, MAX_PLAYERS]  # A seat has a bit for each place in the rules' `mines`.
+    biggest_mine: Annotated[Int8s, MAX_PLAYERS, DERIVED]
+    uranium_market: Int8
     discounted: Int16
     sold: Int16  # It is set once this round has sold a plant.
     opted_out: Int16  # It is set once a player has opted out of this round's auctions.
     discount_expired: Int16  # It is set if this round's discounted plant went unsold.
-    uranium_buyers: Int16  # It has a bit for each seat that may buy a uranium plant.
-    cheaper_fuels: Annotated[Int8s, MAX_PLAYERS]  # A seat has a bit for each fuel that costs it less.
-    ran: Int16  # It has a bit for each plant that the seat to move has run.
-    output: Int16
+    uranium_buyers: Annotated[Int16, DERIVED]  # It has a bit for each seat that may buy a uranium plant.
+    cheaper_fuels: Annotated[Int8s, MAX_PLAYERS, DERIVED]  # It has a bit for each fuel that costs less.
+    ran: Int16  # It has a bit for each plant that the seat to move has run, or each mine it has named.
+    output: Annotated[Int16, DERIVED]
     scrapped: Int16  # While a player drops fuel, this is the plant that they gave up.
     drops_left: Int16  # The scrap may still drop so many tokens.
     step2_cards_shuffled: Int16  # It is set if the Step 3 card's shuffle took all but the first of them.
     phased_out: Int16
     depleted_twice: Int16
     trust_cost: Int16  # Where the Trust builds by cost, the space just built on cost this.
-    mark_count: Int16
-    zone: Int16  # It indexes the rules' `zones`.
+    mark_count: Annotated[Int16, DERIVED]
+    zone: Annotated[Int16, DERIVED]  # It indexes the rules' `zones`.
     transformed: Int16  # This plant has the Transformer Station.
     warehouse: Int16  # This and the next two are sets of at most one seat.
     theme_park: Int16
@@ -77,7 +98,6 @@ class Rules(shared.Rules):
     next_ecological_on_sale: Flag
     ecological_plants_stay: Flag
     lowest_leaves_each_round: Flag
-    has_cheaper_fuel: Flag
     bars_uranium: Flag
     allows_uranium: Annotated[Int8s, MAX_CITIES]  # A house in such a city lifts the bar.
     cheaper_fuels: Annotated[Int8s, MAX_CITIES]  # A city has a bit for each fuel that a house makes cheaper.
@@ -85,6 +105,42 @@ class Rules(shared.Rules):
     step2_shrinks_market: Flag
     staged_deck: Flag
     starting_cities: Flag
+    full_map_starts_step2: Flag
+    step3_card_starts_step2: Flag
+    step2_updates_twice: Flag
+    step1_barred_fuels: Int8  # It has a bit for each.
+    boxed_when_barred: Annotated[Int8s, CARD_IDS]
+    card_area: Annotated[Int8s, CARD_IDS]  # A card that replaces another belongs to this area.
+    has_area_plants: Flag
+    one_token_at_a_time: Flag
+    plain_prices: Flag  # It is set where `prices` alone says what anybody pays for a token.
+    price_limits: Annotated[Int16s, 3]  # No token is sold for more in each Step.
+    step3_surcharge: Int16
+    glut_fuel: Int16  # It is oil, where that can be in glut, or NO_FUEL.
+    most_oil_shift: Int16
+    has_north_market: Flag
+    north_start: Annotated[Int16s, MAX_FUELS]
+    north_slots: Annotated[Int16s, MAX_FUELS]
+    north_refill: Annotated[Int16s, 3, MAX_FUELS]
+    north_prices: Annotated[Int16s, MAX_FUELS, MAX_TOKENS + 1]
+    outage_penalty: Int16
+    must_power: Flag
+    mine_count: Int16
+    mines: Annotated[Int8s, MAX_MINES]  # These cards ascend.
+    mine_bit: Annotated[Int8s, CARD_IDS]
+    mine_output: Annotated[Int8s, CARD_IDS]  # As a plant, a mine burns and powers nothing.
+    uranium_start: Int16
+    uranium_slots: Int16
+    uranium_removed: Annotated[Int16s, 3]
+    uranium_prices: Annotated[Int16s, MAX_TOKENS + 1]  # The tokens on the market index it. Full, it is 0.
+    limits_first_house: Flag
+    first_city: Annotated[Int8s, MAX_CITIES]  # Such a city may take a player's first house.
+    foreign: Annotated[Int8s, MAX_CITIES]
+    jump: Flag
+    round1_needs_jump: Flag
+    link_cost_limit: Int16
+    crossing_cost: Int16
+    island: Annotated[Int8s, MAX_CITIES]
     burns_any_held_mix: Flag  # Revision 1 of the rules allowed this.
     # Revisions 1 and 2 had these four rules.
     drops_any_fuel: Flag
@@ -106,6 +162,7 @@ class Rules(shared.Rules):
     # A token of a kind counts in these bytes: its own, HYBRID if hybrids burn it, and ANY_FUEL.
     counts_as: Annotated[Int64s, ECOLOGICAL + 1]
     burns: Annotated[Int16s, CARD_IDS]
+    stores: Annotated[Int16s, CARD_IDS]
     fuel_of: Annotated[Int16s, CARD_IDS]
     mix_count: Annotated[Int16s, CARD_IDS]
     mixes: Annotated[Int8s, CARD_IDS, MAX_MIXES, MAX_FUELS]  # A plant runs on any of these sets of tokens.

@@ -1,6 +1,7 @@
 """Phases 1 and 2: the player order, and buying cards."""
 
-from pg_env.engine.bidding import close_auction, current_market_size, leave_phase
+from pg_env.engine.bidding import close_auction, current_market_size, leave_phase, pay_for_lot
+from pg_env.engine.events import note_order
 from pg_env.engine.outpost.company import gain_card, uses
 from pg_env.engine.outpost.market import minimum_bid, take_top_card
 from pg_env.engine.outpost.state import DATA_LIBRARY, REFILL, TRUST_TAKES_CARD, Rules, State
@@ -27,11 +28,12 @@ def determine_order(s: State, r: Rules) -> None:
         while turn > 0 and _is_ahead(s, r, s.order[turn], s.order[turn - 1]):
             s.order[turn], s.order[turn - 1] = s.order[turn - 1], s.order[turn]
             turn -= 1
+    note_order(s, r)
 
 
 @kernel
 def saving(s: State, r: Rules, seat: int) -> int:
-    return DATA_LIBRARY_SAVING * uses(s, r, seat, DATA_LIBRARY)
+    return DATA_LIBRARY_SAVING if uses(s, r, seat, DATA_LIBRARY) else 0
 
 
 @kernel
@@ -55,7 +57,7 @@ def opt_out(s: State) -> None:
 @kernel
 def sell_card(s: State, r: Rules) -> None:
     seat = s.high_bidder
-    s.money[seat] -= max(s.high_bid - saving(s, r, seat), 0)
+    pay_for_lot(s, max(s.high_bid - saving(s, r, seat), 0))
     gain_card(s, r, seat, take_top_card(s, s.lot_slot))
     leave_phase(s, seat)
     close_auction(s)

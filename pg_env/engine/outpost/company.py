@@ -1,5 +1,7 @@
 """The company board: technologies, the cards placed on it, and the workers who run them."""
 
+from pg_env.engine.events import ROBOT, TRUST_WORKERS, WORKERS, note, note_seat
+from pg_env.engine.money import pay
 from pg_env.engine.outpost.state import (
     ECOPLANTS,
     LABORATORIES,
@@ -76,7 +78,8 @@ def place_shelters(s: State, r: Rules, seat: int) -> None:
 
 @kernel
 def take_back_plants(s: State, seat: int) -> None:
-    s.placed_count[seat] = s.placed_workers[seat] = 0
+    s.placed_count[seat] = 0
+    s.placed_workers[seat] = 0
     for space in range(s.placed.shape[1]):
         s.placed[seat, space] = NO_CARD
 
@@ -102,7 +105,8 @@ def install_best_plants(s: State, r: Rules, seat: int) -> None:
     """Fill the free spaces: the most output first, then the fewest workers."""
     owned = s.plants_owned[seat]
     while owned:
-        card, owned = r.plants[lowest_bit(owned)], owned & owned - 1
+        card = r.plants[lowest_bit(owned)]
+        owned &= owned - 1
         for _ in range(s.cards[seat, card]):
             if has_empty_plant_space(s, r, seat):
                 install(s, r, seat, card)
@@ -118,7 +122,8 @@ def has_empty_plant_space(s: State, r: Rules, seat: int) -> bool:
 def list_installs(s: State, r: Rules) -> None:
     owned = s.plants_owned[s.seat]
     while owned:
-        card, owned = r.plants[lowest_bit(owned)], owned & owned - 1
+        card = r.plants[lowest_bit(owned)]
+        owned &= owned - 1
         allow(s, INSTALL, card, in_supply(s, s.seat, card) > 0)
 
 
@@ -138,14 +143,20 @@ def seasonal_workers_missing(s: State, r: Rules, seat: int) -> int:
 
 
 @kernel
+def _wage_saving(s: State, r: Rules, seat: int) -> int:
+    return ECOPLANTS_SAVING if uses(s, r, seat, ECOPLANTS) else 0
+
+
+@kernel
 def wage(s: State, r: Rules, seat: int) -> int:
-    return max(r.wages[s.labor_market] - ECOPLANTS_SAVING * uses(s, r, seat, ECOPLANTS), 0)
+    return max(r.wages[s.labor_market] - _wage_saving(s, r, seat), 0)
 
 
 @kernel
 def wages(s: State, r: Rules, seat: int, workers: int, sold_out: int) -> int:
     """Return what the seat pays for so many seasonal workers. Each that the market lacks costs `sold_out`."""
-    saving, total = ECOPLANTS_SAVING * uses(s, r, seat, ECOPLANTS), 0
+    saving = _wage_saving(s, r, seat)
+    total = 0
     for hired in range(workers):
         total += max(r.wages[s.labor_market - hired] - saving, 0) if hired < s.labor_market else sold_out
     return total
@@ -158,47 +169,58 @@ def may_hire(s: State, r: Rules) -> bool:
 
 
 @kernel
-def take_workers(s: State, seat: int, count: int) -> None:
+def take_workers(s: State, r: Rules, seat: int, count: int) -> None:
+    """Take workers from the market without a wage, as far as it has them, or give some back."""
     count = min(count, s.labor_market)
+    if count == 0:
+        return
     s.labor_market -= count
     s.workers[seat] += count
+    if seat < r.players:
+        note_seat(s, WORKERS, seat, count, 0, 0)
+    else:
+        note(s, TRUST_WORKERS, count, 0)
 
 
 @kernel
 def hire(s: State, r: Rules) -> None:
-    s.money[s.seat] -= wage(s, r, s.seat)
+    pay(s, s.seat, wage(s, r, s.seat))
     s.hired += 1
-    take_workers(s, s.seat, 1)
+    s.labor_market -= 1
+    s.workers[s.seat] += 1
 
 
 @kernel
 def finish_hiring(s: State, r: Rules, seat: int) -> None:
-    take_workers(s, seat, s.beds[seat] + s.hired - s.workers[seat])
+    take_workers(s, r, seat, s.beds[seat] + s.hired - s.workers[seat])
     s.hired = 0
     if may_make_robot(s, r, seat) and s.workers[seat] + s.robots[seat] > 0:
         s.robots[seat] += 1
         s.making_robot[seat] = True
+        note_seat(s, ROBOT, seat, 0, 0, 0)
 
 
 @kernel
-def dismiss_workers_without_beds(s: State, seat: int) -> None:
-    surplus = max(s.workers[seat] - s.beds[seat], 0)
-    s.workers[seat] -= surplus
-    s.labor_market += surplus
+def dismiss_workers_without_beds(s: State, r: Rules, seat: int) -> None:
+    take_workers(s, r, seat, min(s.beds[seat] - s.workers[seat], 0))
 
 
 @kernel
 def output_with(s: State, r: Rules, seat: int, hands: int) -> int:
     """Return the most cities that the placed plants can power with this many workers and robots."""
-    best, bonus = 0, uses(s, r, seat, LABORATORIES)
     if workers_needed(s, r, seat) <= hands:
         return capacity(s, r, seat)
+    bonus = uses(s, r, seat, LABORATORIES)
+    best = 0
     for spaces in range(1, (1 << s.placed_count[seat]) - 1):
-        needed = output = 0
+        needed = 0
+        output = 0
         for space in range(s.placed_count[seat]):
-            needed += r.workers[s.placed[seat, space]] * has(spaces, space)
-            output += (r.powers[s.placed[seat, space]] + bonus) * has(spaces, space)
-        best = max(best, output * (needed <= hands))
+            if has(spaces, space):
+                needed += r.workers[s.placed[seat, space]]
+                output += r.powers[s.placed[seat, space]] + bonus
+        if needed <= hands:
+            best = max(best, output)
     return best
 
 

@@ -51,7 +51,9 @@ def deal(s: State, r: Rules, seed: int) -> None:
 def _set_up(s: State, r: Rules) -> None:
     rounds.set_up_shared(s, r)
     structures.close_sites_outside_zone(s, r)
-    s.market_spaces, s.labor_market, s.moon_space = r.market_size, r.worker_count, NOT_PLACED
+    s.market_spaces = r.market_size
+    s.labor_market = r.worker_count
+    s.moon_space = NOT_PLACED
     push(s, task.START_AUCTIONS)
     push(s, SET_UP_TRUST)
     push(s, task.REFILL)
@@ -60,8 +62,15 @@ def _set_up(s: State, r: Rules) -> None:
 @kernel
 def _begin_step_3_if_due(s: State, r: Rules) -> None:
     if rounds.step_3_is_due(s):
-        rounds.begin_step_3(s, r)
+        rounds.begin_step(s, r, 3)
         push(s, task.REFILL)
+
+
+@kernel
+def _start_auctions(s: State, r: Rules) -> None:
+    s.phase = AUCTIONS
+    bidding.start_offers(s, r)
+    push(s, NEXT_OFFER)
 
 
 @kernel
@@ -74,6 +83,14 @@ def _end_auctions(s: State, r: Rules) -> None:
         s.second_auction = False
         push(s, task.START_EXPANSION)
         push(s, task.RESOLVE_STEP_3)
+
+
+@kernel
+def _start_expansion(s: State, r: Rules) -> None:
+    s.phase = BUILDING
+    s.turn = r.players
+    push(s, task.NEXT_EXPANDER)
+    _begin_step_3_if_due(s, r)
 
 
 @kernel
@@ -93,7 +110,8 @@ def _next_expander(s: State, r: Rules) -> None:
 @kernel
 def _stop_building(s: State, r: Rules) -> None:
     if company.uses(s, r, s.seat, MOON_BASE):
-        s.moon_space, s.decision = NOT_PLACED, MOON
+        s.moon_space = NOT_PLACED
+        s.decision = MOON
     else:
         _place_cards(s, r)
 
@@ -122,7 +140,7 @@ def _ask_for_plant(s: State, r: Rules) -> None:
 
 @kernel
 def _start_hiring(s: State, r: Rules) -> None:
-    company.dismiss_workers_without_beds(s, s.seat)
+    company.dismiss_workers_without_beds(s, r, s.seat)
     _ask_for_worker(s, r)
 
 
@@ -149,15 +167,15 @@ def _begin_bureaucracy(s: State, r: Rules) -> None:
     s.phase = BUREAUCRACY
     _score(s, r)
     for seat in range(r.players):
-        s.money[seat] += rounds.income(s, r, seat, s.powered[seat])
+        rounds.pay_income(s, r, seat, s.powered[seat])
         s.making_robot[seat] = False
     for seat in range(r.players + r.trust):
-        company.dismiss_workers_without_beds(s, seat)
+        company.dismiss_workers_without_beds(s, r, seat)
     push(s, task.END_ROUND)
     push(s, task.REMOVE_BIGGEST)
     push(s, task.DISCOUNT)
     if rounds.step_2_is_due(s, r):
-        rounds.begin_step_2(s, r)
+        rounds.begin_step(s, r, 2)
         market.change_market_for_step_2(s)
 
 
@@ -172,7 +190,7 @@ def _end_round(s: State, r: Rules) -> None:
     if s.round_number == r.max_rounds:
         rounds.end_game(s, TRUNCATED)
         return
-    s.round_number += 1
+    rounds.begin_round(s)
     auctions.determine_order(s, r)
     push(s, task.START_AUCTIONS)
     _begin_step_3_if_due(s, r)
@@ -196,15 +214,11 @@ def run_task(s: State, r: Rules, job: int) -> None:
     elif job == task.TRUST_EXPANDS:
         trust.trust_expands(s, r)
     elif job == task.START_AUCTIONS:
-        s.phase = AUCTIONS
-        bidding.start_offers(s, r)
-        push(s, NEXT_OFFER)
+        _start_auctions(s, r)
     elif job == task.END_AUCTIONS:
         _end_auctions(s, r)
     elif job == task.START_EXPANSION:
-        s.phase, s.turn = BUILDING, r.players
-        push(s, task.NEXT_EXPANDER)
-        _begin_step_3_if_due(s, r)
+        _start_expansion(s, r)
     elif job == task.BUREAUCRACY_BEGINS:
         _begin_bureaucracy(s, r)
     elif job == task.DISCOUNT:

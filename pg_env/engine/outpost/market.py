@@ -1,6 +1,15 @@
 """The card market, with its stacks and discount tiles."""
 
 from pg_env.engine.deck import deck_size, put_under, shuffle_under, take_top
+from pg_env.engine.events import (
+    CARD_ENTERS,
+    CARD_LEAVES,
+    DISCOUNT_TILES,
+    STEP_3_DRAWN,
+    TO_BOX,
+    TO_UNDER,
+    note,
+)
 from pg_env.engine.outpost.state import REFILL, REMOVE_LOWEST_STACK, RESOLVE_STEP_3, Rules, State
 from pg_env.engine.state import AUCTIONS, CURRENT_MARKET, DRAWN, RESOLVED, STEP_3, push
 from pg_env.support.jit import kernel
@@ -15,8 +24,10 @@ def minimum_bid(s: State, r: Rules, slot: int) -> int:
 
 @kernel
 def _move_space(s: State, source: int, target: int) -> None:
-    s.market[target], s.copies[target] = s.market[source], s.copies[source]
-    s.discount[target], s.was_current[target] = s.discount[source], s.was_current[source]
+    s.market[target] = s.market[source]
+    s.copies[target] = s.copies[source]
+    s.discount[target] = s.discount[source]
+    s.was_current[target] = s.was_current[source]
 
 
 @kernel
@@ -35,6 +46,11 @@ def take_top_card(s: State, slot: int) -> int:
     if s.copies[slot] == 0:
         remove_stack(s, slot)
     return card
+
+
+@kernel
+def _box_top_card(s: State, slot: int) -> None:
+    note(s, CARD_LEAVES, take_top_card(s, slot), TO_BOX)
 
 
 @kernel
@@ -63,7 +79,9 @@ def _place_card(s: State, card: int) -> None:
     while slot > 0 and s.market[slot - 1] > card:
         _move_space(s, slot - 1, slot)
         slot -= 1
-    s.market[slot], s.copies[slot], s.discount[slot] = card, 1, 0
+    s.market[slot] = card
+    s.copies[slot] = 1
+    s.discount[slot] = 0
     s.market_size += 1
     sort_market(s)
 
@@ -78,7 +96,9 @@ def refill(s: State, r: Rules) -> None:
         card = take_top(s)
         if card != STEP_3:
             _place_card(s, card)
+            note(s, CARD_ENTERS, card, 0)
             continue
+        note(s, STEP_3_DRAWN, 0, 0)
         s.step3_card = DRAWN
         s.market_spaces -= 1  # The Step 3 card fills the last space.
         shuffle_under(s)
@@ -91,7 +111,7 @@ def refill(s: State, r: Rules) -> None:
 @kernel
 def change_market_for_step_2(s: State) -> None:
     if s.market_size:
-        take_top_card(s, 0)
+        _box_top_card(s, 0)
     push(s, REFILL)
 
 
@@ -107,7 +127,8 @@ def resolve_step_3(s: State) -> None:
 @kernel
 def remove_lowest_stack(s: State) -> None:
     if s.market_size:
-        remove_stack(s, 0)
+        for _ in range(s.copies[0]):
+            _box_top_card(s, 0)
     s.market_spaces -= 1
     push(s, REFILL)
 
@@ -119,12 +140,16 @@ def place_discounts(s: State, r: Rules) -> None:
     for slot in range(min(s.market_size, CURRENT_MARKET) - 1, -1, -1):
         s.discount[slot] += s.round_number
         if s.discount[slot] >= r.number[s.market[slot]]:
-            take_top_card(s, slot)
+            _box_top_card(s, slot)
+        else:
+            note(s, DISCOUNT_TILES, s.market[slot], s.round_number)
     push(s, REFILL)
 
 
 @kernel
 def remove_biggest(s: State) -> None:
     if s.step < 3 and s.market_size:
-        put_under(s, take_top_card(s, s.market_size - 1))
+        card = take_top_card(s, s.market_size - 1)
+        put_under(s, card)
+        note(s, CARD_LEAVES, card, TO_UNDER)
         push(s, REFILL)

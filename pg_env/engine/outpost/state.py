@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pg_env.components.limits import MAX_CARD_NUMBERS, MAX_CITIES, MAX_LINKS, MAX_PLAYERS
 from pg_env.engine import state as shared
-from pg_env.engine.state import CARD_IDS, FIRST_OWN_TASK, MARKET_SLOTS
+from pg_env.engine.state import CARD_IDS, DERIVED, MARKET_SLOTS, new_task
 from pg_env.support.structs import Int8s, Int16, Int16s, Int64s, UInt8s, dtype_of
 
 # These are the kinds of structure. The first two are also kinds of card, of site and of company board space.
@@ -16,28 +16,27 @@ SITE_COST = 5
 
 DATA_LIBRARY, ECOPLANTS, ROBOTS, NODULE, OUTPOST, LABORATORIES, MOON_BASE = range(7)
 
-(
-    START_AUCTIONS,
-    TRUST_TAKES_CARD,
-    END_AUCTIONS,
-    START_EXPANSION,
-    NEXT_EXPANDER,
-    EXPAND,
-    TRUST_EXPANDS,
-    BUREAUCRACY_BEGINS,
-    DISCOUNT,
-    REMOVE_BIGGEST,
-    END_ROUND,
-    REFILL,
-    RESOLVE_STEP_3,
-    REMOVE_LOWEST_STACK,
-) = range(FIRST_OWN_TASK, FIRST_OWN_TASK + 14)
+TASK_NAMES = [*shared.TASK_NAMES]
+START_AUCTIONS = new_task(TASK_NAMES, "start_auctions")
+TRUST_TAKES_CARD = new_task(TASK_NAMES, "trust_takes_card")
+END_AUCTIONS = new_task(TASK_NAMES, "end_auctions")
+START_EXPANSION = new_task(TASK_NAMES, "start_expansion")
+NEXT_EXPANDER = new_task(TASK_NAMES, "next_expander")
+EXPAND = new_task(TASK_NAMES, "expand")
+TRUST_EXPANDS = new_task(TASK_NAMES, "trust_expands")
+BUREAUCRACY_BEGINS = new_task(TASK_NAMES, "bureaucracy_begins")
+DISCOUNT = new_task(TASK_NAMES, "discount")
+REMOVE_BIGGEST = new_task(TASK_NAMES, "remove_biggest")
+END_ROUND = new_task(TASK_NAMES, "end_round")
+REFILL = new_task(TASK_NAMES, "refill")
+RESOLVE_STEP_3 = new_task(TASK_NAMES, "resolve_step_3")
+REMOVE_LOWEST_STACK = new_task(TASK_NAMES, "remove_lowest_stack")
 
 
 class State(shared.State):
     """A game of Outpost."""
 
-    plants_owned: Annotated[Int64s, MAX_PLAYERS]  # A seat has a bit for each place in the rules' `plants`.
+    plants_owned: Annotated[Int64s, MAX_PLAYERS, DERIVED]  # It has a bit for each of the rules' `plants`.
     copies: Annotated[Int8s, MARKET_SLOTS]  # These three describe the spaces of `market`.
     discount: Annotated[Int8s, MARKET_SLOTS]
     was_current: Annotated[Int8s, MARKET_SLOTS]  # It dates from the last sorting.
@@ -52,11 +51,11 @@ class State(shared.State):
     moon_space: Int16  # It is PLANT, SHELTER or NOT_PLACED.
     trust_site: Int16  # The Trust is unlocking this kind of space.
     sites: Annotated[Int8s, MAX_PLAYERS, 2]  # These count the unlocked spaces of the company board.
-    card_counts: Annotated[Int8s, MAX_PLAYERS, 3]  # They are counted by kind.
+    card_counts: Annotated[Int8s, MAX_PLAYERS, 3, DERIVED]  # They are counted by kind.
     on_outposts: Annotated[Int8s, MAX_PLAYERS, 3]
     placed: Annotated[Int8s, MAX_PLAYERS, COMPANY_SPACES + 1]  # These are plant cards and the Moon Base.
-    placed_count: Annotated[Int8s, MAX_PLAYERS]
-    placed_workers: Annotated[Int8s, MAX_PLAYERS]
+    placed_count: Annotated[Int8s, MAX_PLAYERS, DERIVED]
+    placed_workers: Annotated[Int8s, MAX_PLAYERS, DERIVED]
     cards: Annotated[Int8s, MAX_PLAYERS, MAX_CARD_NUMBERS + 1]
     site_owner: Annotated[Int8s, MAX_CITIES]  # Each is a set of at most one seat, or BLOCKED.
     link_cost: Annotated[UInt8s, MAX_LINKS]

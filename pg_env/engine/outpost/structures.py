@@ -4,6 +4,7 @@ In a move, the Outpost card is the city after the board's last.
 """
 
 from pg_env.components.limits import MAX_CITIES
+from pg_env.engine.money import pay
 from pg_env.engine.network import (
     affords,
     allow_cities,
@@ -55,17 +56,20 @@ def site_is_free(s: State, city: int) -> bool:
 @kernel
 def site_price(s: State, r: Rules, seat: int, city: int) -> int:
     """The price is FAR or more where the seat cannot build."""
-    has_plant, has_shelter = has_piece(s, r, seat, PLANT), has_piece(s, r, seat, SHELTER)
+    has_plant = has_piece(s, r, seat, PLANT)
+    has_shelter = has_piece(s, r, seat, SHELTER)
     available = site_is_free(s, city) & (has_plant if r.site[city] == PLANT else has_shelter)
     return connection_cost(s, seat, city) + (SITE_COST if available else FAR)
 
 
 @kernel
 def _list_sites(s: State, r: Rules) -> None:
-    seat, funds = s.seat, budget(s, s.seat)
+    seat = s.seat
+    funds = budget(s, seat)
     for first in range(0, MAX_CITIES, WORD):
         if first < r.city_count:
-            affordable = shelters = 0
+            affordable = 0
+            shelters = 0
             for i in range(WORD):
                 affordable |= affords(funds, site_price(s, r, seat, first + i)) << i
                 shelters |= (r.site[first + i] == SHELTER) << i
@@ -94,7 +98,7 @@ def build_house(s: State, r: Rules, city: int) -> None:
     if city == r.city_count:
         s.on_outposts[seat, HOUSE] += 1
         return
-    s.money[seat] -= house_price(s, seat, city)
+    pay(s, seat, house_price(s, seat, city))
     place_house(s, r, seat, city)
     connect(s, r, s.link_cost, seat, city)
     block_second_space(s, r, city)
@@ -113,6 +117,6 @@ def build_site(s: State, r: Rules, kind: int, city: int) -> None:
         s.on_outposts[seat, kind] += 1
         s.sites[seat, kind] += 1
         return
-    s.money[seat] -= site_price(s, r, seat, city)
+    pay(s, seat, site_price(s, r, seat, city))
     take_site(s, r, seat, city)
     connect(s, r, s.link_cost, seat, city)

@@ -1,6 +1,7 @@
 """The Trust's cards, sites and workers."""
 
 from pg_env.engine.bidding import current_market_size
+from pg_env.engine.events import TRUST_CARD, TRUST_HOUSE, TRUST_SITE, note
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.market import take_top_card
 from pg_env.engine.outpost.state import HOUSE, OUTPOST, PLANT, REFILL, SHELTER, TRUST_EXPANDS, Rules, State
@@ -18,16 +19,23 @@ def trust_takes_card(s: State, r: Rules) -> None:
         return
     card = take_top_card(s, current_market_size(s) - 1)
     company.gain_card(s, r, TRUST, card)
+    note(s, TRUST_CARD, card, 0)
     push(s, REFILL)
-    if card != r.technology[OUTPOST]:
-        return
-    if s.trust_houses:
-        s.trust_houses -= 1
-        s.on_outposts[TRUST, HOUSE] += 1
+    if card == r.technology[OUTPOST]:
+        _fill_outpost_card(s, r)
+
+
+@kernel
+def _fill_outpost_card(s: State, r: Rules) -> None:
     for kind in (PLANT, SHELTER):
         if has_piece(s, r, TRUST, kind):
             s.sites[TRUST, kind] += 1
             s.on_outposts[TRUST, kind] += 1
+            note(s, TRUST_SITE, r.city_count, 0)
+    if s.trust_houses:
+        s.trust_houses -= 1
+        s.on_outposts[TRUST, HOUSE] += 1
+        note(s, TRUST_HOUSE, r.city_count, 0)
 
 
 @kernel
@@ -75,4 +83,5 @@ def trust_expands(s: State, r: Rules) -> None:
     company.place_shelters(s, r, TRUST)
     company.take_back_plants(s, TRUST)
     company.install_best_plants(s, r, TRUST)
-    company.take_workers(s, TRUST, max(s.beds[TRUST], company.workers_needed(s, r, TRUST)) - s.workers[TRUST])
+    wanted = max(s.beds[TRUST], company.workers_needed(s, r, TRUST))
+    company.take_workers(s, r, TRUST, wanted - s.workers[TRUST])
