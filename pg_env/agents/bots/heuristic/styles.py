@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from pg_env.agents.bots.heuristic.state import Weights
-from pg_env.engine.chance import game_seed
+from pg_env.engine.chance import hashed
 from pg_env.engine.state import State
 from pg_env.support.intrinsics import copy_of, viewed_as
 from pg_env.support.jit import inlined, kernel
@@ -22,16 +22,16 @@ _FLAT_WEIGHTS = dtype_of(_FlatWeights)
 @kernel
 def _uniform(style: int, index: int) -> float:
     """Return a number from 0 up to 1, which a style and an index fix."""
-    return (game_seed(style, index) & 0xFFFF) / 0x10000
+    return (hashed(style, index) & 0xFFFF) / 0x10000
 
 
 @inlined
 def movers_style(s: State, tuned: Weights) -> Weights:
-    """Return the mover's weights. They follow from the game's seed, and so last for the whole game.
+    """Return the mover's weights. They follow from the seat's random stream, which a game never advances.
 
     A style strays from the tuned weights by a share of its own, which scales each from 0 to 2 times at most.
     """
-    style = game_seed(s.seed, s.seat)
+    style = hashed(s.streams[s.seat], 0)
     spread = _uniform(style, _WEIGHT_COUNT)
     w = copy_of(tuned)
     values = viewed_as(w, _FLAT_WEIGHTS).values
