@@ -43,6 +43,20 @@ def test_each_rung_beats_the_one_below(variant):
     assert win_rate(variant, "heuristic", "greedy", 600) >= (0.6 if variant == "germany" else 0.45)
 
 
+@pytest.mark.parametrize("variant", pg_env.EXPANSIONS)
+def test_the_heuristic_beats_greedy_on_each_expansion_and_ends_its_games(variant):
+    assert win_rate(variant, "heuristic", "greedy", 200) >= 0.45
+    assert not pg_env.simulate(variant, ["heuristic"] * 4, 200, seed=1).truncated.any()
+
+
+@pytest.mark.parametrize(("variant", "word"), [("japan", "jump"), ("korea", "north"), ("australia", "sell")])
+def test_the_heuristic_uses_a_maps_own_moves(variant, word):
+    game, heuristic = pg_env.Game(variant, 5, seed=0), pg_env.make_agent("heuristic")
+    while game.to_move is not None:
+        game.play(heuristic.choose(game))
+    assert any(word in move.split() for _, move in game.history())
+
+
 def test_heuristics_play_a_game_of_human_length_and_size():
     games = pg_env.simulate("germany", ["heuristic"] * 4, 600, seed=1)
     assert np.median(games.rounds) <= 10

@@ -2,8 +2,9 @@
 
 from pg_env.engine.chance import agent_draw
 from pg_env.engine.classic import plants
-from pg_env.engine.classic.bills import replaced_plant, weakest_slot
-from pg_env.engine.classic.fuel import price_for
+from pg_env.engine.classic.bills import ALL_PLANTS, best_sale, cheaper_market, replaced_plant, weakest_slot
+from pg_env.engine.classic.prices import buy_move
+from pg_env.engine.classic.state import SOUTH
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import move_cost
@@ -21,6 +22,7 @@ from pg_env.engine.state import (
     FAR,
     HIRE,
     INSTALL,
+    JUMP,
     MOON,
     NO_CARD,
     OFFER,
@@ -28,6 +30,7 @@ from pg_env.engine.state import (
     PLANT_SITE,
     RUN,
     SCRAP,
+    SELL_URANIUM,
     STEP_3,
     Rules,
     State,
@@ -36,6 +39,7 @@ from pg_env.support.jit import kernel
 
 MOST_OVER_FACE_VALUE = 3
 SPARE_CASH = 100  # With this much left over it builds cities that it cannot power yet.
+JUMP_SAVING = 10  # It spends its one jump to save at least this.
 
 
 @kernel
@@ -46,7 +50,9 @@ def random_move(s: State) -> int:
 @kernel
 def cheapest_move(s: State, r: Rules, kind: int) -> tuple[int, int]:
     """Return the cheapest move of a kind and its cost, or PASS. Ties fall at random, so first cities vary."""
-    best, lowest, i = PASS, FAR, agent_draw(s, s.move_count)
+    best = PASS
+    lowest = FAR
+    i = agent_draw(s, s.move_count)
     for _ in range(s.move_count):
         i = i + 1 if i + 1 < s.move_count else 0
         if kind_of(s.moves[i]) == kind:
@@ -57,6 +63,12 @@ def cheapest_move(s: State, r: Rules, kind: int) -> tuple[int, int]:
 
 
 @kernel
+def may_jump(s: State) -> bool:
+    """Jumps are listed last."""
+    return kind_of(s.moves[s.move_count - 1]) == JUMP
+
+
+@kernel
 def workable_plants(s: OutpostState, r: OutpostRules, seat: int, extra: int, wanted: int) -> tuple[int, int]:
     """Add up the output and workers of the seat's best plants and one more card, up to a wanted output."""
     output = workers = count = 0
@@ -64,7 +76,9 @@ def workable_plants(s: OutpostState, r: OutpostRules, seat: int, extra: int, wan
         card = r.plants[i]
         for _ in range(s.cards[seat, card] + (card == extra)):
             if count < COMPANY_SPACES and output < wanted:
-                output, workers, count = output + r.powers[card], workers + r.workers[card], count + 1
+                output += r.powers[card]
+                workers += r.workers[card]
+                count += 1
     return output, workers
 
 
@@ -106,16 +120,25 @@ def _auction(s: State, r: Rules) -> int:
 @kernel
 def _house(s: State, r: Rules, capacity: int, reserve: int) -> int:
     move, cost = cheapest_move(s, r, BUILD)
+    if may_jump(s):
+        jump, price = cheapest_move(s, r, JUMP)
+        if price + JUMP_SAVING <= cost:
+            move, cost = jump, price
     needed = reserve if s.cities[s.seat] < capacity else SPARE_CASH
     return move if s.money[s.seat] - cost >= needed else PASS
 
 
 @kernel
 def _fuel(s: ClassicState, r: ClassicRules) -> int:
+    market = SOUTH
+    if r.has_north_market:
+        market = cheaper_market(s, r, s.seat, plants.burned_by_slots(s, r, s.seat, ALL_PLANTS))
     best, lowest = PASS, FAR
     for i in range(1, s.move_count):
         fuel = argument_of(s.moves[i])
-        price = price_for(s, r, s.seat, fuel)
+        if s.moves[i] != buy_move(market, fuel):
+            continue
+        price = move_cost(s, r, s.moves[i])
         if (price < lowest) & (plants.tokens_missing(s, r, s.seat, fuel) > 0):
             best, lowest = s.moves[i], price
     return best
@@ -131,6 +154,8 @@ def _classic(s: ClassicState, r: ClassicRules) -> int:
         return s.moves[s.move_count - 1] if s.output < s.cities[s.seat] else PASS
     if s.decision == SCRAP:
         return pack(SCRAP, weakest_slot(s, r, s.seat))
+    if s.decision == SELL_URANIUM:
+        return best_sale(s, r)
     return PASS if s.decision == DROP and s.moves[0] == PASS else random_move(s)
 
 

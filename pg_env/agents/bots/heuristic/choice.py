@@ -27,7 +27,8 @@ def _best_offer(s: State, r: Rules, w: Weights, other_than: int) -> tuple[int, f
     """Return the slot whose card is worth the most above its minimum bid, and by how much."""
     best, most = 0, float(-FAR)
     for slot in range(current_market_size(s)):
-        card, price = s.market[slot], move_cost(s, r, pack(OFFER, slot))
+        card = s.market[slot]
+        price = move_cost(s, r, pack(OFFER, slot))
         if card != other_than and price <= s.money[s.seat] and _may_buy(s, r, card):
             surplus = _card_worth(s, r, w, card) - price
             if surplus > most:

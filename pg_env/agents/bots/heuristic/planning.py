@@ -1,5 +1,6 @@
 """Valuing cards, planning houses, and timing the end of the game, in every variant."""
 
+from pg_env.agents.bots.greedy import JUMP_SAVING, may_jump
 from pg_env.agents.bots.heuristic.state import Weights
 from pg_env.components.limits import MAX_CITIES
 from pg_env.engine.classic import plants
@@ -12,7 +13,7 @@ from pg_env.engine.network import connection_cost, house_price, link_cost, most_
 from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
-from pg_env.engine.state import BUILD, BUILDING, FAR, PASS, Rules, State, has
+from pg_env.engine.state import BUILD, BUILDING, FAR, JUMP, PASS, Rules, State, has
 from pg_env.support.compiler import many
 from pg_env.support.intrinsics import scratch
 from pg_env.support.jit import inlined, kernel
@@ -73,7 +74,9 @@ def affordable(s: State, r: Rules, seat: int, money: int, wanted: int) -> tuple[
             price += NEAR // 4
         if price > min(money, FAR - 1):
             break
-        money, built, prices[city] = money - price, built + 1, FAR
+        money -= price
+        built += 1
+        prices[city] = FAR
         for edge in range(r.first_edge[city], r.first_edge[city + 1]):
             there = r.edge_to[edge]
             if prices[there] < FAR:
@@ -96,7 +99,9 @@ def openings(s: State, r: Rules, seat: int, city: int) -> int:
 @kernel
 def best_site(s: State, r: Rules, weight: float, kind: int) -> tuple[int, int]:
     """Return the listed move of a kind that is cheapest after credit for its neighbors, or PASS."""
-    best, price, lowest = PASS, FAR, float(FAR)
+    best = PASS
+    price = FAR
+    lowest = float(FAR)
     for i in range(s.move_count):
         city = argument_of(s.moves[i])
         if kind_of(s.moves[i]) == kind:
@@ -105,8 +110,21 @@ def best_site(s: State, r: Rules, weight: float, kind: int) -> tuple[int, int]:
                 return s.moves[i], cost
             score = cost - weight * openings(s, r, s.seat, city) if weight else cost
             if score < lowest:
-                best, price, lowest = s.moves[i], cost, score
+                best = s.moves[i]
+                price = cost
+                lowest = score
     return best, price
+
+
+@kernel
+def _best_house(s: State, r: Rules, weight: float, saving: float) -> tuple[int, int]:
+    """Return the best house and its price. It is a jump only if that saves so much."""
+    move, price = best_site(s, r, weight, BUILD)
+    if may_jump(s):
+        jump, jump_price = best_site(s, r, weight, JUMP)
+        if jump_price + saving < price:
+            return jump, jump_price
+    return move, price
 
 
 @kernel
@@ -114,7 +132,8 @@ def _wins_by_ending(s: State, r: Rules, w: Weights, powered: int, money: int) ->
     for rival in range(r.players):
         if rival == s.seat:
             continue
-        output, cities = _rival_output(s, r, rival), s.cities[rival]
+        output = _rival_output(s, r, rival)
+        cities = s.cities[rival]
         left = s.money[s.seat if r.hidden_money else rival]
         if output >= powered and not _has_built(s, r, rival):
             more, left = affordable(s, r, rival, int(left * w.rival_reach), output - cities)
@@ -127,9 +146,12 @@ def _wins_by_ending(s: State, r: Rules, w: Weights, powered: int, money: int) ->
 @kernel
 def choose_house(s: State, r: Rules, w: Weights, output: int, reserve: int) -> int:
     """`output` is what the mover can power this round, and `reserve` the cash that this takes."""
-    seat, progress, most = s.seat, game_progress(s, r), most_cities(s, r)
-    cities, money = s.cities[seat], s.money[seat] - reserve
-    cheapest, lowest = best_site(s, r, 0.0, BUILD)
+    seat = s.seat
+    progress = game_progress(s, r)
+    most = most_cities(s, r)
+    cities = s.cities[seat]
+    money = s.money[seat] - reserve
+    cheapest, lowest = _best_house(s, r, 0.0, 0.0)
     if lowest > money:
         return PASS
     if most >= r.end_cities:
@@ -142,10 +164,12 @@ def choose_house(s: State, r: Rules, w: Weights, output: int, reserve: int) -> i
     if to_end == 1:
         return cheapest if s.round_number > PATIENCE else PASS
     weight = blend(w.neighbors, progress) if has(s.connected, seat) else w.first_neighbors
-    move, price = best_site(s, r, weight, BUILD)
+    move, price = _best_house(s, r, weight, JUMP_SAVING * (1 - progress))
     if price > money:
         move, price = cheapest, lowest
-    charged = price + blend(w.leading, progress) * (cities >= most)
+    charged = float(price)
+    if cities >= most:
+        charged += blend(w.leading, progress)
     if s.round_number > PATIENCE or (cities < output and charged <= blend(w.house_limit, progress)):
         return move
     spare = money - price >= blend(w.unpowered_reserve, progress)
@@ -154,11 +178,14 @@ def choose_house(s: State, r: Rules, w: Weights, output: int, reserve: int) -> i
 
 @inlined
 def worth_of_output(s: State, r: Rules, w: Weights, before: int, after: int) -> float:
-    progress, cities = game_progress(s, r), s.cities[s.seat]
-    needed, final = cities + blend(w.growth, progress), r.end_cities + 1
+    progress = game_progress(s, r)
+    needed = s.cities[s.seat] + blend(w.growth, progress)
+    final = r.end_cities + 1
     worth = blend(w.needed_output, progress) * (min(after, needed) - min(before, needed))
     worth += blend(w.final_output, progress) * (min(after, final) - min(before, final))
-    return worth + blend(w.last_plant, progress) * (before < r.end_cities <= after)
+    if before < r.end_cities <= after:
+        worth += blend(w.last_plant, progress)
+    return worth
 
 
 @inlined
