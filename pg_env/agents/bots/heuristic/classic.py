@@ -46,7 +46,7 @@ from pg_env.engine.state import (
 from pg_env.support.jit import inlined, kernel
 
 SOLD_OUT = 12  # It reckons this price for a token that is not on the market.
-MINE_ROUNDS = 2.5  # At the start of a game, it pays for a mine what so many sales earn.
+MINE_ROUNDS = 4  # At the start of a game, it pays for a mine what so many sales earn.
 
 
 @kernel
