@@ -4,8 +4,9 @@ import difflib
 import re
 import unicodedata
 
-from pg_env.engine.notation import CITY_KINDS, VERBS, legal_moves, parse_move
+from pg_env.engine.notation import legal_moves, parse_move
 from pg_env.engine.setup import Setup
+from pg_env.engine.words import CITY_KINDS, VERBS
 from pg_env.support.files import fold
 from pg_env.support.structs import Array
 

@@ -1,6 +1,6 @@
 """The batch of games that the other packages stand on. It checks nothing: its callers do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from typing import Any
 
@@ -17,7 +17,7 @@ from pg_env.engine.state import PASS
 from pg_env.games import kernels
 from pg_env.games.batch_like import LOG_WIDTH, BatchLike, Stepper
 from pg_env.games.outcomes import Outcomes, outcomes_of
-from pg_env.games.raw_game import RawGame
+from pg_env.games.raw_game import NO_NOTES, Notes, RawGame
 from pg_env.support.memory import recycled
 from pg_env.support.structs import Array, as_bytes
 from pg_env.support.threads import run_in_slices
@@ -37,11 +37,11 @@ class RawBatch:
         rules: A struct for each setup.
         setup_ids: For each row, an index into `setups` and `rules`.
         log: `log[row, n]` is the move of a game's decision n. It has no columns unless moves are kept.
-        starts: The `start` of each game that began at a snapshot. It is None until there is such a game.
+        notes: The `Notes` of each game. It is None until a game has any.
         all_rows: The numbers of the rows.
     """
 
-    __slots__ = ("all_rows", "log", "rules", "setup", "setup_ids", "setups", "starts", "states")
+    __slots__ = ("all_rows", "log", "notes", "rules", "setup", "setup_ids", "setups", "states")
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class RawBatch:
         setup_ids: Array,
         states: Array,
         log: Array = NO_LOG,
-        starts: Array | None = None,
+        notes: Array | None = None,
     ) -> None:
         self.setups = setups
         self.setup = setups[0]
@@ -58,7 +58,7 @@ class RawBatch:
         self.setup_ids = setup_ids
         self.states = states
         self.log = log
-        self.starts = starts
+        self.notes = notes
         self.all_rows = np.arange(len(states))
 
     @staticmethod
@@ -80,7 +80,7 @@ class RawBatch:
             self.setup_ids,
             as_bytes(self.states).tobytes(),
             self.log,
-            self.starts,
+            self.notes,
         )
 
     @property
@@ -95,8 +95,10 @@ class RawBatch:
     @property
     def has_history(self) -> bool:
         """Say whether every move of every game is known."""
-        begun = self.states["decisions"] > 0
-        return not (begun & (self.log[:, 0] == UNKNOWN) if self.keeps_moves else begun).any()
+        has_gaps = self.states["decisions"] > 0
+        if self.keeps_moves:
+            has_gaps &= self.log[:, 0] == UNKNOWN
+        return not has_gaps.any()
 
     def to_move(self) -> Array:
         """Return the seat to move in each game, or NOBODY once it is over."""
@@ -111,16 +113,18 @@ class RawBatch:
         kernels.deal_rows(self.states, self.rules, self.setup_ids, rows, run_seeds, indexes)
         return np.full(len(rows), PASS)
 
-    def play(self, rows: Array, moves: Array, threads: int = 1, settle: bool = False) -> None:
+    def play(
+        self, rows: Array, moves: Array, threads: int = 1, settle: bool = False, jump_bids: bool = False
+    ) -> None:
         """Play a legal move or choice in each game, and with `settle` the routine decisions after it.
 
-        Games that are over stay as they are.
+        Games that are over stay as they are. With `jump_bids`, no opening bid is routine under bids="all".
         """
-        self.run(kernels.play_rows, rows, moves, threads, settle)
+        self.run(kernels.play_rows, rows, moves, threads, settle, jump_bids)
 
-    def settle(self, rows: Array) -> None:
+    def settle(self, rows: Array, jump_bids: bool = False) -> None:
         """Play the routine decisions that wait in these games."""
-        self.play(rows, np.full(len(rows), NO_MOVE), settle=True)
+        self.play(rows, np.full(len(rows), NO_MOVE), settle=True, jump_bids=jump_bids)
 
     def forfeit(self, rows: Array) -> None:
         """End these games, none of which is over, with their movers last."""
@@ -151,7 +155,8 @@ class RawBatch:
 
     def make_room(self, decisions: int) -> None:
         """Widen the log, if there is one, to hold games of this many decisions."""
-        if 0 < (width := self.log.shape[1]) < decisions:
+        width = self.log.shape[1]
+        if 0 < width < decisions:
             self.log = np.pad(self.log, ((0, 0), (0, max(decisions - width, width))))
 
     def take(self, rows: Array) -> "RawBatch":
@@ -160,70 +165,105 @@ class RawBatch:
         # Under the default mode, NumPy would copy through a buffer of its own.
         states = np.frombuffer(as_bytes(self.states).take(rows, 0, room, mode="wrap"), self.states.dtype)
         log = self.log[rows] if self.keeps_moves else NO_LOG
-        return RawBatch(self.setups, self.rules, self.setup_ids[rows], states, log, self._starts_of(rows))
+        return RawBatch(self.setups, self.rules, self.setup_ids[rows], states, log, self._notes_of(rows))
 
-    def determinize(self, rows: Array, run_seed: int, first: int = 0) -> "RawBatch":
-        """Take rows and deal their unseen cards anew, in row i as the run's copy `first + i`."""
+    def determinize(
+        self, rows: Array, run_seed: int, first: int = 0, belief: Array | None = None
+    ) -> "RawBatch":
+        """Take rows and determinize them as `RawGame` does, in row i as the run's copy `first + i`."""
         worlds = self.take(rows)
         kernels.determinize_rows(worlds.states, worlds.rules, worlds.setup_ids, ~run_seed, first)
+        if belief is not None:
+            kernels.believe_money(worlds.states, worlds.rules, worlds.setup_ids, belief)
+        if self.rules["hidden_money"].any() and (self.keeps_moves or self.notes is not None):
+            is_new = worlds.states["guessed"] != self.states["guessed"][rows]
+            if belief is not None:
+                is_new = worlds.states["ending"] == 0
+            worlds._note_guesses(is_new.nonzero()[0], self, rows[is_new])
         return worlds
 
-    def make_up_secrets(self, seeds: Array) -> None:
-        """Replace all that each row's mover may not know, by a seed for each row."""
-        kernels.make_up_secrets(self.states, self.rules, self.setup_ids, seeds)
+    def _note_guesses(self, rows: Array, originals: "RawBatch", their_rows: Array) -> None:
+        """Add to the history of these rows that their money is no longer that of the originals."""
+        notes = []
+        for row, their_row in zip(rows, their_rows, strict=True):
+            game = originals.game(their_row)
+            game.note_guess(self.states[row])
+            notes.append(game.notes)
+        self._keep_notes(rows, notes)
+
+    def make_up_secrets(self, seeds: Array, keep_money: bool = False) -> None:
+        """Replace all that each row's mover may not know, or with `keep_money` only the cards.
+
+        It takes a seed for each row. If it makes up any money, the games lose their histories.
+        """
+        kernels.make_up_secrets(self.states, self.rules, self.setup_ids, seeds, keep_money)
+        if not keep_money and self.rules["hidden_money"].any():
+            self.notes = None
+            self.log[:, :1] = UNKNOWN
 
     def put(self, rows: Array, games: Sequence[RawGame]) -> None:
         """Replace each row by a copy of a game that has the row's setup."""
         size = self.states.itemsize
         joined = np.frombuffer(b"".join([game.buffer.ljust(size, b"\0") for game in games]), np.uint8)
         as_bytes(self.states)[rows] = joined.reshape(len(rows), size)
-        if any(starts := [game.start for game in games]):
-            self._keep_starts(rows, np.array(starts, object))
+        if self.notes is not None or any(game.start or game.guesses or game.forfeits for game in games):
+            self._keep_notes(rows, [game.notes for game in games])
         if self.keeps_moves:
             for row, game in zip(rows, games, strict=True):
-                moves = game.moves() if game.has_history and not game.guesses else [UNKNOWN] * game.decisions
+                moves = game.moves() if game.has_history else [UNKNOWN] * game.decisions
                 self.make_room(len(moves))
                 self.log[row, : len(moves)] = moves
 
     def assign(self, other: "RawBatch", first: int = 0) -> None:
         """Replace the rows from `first` on by copies of another batch's games, which have their setups."""
-        rows, width = slice(first, first + len(other)), other.log.shape[1]
+        rows = slice(first, first + len(other))
         as_bytes(self.states)[rows] = as_bytes(other.states)
-        if other.starts is not None:
-            self._keep_starts(rows, other.starts)
-        if self.keeps_moves:
+        if other.notes is not None:
+            self._keep_notes(self.all_rows[rows], other.notes)
+        if self.keeps_moves and other.keeps_moves:
+            width = other.log.shape[1]
             self.make_room(width)
-            self.log[rows, : width or None] = other.log if width else UNKNOWN
+            self.log[rows, :width] = other.log
+        elif self.keeps_moves:
+            self.log[rows] = UNKNOWN
 
     def game(self, row: int) -> RawGame:
         """Return a copy of one game, with its history if the batch has kept all of it."""
         state = self.states[row : row + 1]
-        moves = self.log[row, : state["decisions"].item()].tolist() if self.keeps_moves else []
         setup = self.setups[self.setup_ids[row]]
-        return RawGame.of(
-            setup,
-            bytearray(state.view(np.uint8)[: setup.dtype.itemsize]),
-            [] if UNKNOWN in moves[:1] else moves,
-            self.starts[row] if self.starts is not None and began_at_snapshot(state[0]) else None,
-        )
+        moves = []
+        if self.keeps_moves and self.log[row, 0] != UNKNOWN:
+            moves = self.log[row, : state["decisions"].item()].tolist()
+        buffer = bytearray(state.view(np.uint8)[: setup.dtype.itemsize])
+        return RawGame.of(setup, buffer, moves, self._notes_at(row))
 
-    def _starts_of(self, rows: Array) -> Array | None:
-        return None if self.starts is None else self.starts[rows]
+    def _notes_at(self, row: int) -> Notes:
+        """Kernels deal a row anew without a word, so only a game whose state needs notes has them."""
+        if self.notes is None:
+            return NO_NOTES
+        s = self.states[row]
+        if began_at_snapshot(s) or s.guessed or s.forfeited:
+            return self.notes[row] or NO_NOTES
+        return NO_NOTES
 
-    def _keep_starts(self, rows: Array | slice, starts: Array) -> None:
-        if self.starts is None:
-            self.starts = np.full(len(self), None)
-        self.starts[rows] = starts
+    def _notes_of(self, rows: Array) -> Array | None:
+        return None if self.notes is None else self.notes[rows]
+
+    def _keep_notes(self, rows: Array, notes: Iterable[Notes | None]) -> None:
+        if self.notes is None:
+            self.notes = np.full(len(self), None)
+        self.notes[rows] = np.fromiter(notes, object, len(rows))
 
     def by_setup(self, rows: Array) -> Iterator[tuple["RawBatch", Array]]:
         """Yield for each setup among these rows a copy of its games, and where in `rows` they are."""
         ids = self.setup_ids[rows]
         for i in np.unique(ids):
-            setup, places = self.setups[i], np.flatnonzero(ids == i)
+            setup = self.setups[i]
+            places = np.flatnonzero(ids == i)
             states = np.frombuffer(as_bytes(self.states)[rows[places], : setup.dtype.itemsize], setup.dtype)
             log = self.log[rows[places]] if self.keeps_moves else NO_LOG
-            starts = self._starts_of(rows[places])
-            yield RawBatch((setup,), setup.rules, np.zeros_like(places), states, log, starts), places
+            notes = self._notes_of(rows[places])
+            yield RawBatch((setup,), setup.rules, np.zeros_like(places), states, log, notes), places
 
     def observe_into(
         self, encoder: Encoder, rows: Array, seats: Array, tables: Tables, threads: int = 1
@@ -255,15 +295,16 @@ class RawBatch:
 def as_batch(games: BatchLike) -> RawBatch:
     """Return a batch as it is, and a single game as a batch to copy rows from, which has no history."""
     if isinstance(games, RawGame):
-        starts = None if games.start is None else np.array([games.start], object)
-        return RawBatch(games.setups, games.rules, games.setup_ids, games.states, NO_LOG, starts)
+        notes = None if games.notes == NO_NOTES else np.fromiter([games.notes], object)
+        return RawBatch(games.setups, games.rules, games.setup_ids, games.states, NO_LOG, notes)
     assert isinstance(games, RawBatch)
     return games
 
 
 def bytes_per_game(setup: Setup, keep_moves: bool) -> int:
     """Return the memory that a row of a batch takes."""
-    return setup.dtype.itemsize + 16 + keep_moves * LOG_WIDTH * NO_LOG.itemsize
+    log = LOG_WIDTH * NO_LOG.itemsize if keep_moves else 0
+    return setup.dtype.itemsize + 16 + log
 
 
 def _dtype(setups: Sequence[Setup]) -> np.dtype[Any]:
@@ -271,7 +312,7 @@ def _dtype(setups: Sequence[Setup]) -> np.dtype[Any]:
 
 
 def _unpickle(
-    setups: tuple[Setup, ...], setup_ids: Array, states: bytes, log: Array, starts: Array | None
+    setups: tuple[Setup, ...], setup_ids: Array, states: bytes, log: Array, notes: Array | None
 ) -> RawBatch:
     structs = np.frombuffer(bytearray(states), _dtype(setups))
-    return RawBatch(setups, rules_of(setups), setup_ids.copy(), structs, log.copy(), copy(starts))
+    return RawBatch(setups, rules_of(setups), setup_ids.copy(), structs, log.copy(), copy(notes))

@@ -3,24 +3,25 @@
 import copy
 import os
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pg_env.components.loader import Variant
+from pg_env.components.names import Variant
 from pg_env.encoding.encoder import Encoder
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.floats.layout import Layout
-from pg_env.engine import notation, snapshots
+from pg_env.engine import notation
 from pg_env.engine.costs import cost_of_move
 from pg_env.engine.deals import read_deal
 from pg_env.engine.loose_moves import meant_move
 from pg_env.engine.moves import NO_MOVE, kind_of
-from pg_env.engine.play import determinize_game, seed_of_game
-from pg_env.engine.restoring import players_in, start_of
+from pg_env.engine.play import seed_of_game
+from pg_env.engine.restoring import money_in, start_of
 from pg_env.engine.setup import make_setup
 from pg_env.engine.state import BID, NOBODY
 from pg_env.games.events import events_of
-from pg_env.games.raw_game import RawGame, seed_of_copy
+from pg_env.games.hidden_money import check_belief, check_observer
+from pg_env.games.raw_game import RawGame
 from pg_env.games.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed, errors_prefixed
 from pg_env.support.guard import IN_USE
@@ -72,12 +73,18 @@ class Game:
 
         Args:
             snapshot: What `snapshot()` gave, or a part of it that has `money`, `areas` and `market`.
+                A seat's money may be None, as in another seat's view. It is then guessed and stays hidden,
+                and the game has `hidden_money`.
             board: A built-in board's name, the path of a board file, or a board as a dict.
             seed: Deals the unseen cards. None draws a fresh one.
             deal: The face-down cards as `deck`, and the later shuffle as `shuffles`, if they are known.
             **options: The options of a `Game`.
         """
-        setup, seed = make_setup(board, players_in(snapshot), options), seed_of_game(check_seed(seed), 0)
+        money = money_in(snapshot)
+        if any(amount is None for amount in money):
+            options.setdefault("hidden_money", True)
+        setup = make_setup(board, len(money), options)
+        seed = seed_of_game(check_seed(seed), 0)
         return game_of(RawGame.dealt(setup, seed, deal, start_of(setup, snapshot, seed)))
 
     @property
@@ -128,7 +135,11 @@ class Game:
 
     def play(self, move: str) -> None:
         """Play a move such as "offer 4". An illegal one raises a ValueError, and changes nothing."""
-        self._check_and_play(self._parse, move)
+        self._claim()
+        try:
+            self.raw.play_move(self._parse(move))
+        finally:
+            self._playing = False
 
     def cost(self, move: str) -> int:
         """Return the Elektro that a legal move costs. That is an offer's minimum bid, and a bid's amount."""
@@ -137,14 +148,11 @@ class Game:
     def snapshot(self, seat: int | None = None) -> dict[str, Any]:
         """Return the position as plain lists and numbers, with None for the money that `seat` may not see.
 
-        Without a seat it has all the money, except in an agent's copy, where it is for the agent's seat.
+        Without a seat it has all the money that is known. A guess, as in an agent's copy, is always None.
         """
-        raw = self.raw
-        table = snapshots.snapshot(raw.setup, raw.states[0])
-        seat = raw.viewer if seat is None else check_int("seat", seat, 0, self.players - 1)
-        if seat is not None and raw.setup.options.hidden_money and raw.seat != NOBODY:
-            table["money"] = [money if i == seat else None for i, money in enumerate(table["money"])]
-        return table
+        if seat is not None:
+            seat = check_int("seat", seat, 0, self.players - 1)
+        return self.raw.snapshot(seat)
 
     def result(self) -> dict[str, Any] | None:
         """Return the winners, the ranks and each seat's final figures, or None until the game is over."""
@@ -193,16 +201,33 @@ class Game:
         other._playing = False
         return other
 
-    def determinize(self, seed: int | None = None) -> "Game":
-        """Return a copy with the unseen cards dealt anew, true to everything that is public."""
+    def determinize(self, seed: int | None = None, *, money: Sequence[int] | None = None) -> "Game":
+        """Return a copy with the unseen cards dealt anew, true to everything that is public.
+
+        With `hidden_money`, the rivals of the seat to move get a guess in place of their money, as in an
+        agent's copy. Money that is already made up stays as it is.
+
+        Args:
+            seed: Deals the cards. None draws a fresh one.
+            money: Your own belief in place of that guess, as an amount for each seat. The seat to move
+                keeps its true amount, and a high bidder must be able to pay.
+        """
+        if money is not None and self.to_move is None:
+            raise ValueError("money: the game is over, so nobody's money is hidden")
+        belief = None if money is None else check_belief(self.raw, money)
         other = self.clone()
-        determinize_game(other.raw.states, self.raw.setup.rules, seed_of_copy(check_seed(seed)))
+        other.raw = self.raw.determinize(check_seed(seed), belief)
         return other
 
     def observe(self, seat: int | None = None, observation: str = "floats") -> Any:
-        """Return what a seat sees, by default the seat to move, as "floats", "choices" or "entities"."""
+        """Return what a seat sees, by default the seat to move, as an observation such as "choices"."""
         raw = self.raw
-        seat = max(raw.seat, 0) if seat is None else check_int("seat", seat, 0, self.players - 1)
+        if seat is None:
+            seat = max(raw.seat, 0)
+        else:
+            seat = check_int("seat", seat, 0, self.players - 1)
+            if raw.setup.options.hidden_money and seat != raw.seat:
+                check_observer(raw, seat)
         return self._encoder_of(observation).observe_one(raw.states, seat)[0]
 
     def layout_of(self, observation: str) -> Any:
@@ -228,9 +253,12 @@ class Game:
         With "choices" it plays a whole choice and the routine decisions after it, as an environment does.
         """
         encoder = self._encoder_of(observation)
-        self._check_and_play(
-            lambda given: self.raw.resolve(encoder, given, True)[0], action, encoder.settles_routine
-        )
+        self._claim()
+        try:
+            choice = self.raw.resolve(encoder, action, strict=True)[0]
+            self.raw.play_choice(choice, encoder.plays_choices, encoder.jump_bids)
+        finally:
+            self._playing = False
 
     def move_of(self, action: int) -> str:
         """Return the text of a legal action."""
@@ -246,8 +274,8 @@ class Game:
 
     def save(self, path: str | os.PathLike[str], names: Sequence[str] | None = None) -> None:
         """Write a game record. The file is replaced only once the new one is whole."""
-        if self.raw.guesses:
-            raise ValueError("an agent's copy cannot be saved: its record would give away the hidden money")
+        if self.raw.guesses or (self.raw.states["guessed"].item() and not self.raw.start):
+            raise ValueError("a copy in which the hidden money is made up cannot be saved")
         names = self.names if names is None else self._check_names(names)
         start = self.raw.start
         result = self.result()
@@ -259,7 +287,7 @@ class Game:
             names=names and list(names),
             **{key: counts for key, counts in self._check_aids(self.aids).items() if any(counts)},
             seed=int(self.raw.states[0].seed),
-            start=start and game_of(RawGame.of(self.raw.setup, bytearray(start))).snapshot(),
+            start=start and RawGame.of(self.raw.setup, bytearray(start)).snapshot(),
             deal=self.deal(),
             moves=[move for _, move in self.history()],
             forfeits=self.forfeits or None,
@@ -345,15 +373,11 @@ class Game:
         self.raw, self._encoder, self._playing = raw, encoder_of(raw.setup), False
         self._names, self._aids = names, aids
 
-    def _check_and_play(self, legal_move: Callable[[Any], int], given: object, settle: bool = False) -> None:
-        # The kernels check nothing, so no other thread may play between the check and the move.
+    def _claim(self) -> None:
+        """The kernels check nothing, so no other thread may play between the check of a move and the move."""
         if self._playing:
             raise RuntimeError(IN_USE)
         self._playing = True
-        try:
-            self.raw.play_choice(legal_move(given), settle)
-        finally:
-            self._playing = False
 
     def _parse(self, move: str) -> int:
         return notation.parse_move(self.raw.setup, self.raw.states, move)

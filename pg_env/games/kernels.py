@@ -3,21 +3,32 @@
 Each takes the batch's `states`, `rules` and `setup_ids`. A row's rules are `rules[setup_ids[row]]`.
 """
 
-from pg_env.encoding.choices.listing import routine_move
+from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.choices.prospects import guessed_money
 from pg_env.encoding.rewards import ahead_and_level, forfeit, write_rewards
+from pg_env.encoding.routine import routine_move
 from pg_env.engine.chance import game_seed, seed_streams
 from pg_env.engine.moves import NO_MOVE
-from pg_env.engine.play import deal, determinize, is_full, play_and_log
-from pg_env.engine.state import DEAL_STREAM, SHUFFLE_STREAM
+from pg_env.engine.play import bid_limit, deal, determinize, is_full, play_and_log
+from pg_env.engine.state import BID, DEAL_STREAM, NOBODY, SHUFFLE_STREAM, Rules, State
 from pg_env.support.intrinsics import prefetch
-from pg_env.support.jit import entry
+from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array
+
+# In `guessed`, this says that the money is a searcher's own belief, which no seat's bit hides.
+BELIEVED = 1 << MAX_PLAYERS
 
 
 @entry
 def play_rows(
-    states: Array, rules: Array, setup_ids: Array, log: Array, rows: Array, moves: Array, settle: bool
+    states: Array,
+    rules: Array,
+    setup_ids: Array,
+    log: Array,
+    rows: Array,
+    moves: Array,
+    settle: bool,
+    jump_bids: bool,
 ) -> bool:
     """Play a choice in each game that is not over. This is a `Stepper`."""
     done = True
@@ -26,7 +37,7 @@ def play_rows(
         prefetch(states[rows[min(i + 1, len(rows) - 1)]])
         while not s.ending:
             if moves[i] == NO_MOVE and settle:
-                moves[i] = routine_move(s, r)
+                moves[i] = routine_move(s, r, jump_bids)
             if moves[i] == NO_MOVE or is_full(log, s):
                 done &= moves[i] == NO_MOVE
                 break
@@ -51,20 +62,56 @@ def deal_rows(
 
 @entry
 def determinize_rows(states: Array, rules: Array, setup_ids: Array, run_seed: int, first: int) -> None:
-    """Deal the unseen cards anew in every row, each from a seed of its own."""
+    """Deal the unseen cards anew in every row, each from a seed of its own, and guess any true money."""
     for row in range(len(states)):
-        determinize(states[row], rules[setup_ids[row]], game_seed(run_seed, first + row))
+        s, r = states[row], rules[setup_ids[row]]
+        determinize(s, r, game_seed(run_seed, first + row))
+        if not s.guessed:
+            _guess_money(s, r)
 
 
 @entry
-def make_up_secrets(states: Array, rules: Array, setup_ids: Array, seeds: Array) -> None:
+def make_up_secrets(states: Array, rules: Array, setup_ids: Array, seeds: Array, keep_money: bool) -> None:
     """Deal each row's deck anew from its seed, and put the mover's guess in the place of any hidden money."""
     for row in range(len(states)):
         s, r = states[row], rules[setup_ids[row]]
         determinize(s, r, seeds[row])
-        if r.hidden_money and not s.ending:
+        if not keep_money:
+            _guess_money(s, r)
+
+
+@kernel
+def _guess_money(s: State, r: Rules) -> None:
+    if s.ending or not r.hidden_money:
+        return
+    for seat in range(r.players):
+        s.money[seat] = guessed_money(s, s.seat, seat)
+    everyone = (1 << r.players) - 1
+    s.guessed = everyone & ~(1 << s.seat)
+    s.moves[s.move_count :] = 0  # What is left of a rival's moves says what it could afford.
+
+
+@entry
+def believe_money(states: Array, rules: Array, setup_ids: Array, money: Array) -> None:
+    """Give the seats of each game that is not over a searcher's own amounts."""
+    for row in range(len(states)):
+        s, r = states[row], rules[setup_ids[row]]
+        if not s.ending:
             for seat in range(r.players):
-                s.money[seat] = guessed_money(s, s.seat, seat)
+                s.money[seat] = money[row, seat]
+            s.guessed = BELIEVED
+
+
+@entry
+def first_unpaid_bid(states: Array, rules: Array, setup_ids: Array, money: Array) -> int:
+    """Return the first row whose high bidder could not have bid with this money, or -1."""
+    for row in range(len(states)):
+        s, r = states[row], rules[setup_ids[row]]
+        if s.decision == BID and s.high_bidder != NOBODY:
+            savings = bid_limit(s, r, s.high_bidder) - s.money[s.high_bidder]
+            if money[row, s.high_bidder] + savings < s.high_bid:
+                return row
+    return -1
 
 
 @entry

@@ -38,6 +38,7 @@ class Outcomes:
         rounds: The rounds that were played.
         decisions: The decisions that had two or more legal moves.
         truncated: Whether the game was stopped at `max_rounds`.
+        boards: The name of each game's board.
     """
 
     winners: Array
@@ -48,6 +49,7 @@ class Outcomes:
     rounds: Array
     decisions: Array
     truncated: Array
+    boards: Array
 
     def __len__(self) -> int:
         return len(self.rounds)
@@ -69,6 +71,13 @@ def outcomes_of(games: "BatchLike", rows: Array) -> Outcomes:
     players = games.players
     ranks = np.zeros((len(rows), players), np.int8)
     kernels.rank_rows(states, games.rules, games.setup_ids, rows, ranks)
+    for i in states["forfeited"][rows].nonzero()[0]:
+        s = states[rows[i]]
+        if s.ending:
+            seats = games.setups[games.setup_ids[rows[i]]].players
+            forfeiters = [seat for seat in range(seats) if s.forfeited >> seat & 1]
+            ranks[i, :seats] = forfeiters_last(ranks[i, :seats], forfeiters)
+    boards = np.array([setup.board.name for setup in games.setups], object)
     return Outcomes(
         winners=ranks == 1,
         ranks=ranks,
@@ -78,6 +87,7 @@ def outcomes_of(games: "BatchLike", rows: Array) -> Outcomes:
         rounds=states["round_number"][rows].astype(np.int32),
         decisions=states["decisions"][rows].astype(np.int64),
         truncated=states["ending"][rows] == TRUNCATED,
+        boards=boards[games.setup_ids[rows]],
     )
 
 

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pg_env.components.loader import Variant
+from pg_env.components.names import Variant
 from pg_env.encoding.encoder import check_buffer
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.floats.layout import Layout
 from pg_env.engine.setup import Setup, make_setup
 from pg_env.games.batch import RawBatch, bytes_per_game
 from pg_env.games.game import Game, game_of
+from pg_env.games.hidden_money import check_belief, check_observer
 from pg_env.games.outcomes import Outcomes
 from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import check_flag, check_int, check_list, check_seed
@@ -55,7 +56,8 @@ class Positions:
         keep_moves: bool = False,
         **options: Any,
     ) -> None:
-        setup, count = make_setup(variant, players, options), check_int("count", count, 1)
+        setup = make_setup(variant, players, options)
+        count = check_int("count", count, 1)
         _check_size(setup, count, check_flag("keep_moves", keep_moves))
         self._attach(RawBatch.empty([setup], count, keep_moves), threads)
         self.raw.deal(self.raw.all_rows, np.full(count, check_seed(seed)), self.raw.all_rows)
@@ -69,7 +71,8 @@ class Positions:
         setup = _shared_setup(parts)
         single = np.array([not isinstance(part, Positions) for part in parts])
         sizes = np.array([len(part.raw) for part in parts])
-        count, firsts = int(sizes.sum()), sizes.cumsum() - sizes
+        count = int(sizes.sum())
+        firsts = sizes.cumsum() - sizes
         _check_size(setup, count, check_flag("keep_moves", keep_moves))
         batch = RawBatch.empty([setup], count, keep_moves)
         batch.put(firsts[single], [part.raw for part in parts if not isinstance(part, Positions)])
@@ -82,7 +85,7 @@ class Positions:
         return len(self.raw)
 
     def __repr__(self) -> str:
-        others = " and others" * (len(self.raw.setups) > 1)
+        others = " and others" if len(self.raw.setups) > 1 else ""
         return f"<Positions: {len(self):,} of {self.raw.setup}{others}; {(self.to_move < 0).sum():,} over>"
 
     def __copy__(self) -> "Positions":
@@ -114,24 +117,37 @@ class Positions:
         with self._guard.reading:
             return positions_of(self.raw.take(rows), self._threads)
 
-    def determinize(self, seed: int | None = None) -> "Positions":
-        """Copy the batch, and deal the unseen cards anew in each row on its own."""
+    def determinize(self, seed: int | None = None, *, money: Any = None) -> "Positions":
+        """Copy the batch, and do in each row on its own what `Game.determinize` does.
+
+        Args:
+            seed: Deals the cards. None draws a fresh one.
+            money: With `hidden_money`, your own belief: an amount for each seat, or such a row for each
+                game. A game that is over keeps its money.
+        """
         with self._guard.reading:
-            return positions_of(self.raw.determinize(self.raw.all_rows, check_seed(seed)), self._threads)
+            raw = self.raw
+            belief = None if money is None else check_belief(raw, money)
+            return positions_of(raw.determinize(raw.all_rows, check_seed(seed), 0, belief), self._threads)
 
     def observe(self, observation: str = "floats", *, seat: int | None = None, out: Any = None) -> Any:
         """Return an observation of each game, with a row for each.
 
         Args:
             observation: "floats" or "choices" for one array, or "entities" for a dict of integer tables.
+                The last two also come with "+recent".
             seat: The seat that observes. By default it is each game's seat to move.
             out: The array, or the dict of arrays, to write into and return.
         """
-        encoder, count = encoder_of(self.raw.setups, observation), len(self)
+        encoder = encoder_of(self.raw.setups, observation)
+        count = len(self)
         tables = encoder.empty(count) if out is None else encoder.check_out(out, count)
-        fixed = None if seat is None else np.full(count, check_int("seat", seat, 0, self.players - 1))
         with self._guard.reading:
-            seats = self.raw.to_move().clip(0) if fixed is None else fixed
+            if seat is None:
+                seats = self.raw.to_move().clip(0)
+            else:
+                seats = np.full(count, check_int("seat", seat, 0, self.players - 1))
+                check_observer(self.raw, seat)
             self.raw.observe_into(encoder, self.raw.all_rows, seats, tables, self._threads)
         return encoder.wrap(tables) if out is None else out
 
@@ -152,9 +168,10 @@ class Positions:
         With "choices" it plays a whole choice and the routine decisions after it, as an environment does.
         """
         with self._guard.changing, self._guard.reading:
-            raw, encoder = self.raw, encoder_of(self.raw.setups, observation)
+            raw = self.raw
+            encoder = encoder_of(raw.setups, observation)
             moves, _ = encoder.resolve(raw.states, raw.all_rows, actions, True, raw.setup_ids)
-            raw.play(raw.all_rows, moves, self._threads, encoder.settles_routine)
+            raw.play(raw.all_rows, moves, self._threads, encoder.plays_choices, encoder.jump_bids)
 
     def layout_of(self, observation: str) -> Any:
         """Return the layout that names the parts of an observation, such as "entities"."""
@@ -190,7 +207,8 @@ class Positions:
             return game_of(self.raw.game(check_int("index", index, 0, len(self) - 1)))
 
     def _attach(self, raw: RawBatch, threads: int) -> None:
-        self.raw, self._guard = raw, Guard()
+        self.raw = raw
+        self._guard = Guard()
         self._threads = check_int("threads", threads, 1, MAX_THREADS)
 
     def _check_rows(self, indexes: Any) -> Array:

@@ -1,26 +1,47 @@
 """One game with its history, on which `Game` stands. It checks nothing: its callers do."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pg_env.encoding.encoder import Encoder
+from pg_env.engine import snapshots
 from pg_env.engine.deals import read_deal, write_deal
-from pg_env.engine.moves import tokens_of
-from pg_env.engine.notation import move_text
+from pg_env.engine.moves import NO_MOVE, tokens_of
+from pg_env.engine.notation import move_text, parse_move
 from pg_env.engine.play import deal_game, determinize_game, play_move, seed_of_game
+from pg_env.engine.restoring import with_guessed_money
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import FORFEITED, NOBODY, PASS
+from pg_env.engine.state import FORFEITED, NOBODY, PASS, State
 from pg_env.games import kernels
 from pg_env.games.batch_like import LOG_WIDTH, Stepper
-from pg_env.games.outcomes import Forfeit, Outcomes, forfeiters_last, outcomes_of
+from pg_env.games.outcomes import Forfeit, Outcomes, outcomes_of
 from pg_env.support.checks import check_int
 from pg_env.support.structs import Array
 
 ONLY_ROW = np.zeros(1, np.int64)
 
-Guesses = tuple[tuple[int, int, list[int]], ...]
+
+class Guess(NamedTuple):
+    """The money that was made up after so many decisions, and the state's `guessed` from then on."""
+
+    decision: int
+    guessed: int
+    money: list[int]
+
+
+class Notes(NamedTuple):
+    """What a game's history has beside its moves. `RawGame` describes the fields."""
+
+    start: bytes | None = None
+    guesses: tuple[Guess, ...] = ()
+    forfeits: tuple[Forfeit, ...] = ()
+
+
+NO_NOTES = Notes()
 
 
 class RawGame:
@@ -30,8 +51,7 @@ class RawGame:
         buffer: The bytes of the state.
         seat: The seat to move, or NOBODY once the game is over.
         start: The state at which a game from a snapshot began, with nothing hidden in it, or None.
-        guesses: In an agent's copy with hidden money, each decision at which the money was made up, with
-            the mover and what each seat was given.
+        guesses: In a copy of a game with hidden money, each time that the money was made up.
         forfeits: The seats that forfeited in a tournament, in their order.
     """
 
@@ -44,18 +64,11 @@ class RawGame:
     buffer: bytearray
     seat: int
     start: bytes | None
-    guesses: Guesses
+    guesses: tuple[Guess, ...]
     forfeits: tuple[Forfeit, ...]
 
     @staticmethod
-    def of(
-        setup: Setup,
-        buffer: bytearray,
-        moves: Sequence[int] = (),
-        start: bytes | None = None,
-        guesses: Guesses = (),
-        forfeits: tuple[Forfeit, ...] = (),
-    ) -> "RawGame":
+    def of(setup: Setup, buffer: bytearray, moves: Sequence[int] = (), notes: Notes = NO_NOTES) -> "RawGame":
         """Return the game whose state is in this buffer. Without its moves it has no history."""
         game = RawGame()
         game.setup = setup
@@ -63,9 +76,7 @@ class RawGame:
         game.states = _ndarray(1, setup.dtype, buffer)
         game.seat = game.states["seat"].item()
         game._history = (moves, None)
-        game.start = start
-        game.guesses = guesses
-        game.forfeits = forfeits
+        game.start, game.guesses, game.forfeits = notes
         return game
 
     @staticmethod
@@ -73,8 +84,11 @@ class RawGame:
         setup: Setup, game_seed: int, deal: Mapping[str, Any] | None = None, start: bytes | None = None
     ) -> "RawGame":
         """Return a game that is dealt, anew or at a start, but in which nothing has happened yet."""
-        game = RawGame.of(setup, bytearray(start or setup.dtype.itemsize), (), start)
-        (determinize_game if start else deal_game)(game.states, setup.rules, game_seed)
+        game = RawGame.of(setup, bytearray(start or setup.dtype.itemsize), (), Notes(start))
+        if start:
+            determinize_game(game.states, setup.rules, game_seed)
+        else:
+            deal_game(game.states, setup.rules, game_seed)
         if deal is not None:
             write_deal(setup, game.states[0], deal)
         return game
@@ -85,19 +99,25 @@ class RawGame:
     ) -> "RawGame":
         """Return a new game at its first decision. The seed decides whatever `deal` leaves open."""
         game = RawGame.laid_out(setup, game_seed, deal, start)
-        if (move := game.forced_move()) is not None:
-            game.seat = int(play_move(game.states, setup.rules, move))
-            game.states[0].decisions = 0
+        game.begin()
         return game
+
+    def begin(self) -> None:
+        """Take a game that is laid out to its first decision."""
+        move = self.forced_move()
+        if move is not None:
+            self.seat = int(play_move(self.states, self.setup.rules, move))
+            self.states["decisions"] = 0
 
     def forced_move(self) -> int | None:
         """Return the move that takes a game that is laid out to its first decision, if it needs one."""
         s = self.states[0]
-        return None if s.ending or s.move_count > 1 else int(s.moves[0]) if s.move_count else PASS
+        if s.ending or s.move_count > 1:
+            return None
+        return int(s.moves[0]) if s.move_count else PASS
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self.buffer.copy()
-        return RawGame.of, (self.setup, state, self._known_moves(), self.start, self.guesses, self.forfeits)
+        return RawGame.of, (self.setup, self.buffer.copy(), self._known_moves(), self.notes)
 
     def __len__(self) -> int:
         return 1
@@ -116,8 +136,14 @@ class RawGame:
 
     @property
     def viewer(self) -> int | None:
-        """Give the seat for which hidden money was made up, if it was."""
-        return self.guesses[-1][1] if self.guesses else None
+        """Give the one seat whose money is true, if that of all the others is a guess."""
+        guessed = self.states["guessed"].item()
+        known = [seat for seat in range(self.players) if not guessed >> seat & 1] if guessed else []
+        return known[0] if len(known) == 1 else None
+
+    @property
+    def notes(self) -> Notes:
+        return Notes(self.start, self.guesses, self.forfeits)
 
     @property
     def decisions(self) -> int:
@@ -143,19 +169,40 @@ class RawGame:
         """Return a copy in which all that the mover may not know is made up."""
         other = self.clone()
         other.make_up_secrets(np.array([seed_of_copy(seed)]))
-        if self.setup.options.hidden_money and self.seat != NOBODY:
-            other.guesses += ((self.decisions, self.seat, other.states[0].money.tolist()),)
         return other
 
-    def make_up_secrets(self, seeds: Array) -> None:
-        """Replace all that the mover may not know, by the one seed."""
-        kernels.make_up_secrets(self.states, self.setup.rules, ONLY_ROW, seeds)
+    def make_up_secrets(self, seeds: Array, keep_money: bool = False) -> None:
+        """Replace all that the mover may not know, by the one seed, or with `keep_money` only the cards."""
+        kernels.make_up_secrets(self.states, self.setup.rules, ONLY_ROW, seeds, keep_money)
+        if self.setup.options.hidden_money and self.seat != NOBODY and not keep_money:
+            self.note_guess(self.states[0])
+
+    def determinize(self, run_seed: int, belief: Array | None = None) -> "RawGame":
+        """Return a copy with the unseen cards dealt anew. Hidden money is guessed, unless it already is."""
+        other = self.clone()
+        kernels.determinize_rows(other.states, self.setup.rules, ONLY_ROW, ~run_seed, 0)
+        if self.setup.options.hidden_money and self.seat != NOBODY:
+            if belief is not None:
+                kernels.believe_money(other.states, self.setup.rules, ONLY_ROW, belief)
+            if belief is not None or not self.states["guessed"].item():
+                other.note_guess(other.states[0])
+        return other
+
+    def note_guess(self, s: State) -> None:
+        """Add to the history that the money was made up here, as in this state."""
+        if self.start and not self.guesses:
+            true_start = self.start
+            self.start = None
+            if self.has_history:
+                self.start = _start_for_mover(self.setup, bytes(self.buffer), tuple(self.moves()), true_start)
+        self.guesses += (Guess(self.decisions, int(s.guessed), s.money.tolist()),)
 
     def repeat_guesses(self, states: Array, decision: int) -> None:
         """Give a replay of this game any money that was made up at the decision which it has reached."""
-        for decisions, _, money in self.guesses:
-            if decisions == decision:
-                states[0].money[:] = money
+        for guess in self.guesses:
+            if guess.decision == decision:
+                states["guessed"] = guess.guessed
+                states["money"] = guess.money
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "RawGame":
         return self.clone()
@@ -184,10 +231,10 @@ class RawGame:
         self.seat = int(play_move(self.states, self.setup.rules, move))
         self._history = ((move,), self._history)
 
-    def play_choice(self, choice: int, settle: bool = False) -> None:
+    def play_choice(self, choice: int, settle: bool = False, jump_bids: bool = False) -> None:
         """Play a legal move or choice, and with `settle` the routine decisions after it."""
         if settle or tokens_of(choice):
-            self.run(kernels.play_rows, ONLY_ROW, np.array([choice]), 1, settle)
+            self.run(kernels.play_rows, ONLY_ROW, np.array([choice]), 1, settle, jump_bids)
         else:
             self.play_move(choice)
 
@@ -198,6 +245,7 @@ class RawGame:
 
     def note_forfeit(self, forfeit: Forfeit) -> None:
         """Rank a seat last, however the game goes on."""
+        self.states["forfeited"] |= 1 << forfeit.seat
         self.forfeits = tuple(sorted([*self.forfeits, forfeit]))
 
     def rewards(self, rows: Array, kind: int, gamma: float, potentials: Array) -> Array:
@@ -208,30 +256,24 @@ class RawGame:
 
     def outcomes(self, rows: Array | None = None) -> Outcomes:
         """Return how the game stands, as one row."""
-        outcomes = outcomes_of(self, ONLY_ROW)
-        if self.forfeits and self.seat == NOBODY:
-            seats = [forfeit.seat for forfeit in self.forfeits]
-            outcomes.ranks[0] = forfeiters_last(outcomes.ranks[0], seats)
-            outcomes.winners[0] = outcomes.ranks[0] == 1
-        return outcomes
-
-    def take(self, rows: Array) -> Any:
-        from pg_env.games.batch import as_batch
-
-        return as_batch(self).take(rows)
-
-    def by_setup(self, rows: Array) -> Any:
-        from pg_env.games.batch import as_batch
-
-        return as_batch(self).by_setup(rows)
+        return outcomes_of(self, ONLY_ROW)
 
     def moves_of(self, choice: int) -> list[int]:
         """Return the moves that a choice would play here."""
         if not tokens_of(choice):
             return [choice]
-        other = RawGame.of(self.setup, self.buffer.copy())
-        other.play_choice(choice)
-        return other._known_moves()
+        states = _ndarray(1, self.setup.dtype, self.buffer.copy())
+        first = self.decisions
+        log = np.empty((1, first + LOG_WIDTH), np.int32)
+        kernels.play_rows(states, self.setup.rules, ONLY_ROW, log, ONLY_ROW, np.array([choice]), False, False)
+        return log[0, first : states["decisions"].item()].tolist()
+
+    def last_move(self) -> int:
+        """Return the latest move, or NO_MOVE if none is known."""
+        link = self._history
+        while link and not link[0]:
+            link = link[1]
+        return link[0][-1] if link else NO_MOVE
 
     def run(self, stepper: Stepper, rows: Array, moves: Array, threads: int, *arguments: Any) -> None:
         """Call a stepper until it has played the move, and add what it played to the history."""
@@ -267,6 +309,16 @@ class RawGame:
             result["forfeits"] = [forfeit._asdict() for forfeit in self.forfeits]
         return result
 
+    def snapshot(self, seat: int | None = None) -> dict[str, Any]:
+        """Return the position, with None for any money that is a guess, or that is hidden from the seat."""
+        table = snapshots.snapshot(self.setup, self.states[0])
+        if self.setup.options.hidden_money and self.seat != NOBODY:
+            guessed = self.states["guessed"].item()
+            for other in range(self.players):
+                if guessed >> other & 1 or seat not in (None, other):
+                    table["money"][other] = None
+        return table
+
     def text(self, move: int) -> str:
         """Return the text of a move that is legal here."""
         return move_text(self.setup, self.states[0], move)
@@ -283,7 +335,8 @@ class RawGame:
 
     def replay(self) -> Iterator[tuple["RawGame", int]]:
         """Return each earlier position, as one game that changes in place, and the move played there."""
-        s, moves = self.states[0], self.moves()
+        s = self.states[0]
+        moves = self.moves()
         game = RawGame.dealt(self.setup, int(s.seed), read_deal(self.setup, s), self.start)
         for decision, move in enumerate(moves):
             self.repeat_guesses(game.states, decision)
@@ -291,11 +344,42 @@ class RawGame:
             game.play_move(move)
 
     def _known_moves(self) -> list[int]:
-        parts, link = [], self._history
+        parts = []
+        link = self._history
         while link:
             part, link = link
             parts.append(part)
         return [move for part in reversed(parts) for move in part]
+
+
+@lru_cache(maxsize=16)  # The forks of one game ask alike.
+def _start_for_mover(setup: Setup, state: bytes, moves: tuple[int, ...], start: bytes) -> bytes:
+    """Return a game's start, with each of the mover's rivals at the least money that allows these moves.
+
+    Money decides which moves are forced, so not any amount would do. This one follows from public moves.
+    """
+    game = RawGame.of(setup, bytearray(state), moves, Notes(start))
+    s = game.states[0]
+    laid_out = RawGame.laid_out(setup, int(s.seed), read_deal(setup, s), start)
+    texts = [earlier.text(move) for earlier, move in game.replay()]
+    reached = game.snapshot() | {"money": None}
+
+    def is_enough(seat: int, money: int) -> bool:
+        trial = RawGame.of(setup, with_guessed_money(setup, laid_out.buffer, {seat: money}))
+        trial.begin()
+        try:
+            for text in texts:
+                trial.play_move(parse_move(setup, trial.states, text))
+        except ValueError:
+            return False
+        return trial.snapshot() | {"money": None} == reached
+
+    least = {}
+    for seat in range(setup.players):
+        if seat != game.seat:
+            amounts = range(laid_out.states[0].money[seat])
+            least[seat] = bisect_left(amounts, True, key=partial(is_enough, seat))
+    return bytes(with_guessed_money(setup, start, least))
 
 
 _ndarray = np.ndarray  # Looking it up takes a twentieth of the time of a clone.

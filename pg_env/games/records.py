@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from pg_env.components.fields import Part
-from pg_env.components.loader import BUILT_IN, built_in_board, parse_board, variant_name
+from pg_env.components.built_in import built_in_board
+from pg_env.components.fields import AnyCase, Part
+from pg_env.components.loader import parse_board
+from pg_env.components.names import BUILT_IN, variant_name
 from pg_env.engine.chance import SEED_BITS
 from pg_env.engine.restoring import start_of
 from pg_env.engine.setup import RULES_REVISION, BoardSource, Setup, setup_from_source
@@ -29,7 +31,7 @@ class RecordedForfeit(Part):
 
     seat: Whole
     decision: Whole
-    cause: Cause
+    cause: Annotated[Cause, AnyCase]
     detail: str
 
 

@@ -14,7 +14,7 @@ from files.made_boards import grid_board, written
 
 from pg_env import Game, make_agent
 from pg_env.cli import main
-from pg_env.components import loader
+from pg_env.components import built_in
 from pg_env.engine import setup
 from pg_env.games.outcomes import Forfeit
 
@@ -134,14 +134,13 @@ def test_a_record_carries_its_own_board(tmp_path):
 @pytest.fixture
 def corrected_germany(tmp_path, monkeypatch):
     """As if a release had added revision 2, with dearer links."""
-    for folder in ("boards", "decks"):
-        shutil.copytree(loader._HERE / folder, tmp_path / folder)
+    shutil.copytree(built_in.BOARDS_FOLDER, tmp_path / "boards")
     data = json.loads((tmp_path / "boards/germany-1.json").read_bytes())
     data |= {"revision": 2, "links": [[a, b, cost + 9] for a, b, cost in data["links"]]}
     written(tmp_path, data, "boards/germany-2.json")
-    caches = (loader.built_in_board, setup._checked_board, setup._shared_setup)
-    monkeypatch.setattr(loader, "_HERE", tmp_path)
-    loader.built_in_board.cache_clear()
+    caches = (built_in.built_in_board, setup._checked_board, setup._shared_setup)
+    monkeypatch.setattr(built_in, "BOARDS_FOLDER", tmp_path / "boards")
+    built_in.built_in_board.cache_clear()
     yield
     for cache in caches:
         cache.cache_clear()

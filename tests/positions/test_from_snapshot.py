@@ -2,6 +2,7 @@ import copy
 import json
 import pickle
 import random
+import re
 from pathlib import Path
 
 import gymnasium
@@ -12,6 +13,7 @@ from cases import CASES, PLAIN_CASES, Case, play_randomly, random_action
 import pg_env
 from pg_env import Game, Positions
 from pg_env.cli import main
+from pg_env.engine.restoring import PositionError
 from pg_env.render.position import games_so_far
 
 OBSERVATIONS = ("floats", "choices", "entities")
@@ -25,6 +27,17 @@ TABLE = {
     "plants": [[4, 10], [5, 13], [8]],
     "houses": [["Essen", "Duisburg", "Münster"], ["hamburg", "Kiel"], ["Berlin"]],
 }
+MAPS = [
+    Case("northern_europe", 3, {"promos": "all"}),
+    Case("south_africa", 2, {"starting_cities": True}),
+    Case("uk_ireland", 2, {"promos": "all"}),
+    Case("japan", 2, {}),
+    Case("china", 4, {}),
+    Case("middle_east", 3, {}),
+    Case("korea", 3, {}),
+    Case("india", 3, {}),
+    Case("australia", 3, {}),
+]
 VARIED = [
     Case("germany", 2, {"promos": "all", "starting_cities": True}),
     Case("manhattan", 2, {"promos": "all"}),
@@ -38,7 +51,8 @@ def rest_of_deal(game, final):
     """The cards that are face down in `game`, and the shuffle that is yet to come on its way to `final`."""
     s, names = game.raw.states[0], game.raw.setup.card_names
     deck = [names[card] for card in s.pile[s.drawn : s.pile_size]]
-    return {"deck": deck, "shuffles": [] if s.shuffled else final.deal()["shuffles"]}
+    done = len(game.deal()["shuffles"])
+    return {"deck": deck, "shuffles": final.deal()["shuffles"][done:]}
 
 
 def seen(game):
@@ -82,7 +96,7 @@ def check_whole_game(case, seed, every):
     return kinds
 
 
-@pytest.mark.parametrize("case", [c for c in CASES if c.players == 2 or c not in PLAIN_CASES], ids=str)
+@pytest.mark.parametrize("case", [c for c in CASES if c.players == 2 or c not in PLAIN_CASES] + MAPS, ids=str)
 def test_a_position_comes_back_and_plays_on_as_the_original(case):
     assert len(check_whole_game(case, 0, every=500)) > 3
 
@@ -118,7 +132,7 @@ def assert_replays(game, start, path):
     assert loaded.raw.start == start.raw.start
 
 
-@pytest.mark.parametrize("case", VARIED, ids=str)
+@pytest.mark.parametrize("case", VARIED + MAPS, ids=str)
 def test_the_seed_deals_only_what_is_hidden(case):
     one, other = midgame(case, 1), midgame(case, 2)
     assert seen(one) == seen(other)
@@ -191,6 +205,8 @@ def test_the_smallest_snapshot_is_the_first_auction(case):
     needed = {key: full[key] for key in ("money", "areas", "market", "blocked", "link_costs") if key in full}
     snapshot = Game.from_snapshot(needed, case.variant, seed=0, **case.options).snapshot()
     assert (snapshot["round"], snapshot["decision"], snapshot["to_move"]) == (1, "offer", 0)
+    if case.variant == "middle_east":  # Set-up boxes barred plants, of which the market shows nothing.
+        return
     for key in ("face_down", "on_top", "under", "unseen"):
         assert snapshot["deck"][key] == full["deck"][key]
 
@@ -212,30 +228,91 @@ def test_a_seat_without_a_choice_is_played_for(tmp_path):
     assert_replays(play_randomly(game.clone(), decisions=9), game, tmp_path / "game.json")
 
 
+AUCTION = {"card": 11, "high_bid": 31, "high_bidder": 1}
+REFUSALS = [
+    (
+        {"plants": [[4, 11], [5], [8]]},
+        ("market",),
+        "two places: the plants of seat 0 and the market",
+    ),
+    ({"plants": [[3, 4, 6, 7], [5], [8]]}, ("new_plant",), "choose the one that it has just bought"),
+    ({"plants": [[3, 4, 6, 7], [5], [8]], "phase": "building"}, ("plants", 0), "three plants at most"),
+    ({"plants": [[41], [5], [8]]}, ("plants", 0), "This game has no card 41"),
+    ({"plants": [[4], [5]]}, ("plants",), "Enter the plants for each of the 3 players"),
+    ({"fuel": [[4, 0, 0, 0]] * 3, "fuel_market": [24, 0, 0, 0]}, ("fuel_market", 0), "36 coal, but the box"),
+    ({"fuel": [[0, 0, 0, 1], [0] * 4, [0] * 4]}, ("fuel", 0), "Seat 0 has more fuel than its plants store"),
+    ({"fuel": [[0] * 4, ["4-", 0, 0, 0], [0] * 4]}, ("fuel", 1, 0), "the fuel needs a whole number"),
+    ({"houses": [["Kiel"], ["Kiel"], []]}, ("houses", 1), "Kiel has 2, and room for 1 in Step 1"),
+    ({"houses": [["Passau"], [], []]}, ("houses", 0), "Passau is outside the playing zone"),
+    ({"cities": [3, 2, 2]}, ("cities",), "the rest of the position makes that 3, 2, 1"),
+    ({"market": [11, 12, 14]}, ("market",), "fills 3 spaces, but at this point of the game it has 8"),
+    ({"step": 2}, ("step",), "Step 2 begins with 7 cities"),
+    ({"round": 0}, ("round",), "The round must be from 1 to 100, not 0"),
+    ({"phase": "over"}, ("phase",), "over only once a seat has 17 cities"),
+    ({"auction": {"card": 20}}, ("auction", "card"), "20 is not on sale"),
+    ({"auction": AUCTION}, ("auction", "high_bid"), "Seat 1 has only 30 Elektro, and cannot bid 31"),
+    ({"auction": AUCTION | {"high_bidder": None}}, ("auction", "high_bidder"), "Choose who has bid 31"),
+    ({"deck": {"face_down": 40}}, ("deck", "face_down"), "must be from 1 to 22, not 40"),
+    ({"money": [41, -1, 55]}, ("money", 1), "cannot be below 0"),
+    ({"trust": {"plants": [3]}}, ("trust",), "Only two players"),
+    ({"recent": {"this_round": [[0] * 8]}}, ("recent", "this_round"), "8 numbers for each player"),
+    ({"jumped": [False] * 3}, ("jumped",), "Unknown key 'jumped'"),
+]
+
+
 @pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"plants": [[4, 11], [5], [8]]}, "card 11 is in two places: plants of seat 0 and market"),
-        ({"plants": [[3, 4, 6, 7], [5], [8]]}, "plants of seat 0: may be three at most"),
-        ({"plants": [[41], [5], [8]]}, "plants of seat 0: this game has no card 41"),
-        ({"fuel": [[4, 0, 0, 0]] * 3, "fuel_market": [24, 0, 0, 0]}, "36 coal, but the box holds 24"),
-        ({"fuel": [[0, 0, 0, 1], [0] * 4, [0] * 4]}, "fuel of seat 0: is more than its plants store"),
-        ({"houses": [["Kiel"], ["Kiel"], []]}, "Kiel has 2, and room for 1 in Step 1"),
-        ({"houses": [["Passau"], [], []]}, "Passau is outside the playing zone"),
-        ({"cities": [3, 2, 2]}, r"cities: is \[3, 2, 2\], but the rest of the position makes it \[3, 2, 1\]"),
-        ({"market": [11, 12, 14]}, "market: fills 3 spaces, but at this point of the game it has 8"),
-        ({"step": 2}, "Step 2 begins with 7 cities"),
-        ({"phase": "over"}, "over only once a seat has 17 cities"),
-        ({"auction": {"card": 20}}, "20 is not on sale"),
-        ({"auction": {"card": 11, "high_bid": 31, "high_bidder": 1}}, "from 1 to 30, not 31"),
-        ({"deck": {"face_down": 40}}, "deck.face_down: must be a whole number from 1 to 22"),
-        ({"money": [41, None, 55]}, "money of seat 1"),
-        ({"plant": []}, "unknown key 'plant'"),
-    ],
+    ("change", "field", "reason"), REFUSALS, ids=[reason[:30] for *_, reason in REFUSALS]
 )
-def test_an_impossible_position_is_refused_with_its_cause(change, cause):
-    with pytest.raises(ValueError, match=cause):
+def test_an_impossible_position_is_refused_with_its_field_and_its_cause(change, field, reason):
+    with pytest.raises(PositionError) as refusal:
         Game.from_snapshot(TABLE | change)
+    error = pickle.loads(pickle.dumps(refusal.value))
+    assert error.field == field
+    assert reason in error.reason
+
+
+def test_numpy_values_and_tuples_are_read_as_plain_ones():
+    table = TABLE | {"money": np.array(TABLE["money"]), "market": tuple(np.int64(TABLE["market"]))}
+    assert Game.from_snapshot(table, seed=0).snapshot() == Game.from_snapshot(TABLE, seed=0).snapshot()
+
+
+def test_the_discount_stays_until_a_lower_plant_is_known_to_be_bought():
+    def discounted(**change):
+        return Game.from_snapshot(TABLE | change, seed=0).snapshot()["discounted"]
+
+    assert discounted(to_move=2) == 11
+    assert discounted(to_move=2, discounted=None) is None
+    assert discounted(to_move=2, round=1) is None
+
+
+@pytest.mark.parametrize("market", [TABLE["market"], TABLE["market"][:-1]], ids=["replaced", "not yet"])
+def test_four_plants_are_a_decision_to_scrap(market):
+    table = TABLE | {"plants": [[4, 10], [3, 5, 6, 13], [8]], "new_plant": 13, "market": market}
+    game = Game.from_snapshot(table, seed=0)
+    assert (game.to_move, game.legal_moves()) == (1, ["scrap 3", "scrap 5", "scrap 6"])
+    game.play("scrap 3")
+    assert (game.snapshot()["plants"][1], len(game.snapshot()["market"])) == ([5, 6, 13], 8)
+
+
+def test_a_snapshot_without_recent_payments_has_none():
+    snapshot = play_randomly(Game(seed=0), decisions=90).snapshot()
+    assert np.sum(snapshot.pop("recent")["last_round"]) > 0
+    assert not np.any([*Game.from_snapshot(snapshot).snapshot()["recent"].values()])
+
+
+@pytest.mark.parametrize("variant", ["germany", "outpost"])
+def test_a_seats_own_view_is_a_position(variant, tmp_path):
+    games, _ = whole_game(Case(variant, 3, {"hidden_money": True, "max_rounds": 4}), 0)
+    for game in games[:-1:3]:
+        view = game.snapshot(0)
+        twin = Game.from_snapshot(view, variant, seed=0, max_rounds=4)
+        assert twin.snapshot() == twin.snapshot(0) == view
+        assert twin.snapshot(1)["money"] == [None] * 3
+        if game.to_move == 0:
+            assert seen(twin)[1:] == seen(game)[1:]
+    assert_replays(play_randomly(twin.clone(), decisions=2), twin, tmp_path / "game.json")
+    with pytest.raises(PositionError, match="enter the money of seat 1"):
+        Game.from_snapshot(view, variant, hidden_money=False)
 
 
 def test_a_deck_that_contradicts_the_position_is_refused():
@@ -275,7 +352,12 @@ def check_mutations(case, seed, count, path):
             snapshot = mutated(snapshot, other, rng)
         try:
             start = Game.from_snapshot(snapshot, case.variant, seed=seed, **case.options)
-        except ValueError:
+        except PositionError as error:
+            is_quoting = re.search("has no|Unknown key|is a dict", error.reason)
+            assert is_quoting or not re.search(r"None|[\[\]{}]|np\.", error.reason)
+            continue
+        except ValueError as error:
+            assert str(error).startswith("players: ")
             continue
         accepted += 1
         seen(start)
@@ -288,6 +370,6 @@ def check_mutations(case, seed, count, path):
     return accepted
 
 
-@pytest.mark.parametrize("case", VARIED, ids=str)
+@pytest.mark.parametrize("case", VARIED + MAPS, ids=str)
 def test_a_changed_snapshot_is_refused_or_plays_on(case, tmp_path):
     assert 0 < check_mutations(case, 0, 40, tmp_path / "game.json") < 40

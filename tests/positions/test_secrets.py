@@ -2,6 +2,7 @@
 
 import pickle
 
+import numpy as np
 import pytest
 
 import pg_env
@@ -36,11 +37,74 @@ def test_an_agents_copy_has_only_its_own_money(variant, tmp_path):
     assert len(set(real)) > 1
     assert copy.snapshot() == game.snapshot(seat)
     assert copy.snapshot()["money"] == [real[seat] if other == seat else None for other in range(3)]
-    assert [copy.snapshot(other)["money"][other] for other in range(3)] == [real[seat]] * 3
+    for same in (copy, copy.determinize(0), pg_env.Positions.of([copy]).game(0)):
+        assert same.snapshot() == game.snapshot(seat)
+        assert same.snapshot((seat + 1) % 3)["money"] == [None] * 3
+        with pytest.raises(ValueError, match="hidden from this copy"):
+            same.observe((seat + 1) % 3)
     assert (copy.history(), copy.events(), copy.prompt()) == (game.history(), game.events(), game.prompt())
     assert str(copy).count(" Elektro") == 1
     with pytest.raises(ValueError, match="hidden money"):
         copy.save(tmp_path / "game.json")
+
+
+def test_the_copy_of_a_game_from_a_snapshot_keeps_its_history_but_not_the_rivals_money():
+    snapshot = mid_game(hidden_money=True).snapshot()
+    bot = pg_env.make_agent("heuristic")
+    seat = snapshot["to_move"]
+    copies = []
+    for extra in (200, 300):
+        money = [own if other == seat else own + extra for other, own in enumerate(snapshot["money"])]
+        game = pg_env.Game.from_snapshot(snapshot | {"money": money}, seed=0, hidden_money=True)
+        if copies:
+            for _, move in copies[0].history():
+                game.play(move)
+        while game.to_move != seat or game.snapshot()["phase"] != "building":
+            game.play(bot.choose(game))
+        copies.append(agents_copy(game))
+        assert (copies[-1].history(), copies[-1].events()) == (game.history(), game.events())
+    assert pickle.dumps(copies[0]) == pickle.dumps(copies[1])
+
+
+def test_determinize_hides_the_money_as_an_agents_copy_does():
+    game = mid_game(hidden_money=True)
+    batch = pg_env.Positions.of([game], keep_moves=True)
+    for world in (game.determinize(0), batch.determinize(0).game(0)):
+        assert world.snapshot() == agents_copy(game).snapshot()
+        assert world.raw.states["money"].tolist() == agents_copy(game).raw.states["money"].tolist()
+        assert world.history() == game.history()
+
+
+def test_a_searchers_belief_takes_the_place_of_the_guess_and_stays():
+    game = mid_game(hidden_money=True)
+    belief = [own if seat == game.to_move else 7 + seat for seat, own in enumerate(game.snapshot()["money"])]
+    world = game.determinize(0, money=belief)
+    forks = pg_env.Positions.of([game, game], keep_moves=True).determinize(0, money=np.array([belief] * 2))
+    for other in (world, world.determinize(1), forks.game(1), forks.determinize(1).game(0)):
+        assert other.snapshot()["money"] == belief
+    played = forks.play_out(["greedy"] * 3, seed=0).game(1)
+    assert played.events()[-1]["elektro"] == played.result()["money"]
+    assert len(played.history()) > len(game.history())
+
+
+def test_a_belief_that_cannot_be_true_is_refused():
+    game = mid_game(hidden_money=True)
+    game.play(game.legal_moves()[0])
+    game.play(game.legal_moves()[0])
+    money = game.snapshot()["money"]
+    bidder = game.snapshot()["auction"]["high_bidder"]
+    for wrong, cause in [
+        (money[:2], "must be 3 whole numbers"),
+        ([0.5] * 3, "must be 3 whole numbers"),
+        ([-1] * 3, "from 0 to"),
+        ([amount + 1 for amount in money], "is to move"),
+        ([0 if seat == bidder else amount for seat, amount in enumerate(money)], "has bid"),
+    ]:
+        for games in (game, pg_env.Positions.of([game] * 2)):
+            with pytest.raises(ValueError, match=cause):
+                games.determinize(0, money=wrong)
+    with pytest.raises(ValueError, match="hidden_money=True"):
+        mid_game().determinize(0, money=money)
 
 
 def test_a_copy_that_is_played_on_keeps_a_true_history():
