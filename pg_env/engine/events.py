@@ -8,13 +8,16 @@ from typing import Annotated, NamedTuple
 
 from pg_env.components.limits import MAX_CARDS
 from pg_env.engine.intrinsics import struct_at
-from pg_env.engine.state import NOBODY, Rules, State
+from pg_env.engine.state import NOBODY, PHASES, Rules, State
 from pg_env.support.jit import inlined, kernel
 from pg_env.support.structs import Int32, Int32s, Struct, dtype_of
 
 # These are the columns of an event's row. The rules write those up to CASH, and a replay adds the rest.
 KIND, SEAT, FIRST, SECOND, MONEY, CASH, FORCED, MOVE, ROUND, PHASE = range(10)
 EVENT_COLUMNS = 10
+NO_MOVE_BEHIND = -1  # In the FORCED column, this marks an event that is not a move.
+EVENT_PHASES = (*PHASES, "over")
+OVER = len(PHASES)
 ORDER_BITS = 3  # A player order is one number, with this many bits for each seat, the first lowest.
 
 # What one move or task causes is reported in this order.
@@ -99,9 +102,12 @@ TO_BOX, TO_UNDER = range(2)
 
 
 class Notes(Struct):
-    """The events of the move or task in hand."""
+    """The events of the move or task in hand, and how far a replay has come."""
 
     count: Int32
+    reported: Int32
+    move_number: Int32
+    round_number: Int32
     order: Int32  # This is the player order as it was last noted.
     rows: Annotated[Int32s, MAX_CARDS + 8, CASH + 1]  # No task does more than draw every card.
 
@@ -124,7 +130,7 @@ def _write(s: State, kind: int, seat: int, first: int, second: int, money: int) 
 
 @inlined
 def note(s: State, kind: int, first: int, second: int) -> None:
-    """Note an event in which no seat acts. Tokens are packed by `so_many`, and negated if they leave."""
+    """Note an event in which no seat acts. Tokens are packed by `so_many`, and negated for a loss."""
     if s.notes:
         _write(s, kind, NOBODY, first, second, 0)
 

@@ -61,6 +61,7 @@ PLAYING, FINISHED, TRUNCATED, FORFEITED = range(4)
 
 # `phase` is one of these. Outpost's "expand the network and company" is BUILDING.
 SETTING_UP, AUCTIONS, RESOURCES, BUILDING, BUREAUCRACY = range(5)
+PHASES = ("setup", "auctions", "resources", "building", "bureaucracy")
 
 # These are the kinds of move, which moves.py packs. A decision is named after the kind that it asks for.
 PASS, OFFER, BID, SCRAP, DROP, BUY, BUILD, RUN = range(8)

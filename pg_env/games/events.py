@@ -1,274 +1,144 @@
-"""What happened in a game, found by replaying it and comparing each position with the one before.
+"""What happened in a game, as the rules note it while the game is replayed."""
 
-The positions compared are snapshots, so nothing hidden can show, and a rule that only moves cards,
-fuel or houses needs no code here.
-"""
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import pairwise
+from operator import itemgetter
+from typing import Any
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import numpy as np
 
-from pg_env.engine import snapshots
-from pg_env.engine.cards import CardName
+from pg_env.engine.classic.state import NORTH
 from pg_env.engine.deals import read_deal
-from pg_env.engine.notation import move_text
-from pg_env.engine.play import play_move
+from pg_env.engine.events import (
+    EVENT_COLUMNS,
+    EVENT_KINDS,
+    EVENT_PHASES,
+    NO_MOVE_BEHIND,
+    ORDER_BITS,
+    TO_BOX,
+    TO_UNDER,
+)
+from pg_env.engine.moves import count_of
+from pg_env.engine.replay import event_rows, seats_and_texts
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import NOBODY, SELL
-from pg_env.engine.stepwise import NEXT_TASK, STOP, advance
+from pg_env.engine.state import NOBODY
+from pg_env.engine.words import OUTPOST_CARD, SPACES, VERBS
 from pg_env.games.outcomes import tie_break
 from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
 
 Event = dict[str, Any]
-Snapshot = dict[str, Any]
-
-
-class _Sale(NamedTuple):
-    card: CardName
-    buyer: int
-    price: int
-
-
-class _Change(NamedTuple):
-    """What one move or one task did."""
-
-    before: Snapshot
-    after: Snapshot
-    move: str | None
-    forced: bool
-    sale: _Sale | None
-    drawn: list[CardName]
-    shuffled: bool
-    powered: dict[int, int]  # The cities powered by each seat that earns its income here.
-
-    def paid(self, seat: int) -> int:
-        return self.after["money"][seat] - self.before["money"][seat]
-
-    def changed(self, key: str) -> bool:
-        return self.before.get(key) != self.after.get(key)
+Reader = Callable[[int], Any]
 
 
 def events_of(game: RawGame, since: int = 0) -> list[Event]:
     """Return a game's events, from those of move number `since` on."""
-    setup, s, moves = game.setup, game.states[0], game.moves()
-    deal = setup, int(s.seed), read_deal(setup, s), game.start
-    first = RawGame.dealt(*deal) if since else RawGame.laid_out(*deal)
-    states, opening = first.states, first.forced_move() if game.start else NEXT_TASK
-    found = []
-    for number, move in enumerate([None if since else opening, *moves]):
-        if move is None:
-            continue
-        game.repeat_guesses(states, number - 1)
-        if number < since:
-            play_move(states, setup.rules, move)
-            continue
-        for change in _changes(setup, states, move, forced=not number):
-            after = change.after
-            # The tasks between two rounds belong to the later one.
-            phase = "auctions" if change.changed("round") and change.before["round"] else after["phase"]
-            when = {"move": number, "round": after["round"], "phase": phase}
-            found += [when | event for event in _events_in(change)]
-    if result := game.result():
-        found.append({"move": len(moves), "round": result["rounds"], "phase": "over"} | _end(result))
-    return found
+    events = _as_dicts(game.setup, event_rows_of(game, since))
+    result = game.result()
+    if result:
+        when = {"move": game.decisions, "round": result["rounds"], "phase": "over"}
+        events.append(when | _end(result))
+    for forfeit in game.forfeits:
+        if forfeit.decision + 1 >= since:
+            _insert_forfeit(game, events, forfeit.decision, {"seat": forfeit.seat, "cause": forfeit.cause})
+    return events
 
 
-def _changes(setup: Setup, states: Array, move: int, forced: bool) -> Iterator[_Change]:
-    """Play a move, and every task and forced move that follows it."""
-    s = states[0]
-    before = snapshots.snapshot(setup, s)
-    while move != STOP:
-        text = None if move == NEXT_TASK else move_text(setup, s, move)
-        sale = None
-        if text is None and s.tasks[s.task_count - 1] == SELL:
-            sale = _Sale(setup.card_names[s.lot], int(s.high_bidder), int(s.high_bid))
-        powered = {}
-        if text == "pass" and before["decision"] == "run":
-            powered = {before["to_move"]: int(min(s.output, s.cities[s.seat]))}
-        top, was_shuffled = int(s.drawn), bool(s.shuffled)
-        move = advance(states, setup.rules, move)
-        after = snapshots.snapshot(setup, s)
-        if setup.is_outpost and after["phase"] == "bureaucracy" != before["phase"]:
-            powered = dict(enumerate(s.powered[: setup.players].tolist()))
-        drawn = [setup.card_names[card] for card in s.pile[top : s.drawn].tolist()]
-        if was_shuffled:
-            drawn += _added(after["deck"]["under"], before["deck"]["under"])
-        yield _Change(before, after, text, forced, sale, drawn, bool(s.shuffled) > was_shuffled, powered)
-        before, forced = after, True
+def event_rows_of(game: RawGame, since: int = 0) -> Array:
+    """Return a row of integers for each event that the rules note, which leaves out forfeits and the end.
 
-
-def _events_in(change: _Change) -> Iterator[Event]:
-    if change.move and not change.move.startswith("trust "):
-        yield _move(change, change.move)
-    for part in (_trust, _sale, _income, _workers, _stage, _refill, _market):
-        yield from part(change)
-
-
-def _event(kind: str, seat: int | None = None, **details: Any) -> Event:
-    return {"kind": kind, "seat": seat, **details}
-
-
-def _move(change: _Change, text: str) -> Event:
-    verb, _, word = text.partition(" ")
-    seat, auction = change.before["to_move"], change.before["auction"]
-    card, money = _card_named(word.partition(" ")[0]), change.paid(seat)
-    match verb:
-        case "pass":
-            event = _event("pass", seat, decision=change.before["decision"])
-            event |= {"card": auction["card"]} if auction else {}
-        case "bid":
-            event = _event("bid", seat, card=auction["card"], amount=int(word))
-        case "buy":
-            event = _event("fuel", seat, fuel=word, money=money)
-        case "drop":
-            event = _event("drop", seat, fuel=word)
-        case "build":
-            event = _event("house", seat, city=word, money=money)
-        case "plant" | "shelter":
-            event = _event("site", seat, city=word, site=verb, money=money)
-        case "mark":
-            event = _event("mark", seat, city=word)
-        case "run":
-            burned = _tokens(change, change.after["fuel"][seat], change.before["fuel"][seat])
-            event = _event("run", seat, card=card, tokens=burned)
-        case "hire":
-            event = _event("wage", seat, money=money)
-        case "moon":
-            event = _event("moon", seat, space=word)
-        case _:
-            event = _event(verb, seat, card=card)
-    return event | {"forced": change.forced}
-
-
-def _sale(change: _Change) -> Iterator[Event]:
-    if change.sale:
-        card, buyer, price = change.sale
-        if buyer == NOBODY:
-            yield _event("unsold", card=card)
+    engine/events.py names the columns, and says for each kind what its numbers mean.
+    """
+    setup = game.setup
+    s = game.states[0]
+    moves = game.moves()
+    start = RawGame.laid_out(setup, int(s.seed), read_deal(setup, s), game.start)
+    opening = start.forced_move()
+    parts = [np.empty((0, EVENT_COLUMNS), np.int32)]
+    if opening is not None:
+        rows = event_rows(setup, start.states, [opening], 0)
+        if since == 0:
+            parts.append(rows)
+    # The replay pauses wherever money was made up, and where the events that are wanted begin.
+    skipped = min(max(since - 1, 0), len(moves))
+    pauses = sorted({0, skipped, len(moves), *(decision for decision, _, _ in game.guesses)})
+    for first, stop in pairwise(pauses):
+        game.repeat_guesses(start.states, first)
+        if first < skipped:
+            seats_and_texts(setup, start.states, moves[first:stop])
         else:
-            yield _event("purchase", buyer, card=card, price=price, money=change.paid(buyer))
+            parts.append(event_rows(setup, start.states, moves[first:stop], first + 1))
+    return np.concatenate(parts)
 
 
-def _income(change: _Change) -> Iterator[Event]:
-    for seat, powered in change.powered.items():
-        yield _event("income", seat, powered=powered, money=change.paid(seat))
+@lru_cache(maxsize=64)
+def readers_of(setup: Setup) -> dict[str, Reader]:
+    """Return for each key of an event the function that turns its number into its value."""
+
+    def tokens(packed: int) -> dict[str, int]:
+        sign = -1 if packed < 0 else 1
+        counts = {name: sign * count_of(abs(packed), fuel) for fuel, name in enumerate(setup.fuel_names)}
+        return {name: count for name, count in counts.items() if count}
+
+    def order(packed: int) -> list[int]:
+        return [packed >> ORDER_BITS * turn & (1 << ORDER_BITS) - 1 for turn in range(setup.players)]
+
+    names: dict[str, Any] = {
+        "card": setup.card_names,
+        "city": [*setup.city_names, OUTPOST_CARD],
+        "fuel": setup.fuel_names,
+        "decision": VERBS,
+        "site": SPACES,
+        "space": SPACES,
+        "to": {TO_BOX: "box", TO_UNDER: "under"},
+        "market": {NORTH: "north"},
+    }
+    readers: dict[str, Reader] = {key: int for kind in EVENT_KINDS for key in kind.keys}
+    readers |= {key: values.__getitem__ for key, values in names.items()}
+    return readers | {"tokens": tokens, "order": order}
 
 
-def _workers(change: _Change) -> Iterator[Event]:
-    """Report the workers who come or go without a wage, and the robots."""
-    if not (change.changed("workers") or change.changed("robots")):
-        return
-    for seat, workers in enumerate(change.after["workers"]):
-        hired = change.move == "hire" and seat == change.before["to_move"]
-        if count := workers - change.before["workers"][seat] - hired:
-            yield _event("workers", seat, count=count)
-        if change.after["robots"][seat] > change.before["robots"][seat]:
-            yield _event("robot", seat)
+def _as_dicts(setup: Setup, rows: Array) -> list[Event]:
+    readers = readers_of(setup)
+    events = []
+    for kind, seat, first, second, money, _, forced, move, round_number, phase in rows.tolist():
+        name, keys, pays, _ = EVENT_KINDS[kind]
+        event = {
+            "move": move,
+            "round": round_number,
+            "phase": EVENT_PHASES[phase],
+            "kind": name,
+            "seat": None if seat == NOBODY else seat,
+        }
+        if keys:
+            event[keys[0]] = readers[keys[0]](first)
+        if len(keys) > 1:
+            event[keys[1]] = readers[keys[1]](second)
+        if pays:
+            event["money"] = money
+        if forced != NO_MOVE_BEHIND:
+            event["forced"] = forced == 1
+        events.append(event)
+    return events
 
 
-def _trust(change: _Change) -> Iterator[Event]:
-    if not change.changed("trust") or not change.before["round"]:
-        return
-    before, after = change.before["trust"], change.after["trust"]
-    is_chosen = change.move is not None and change.move.startswith("trust ")
-    seat, chosen = (change.before["to_move"], {"forced": change.forced}) if is_chosen else (None, {})
-    for card in _added(_owned(after), _owned(before)):
-        yield _event("trust_scrap", card=card)
-    for card in _added(_owned(before), _owned(after)):
-        yield _event("trust_card", card=card)
-    for city in _added(before["houses"], after["houses"]):
-        yield _event("trust_house", seat, city=city, **chosen)
-    if "fuel" in after:
-        if tokens := _tokens(change, before["fuel"], after["fuel"]):
-            yield _event("trust_fuel", tokens=tokens)
-        return
-    for city in _added(before["site_cities"], after["site_cities"]):
-        yield _event("trust_site", seat, city=city, **chosen)
-    for kind, count in after["on_outposts"].items():
-        if count > before["on_outposts"][kind]:
-            yield _event("trust_house" if kind == "house" else "trust_site", city="outpost")
-    if count := after["workers"] - before["workers"]:
-        yield _event("trust_workers", count=count)
-
-
-def _stage(change: _Change) -> Iterator[Event]:
-    if change.changed("step"):
-        yield _event("step", step=change.after["step"])
-    if change.changed("order"):
-        yield _event("order", order=change.after["order"])
-    if change.changed("uranium_phased_out"):
-        yield _event("phase_out")
-
-
-def _refill(change: _Change) -> Iterator[Event]:
-    if change.after["phase"] == "bureaucracy" and not change.drawn and (tokens := _restocked(change)):
-        yield _event("refill", tokens=tokens)
-
-
-def _market(change: _Change) -> Iterator[Event]:
-    before, after = change.before, change.after
-    taken = [change.sale.card] if change.sale else []
-    if after["trust"]:
-        taken += _added(_owned(before["trust"]), _owned(after["trust"]))
-    entering = _added(_on_market(before), _on_market(after))
-    put_under = _added(before["deck"]["under"], after["deck"]["under"])
-    for card in _added(_on_market(after) + taken, _on_market(before)):
-        yield _event("card_leaves", card=card, to="under" if card in put_under else "box")
-    for card in change.drawn:
-        if card in entering:
-            entering.remove(card)
-            yield _event("card_enters", card=card)
-        elif card == "step3":
-            yield _event("step3_card")
-        elif isinstance(card, int) or card == "flux":
-            yield _event("card_discarded", card=card)
-        else:
-            yield _event("promo", card=card, tokens=_restocked(change))
-    for card in entering:
-        yield _event("card_enters", card=card)
-    if change.shuffled:
-        yield _event("shuffle")
-    if change.changed("discounted") and after["discounted"]:
-        yield _event("discount", card=after["discounted"])
-    for card, amount in (_discounts(after) - _discounts(before)).items():
-        yield _event("discount", card=card, amount=amount)
+def _insert_forfeit(game: RawGame, events: list[Event], decision: int, details: Event) -> None:
+    """Put a forfeit before the first move that was made for its seat, or else before the end."""
+    at = bisect_left(events, decision + 1, key=itemgetter("move"))
+    while at < len(events) and events[at]["kind"] == "forfeit":
+        at += 1
+    if at == len(events) and game.seat == NOBODY:
+        at -= 1
+    if at < len(events):
+        when = {key: events[at][key] for key in ("move", "round", "phase")}
+    else:
+        s = game.states[0]
+        when = {"move": decision, "round": int(s.round_number), "phase": EVENT_PHASES[s.phase]}
+    events.insert(at, when | {"kind": "forfeit"} | details)
 
 
 def _end(result: dict[str, Any]) -> Event:
     kept = {key: result[key] for key in result if key not in ("money", "rounds")}
-    return _event("end", **kept, elektro=result["money"], tie_break=tie_break(result))
-
-
-def _card_named(word: str) -> CardName:
-    return int(word) if word.isdecimal() else word
-
-
-def _added(before: list[Any], after: list[Any]) -> list[Any]:
-    return [] if before == after else [*(Counter(after) - Counter(before)).elements()]
-
-
-def _owned(company: Snapshot) -> list[CardName]:
-    return company["plants" if "plants" in company else "cards"]
-
-
-def _on_market(snapshot: Snapshot) -> list[CardName]:
-    if "fuels" in snapshot:
-        return snapshot["market"]
-    return [card for card, copies, _ in snapshot["market"] for _ in range(copies)]
-
-
-def _discounts(snapshot: Snapshot) -> Counter[CardName]:
-    """Return the discount tiles on each card of Outpost's market."""
-    return Counter({} if "fuels" in snapshot else {card: off for card, _, off in snapshot["market"] if off})
-
-
-def _tokens(change: _Change, before: list[int], after: list[int]) -> dict[str, int]:
-    """Return the change in each fuel, and leave out the fuels that did not change."""
-    return {name: b - a for name, a, b in zip(change.after["fuels"], before, after, strict=True) if a != b}
-
-
-def _restocked(change: _Change) -> dict[str, int]:
-    if not change.changed("fuel_market"):
-        return {}
-    return _tokens(change, change.before["fuel_market"], change.after["fuel_market"])
+    return {"kind": "end", "seat": None, **kept, "elektro": result["money"], "tie_break": tie_break(result)}

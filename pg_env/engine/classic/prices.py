@@ -25,16 +25,20 @@ def fuel_price(s: State, r: Rules, fuel: int, taken: int) -> int:
 def price_in(s: State, r: Rules, market: int, fuel: int, taken: int) -> int:
     """Return what one of the markets asks for a token once so many others have been taken, or FAR."""
     left = tokens_in(s, market, fuel) - taken
+    if left <= 0:
+        return FAR if market == NORTH else printed_price(s, r, fuel, taken)
+    price = slot_price(s, r, market, fuel, left)
+    return price if price <= r.price_limits[s.step - 1] else FAR
+
+
+@kernel
+def slot_price(s: State, r: Rules, market: int, fuel: int, tokens: int) -> int:
+    """Return what the cheapest token costs while a market has so many, which is one at least."""
     if market == NORTH:
-        return r.north_prices[fuel, min(max(left, 0), r.north_slots[fuel])]
-    if fuel == r.glut_fuel and left > 0:
-        return r.prices[fuel, min(left + s.oil_shift, r.slots[fuel])]
-    price = printed_price(s, r, fuel, taken)
-    if price > r.price_limits[s.step - 1]:
-        return FAR
-    if s.step == 3 and price < FAR:
-        return price + r.step3_surcharge
-    return price
+        return r.north_prices[fuel, min(tokens, r.north_slots[fuel])]
+    if fuel == r.glut_fuel:
+        return r.prices[fuel, min(tokens + s.oil_shift, r.slots[fuel])]
+    return r.prices[fuel, tokens] + (r.step3_surcharge if s.step == 3 else 0)
 
 
 @kernel

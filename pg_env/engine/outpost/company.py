@@ -107,7 +107,7 @@ def install_best_plants(s: State, r: Rules, seat: int) -> None:
     while owned:
         card = r.plants[lowest_bit(owned)]
         owned &= owned - 1
-        for _ in range(s.cards[seat, card]):
+        for _ in range(in_supply(s, seat, card)):
             if has_empty_plant_space(s, r, seat):
                 install(s, r, seat, card)
 
