@@ -30,7 +30,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
     def setup(self):
         size = self.observation_space["observation"].shape[0]
         self.body = nn.Sequential(nn.Linear(size, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU())
-        self.logits, self.value = nn.Linear(WIDTH, self.action_space.n), nn.Linear(WIDTH, 1)
+        self.logits = nn.Linear(WIDTH, self.action_space.n)
+        self.value = nn.Linear(WIDTH, 1)
 
     def _forward(self, batch, **kwargs):
         seen = batch[Columns.OBS]

@@ -41,7 +41,8 @@ class Network(nn.Module):
         self.body = nn.Sequential(
             nn.Linear(layout.observation_size, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
         )
-        self.logits, self.values = nn.Linear(width, layout.action_count), nn.Linear(width, players)
+        self.logits = nn.Linear(width, layout.action_count)
+        self.values = nn.Linear(width, players)
 
     def forward(self, observations, masks):
         """The log-probabilities of the actions, and the seats' values in the observation's order."""
@@ -69,19 +70,23 @@ def collect(network, envs, batch, settings):
         seen, log_probs, seats, values = look(batch)
         actions = torch.multinomial(log_probs.exp(), 1)
         batch = envs.step(actions[:, 0].numpy())
-        rewards, ended = torch.from_numpy(batch.rewards), batch.terminated | batch.truncated
+        rewards = torch.from_numpy(batch.rewards)
+        ended = batch.terminated | batch.truncated
         if batch.truncated.any():  # the game would have gone on: add each seat's value of where it stopped
             views = torch.from_numpy(batch.final_observation[batch.truncated[ended]])
             rewards[batch.truncated] += settings.gamma * network.values(network.body(views))[..., 0]
         discount = settings.gamma * torch.from_numpy(~ended)[:, None]
-        steps.append(((*seen, actions, log_probs.gather(1, actions)), seats, values, rewards, discount))
+        decision = (*seen, actions, log_probs.gather(1, actions))
+        steps.append((decision, seats, values, rewards, discount))
 
-    samples, following, advantages = [], look(batch)[3], 0
+    samples = []
+    *_, following = look(batch)
+    advantages = 0
     for decision, seats, values, rewards, discount in reversed(steps):
         advantages = rewards + discount * (following + settings.gae_lambda * advantages) - values
-        samples.append(
-            (*decision, advantages.gather(1, seats[:, :1]), (values + advantages).gather(1, seats))
-        )
+        movers_advantages = advantages.gather(1, seats[:, :1])
+        returns = (values + advantages).gather(1, seats)
+        samples.append((*decision, movers_advantages, returns))
         following = values
     return batch, [torch.cat(column) for column in zip(*samples, strict=True)]
 
@@ -109,7 +114,8 @@ def train(settings):
     options = {"observation": Network.observation, "reward": "shaped", "gamma": settings.gamma}
     envs = pg_env.SelfPlayEnv(settings.variant, settings.players, settings.envs, strict=True, **options)
     network = Network(envs.layout, settings.players, settings.width)
-    optimizer, batch = torch.optim.Adam(network.parameters()), envs.reset(seed=settings.seed)
+    optimizer = torch.optim.Adam(network.parameters())
+    batch = envs.reset(seed=settings.seed)
     for step in range(0, settings.steps, settings.envs * settings.rollout_steps):
         optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - step / settings.steps)
         batch, samples = collect(network, envs, batch, settings)

@@ -242,7 +242,7 @@ class PowerGridState(pyspiel.State):
         self._waiting = None
         self._seed = b""
         self._go_to(after)
-        self._see(json.dumps(after.snapshot(), check_circular=False).encode())
+        self._see(_table_text(after))
 
     def _go_to(self, position: Game) -> None:
         self.position = position
@@ -262,6 +262,13 @@ class PowerGridState(pyspiel.State):
 def _view(game: Game, seat: int) -> tuple[Array, Array]:
     """Return a seat's observation and its mask."""
     return game.layout.encoder.observe_one(game.raw.states, seat)
+
+
+def _table_text(game: Game) -> bytes:
+    """Return what lies on the table. It seeds later draws, so a change would alter stored histories."""
+    table = game.snapshot()
+    del table["recent"]
+    return json.dumps(table, check_circular=False).encode()
 
 
 def _deck(game: Game) -> tuple[int, ...]:

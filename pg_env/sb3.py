@@ -101,10 +101,9 @@ class PowerGridVecEnv(OwnGames, VecEnv):
     def reset(self) -> Any:
         """Start the next games, with any seed and options that were set since the last reset."""
         with self._guard.changing, self._guard.reading:
-            given = [given_position(each) for each in self._options]
-            game = given[0] if all(each is given[0] for each in given) else given
-            seed = self._seeds[0] if self._seeds is self._shared_seeds else self._seeds
-            observations, info = self._envs.reset(seed=seed, options={"game": game})
+            observations, info = self._envs.reset(
+                seed=self._next_seed(), options={"game": self._next_games()}
+            )
             self.reset_infos = _by_slot(info, slice(None))
             self._reset_seeds()
             self._reset_options()
@@ -183,6 +182,15 @@ class PowerGridVecEnv(OwnGames, VecEnv):
 
     def _agents(self) -> Sequence[object]:
         return self._envs.batch.agents
+
+    def _next_seed(self) -> Any:
+        """Return the one seed that the slots share at the next reset, or a list with each one's."""
+        return self._seeds[0] if self._seeds is self._shared_seeds else self._seeds
+
+    def _next_games(self) -> Any:
+        """Return the one position that the next reset's options give, or a list with each slot's."""
+        given = [given_position(options) for options in self._options]
+        return given[0] if all(game is given[0] for game in given) else given
 
     def _rows(self, indices: Any) -> Sequence[int]:
         slots = range(self._envs.num_envs)

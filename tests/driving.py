@@ -2,12 +2,17 @@
 
 import numpy as np
 
+from pg_env.encoding.encoder import map_arrays
 from pg_env.envs.registry import env_id
 
 
 def pick(masks, rng):
     """A random legal action for a mask, or for each of a batch."""
     return ((1 + rng.random(np.shape(masks))) * masks).argmax(axis=-1)
+
+
+def first_row(observations):
+    return map_arrays(lambda table: table[0], observations)
 
 
 def gym_arguments(case):

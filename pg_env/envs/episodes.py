@@ -65,8 +65,9 @@ class Episodes:
         if given is None:
             return None
         setup = self.settings.setup
-        if isinstance(given, Game) and (revision := given.raw.setup.rules_revision) != setup.rules_revision:
+        if isinstance(given, Game) and given.raw.setup.rules_revision != setup.rules_revision:
             # A game from an older record plays on under its own revision, which changes no layout.
+            revision = given.raw.setup.rules_revision
             setup = setup_from_source(setup.source, setup.players, setup.changed_options(), revision)
         return check_start(given, setup, self._folder is not None)
 
@@ -123,7 +124,7 @@ class Episodes:
         if self.seating:
             self.seating.advance(self.raw.all_rows, np.array([choice]))
         else:
-            self.raw.play_choice(choice, settle=True)
+            self.raw.play_choice(choice, settle=True, jump_bids=True)
 
     def rewards(self) -> list[float] | None:
         """Return the rewards by seat since the last call, or None when they are all certain to be zero."""
