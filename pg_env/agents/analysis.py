@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pg_env.agents.base import recounted
 from pg_env.agents.evaluators import Evaluator, Roots, make_evaluator
 from pg_env.agents.names import DEFAULT_PHASES, MAX_PHASES, MAX_PLAYOUTS
 from pg_env.agents.predictors import evaluated, in_parts, predict_fairly
@@ -95,7 +96,7 @@ def analyse(
         phases: A playout ends so many phases on, and a round has four.
     """
     evaluator = _evaluator_for(game, policy)
-    raw = game.raw
+    raw = recounted(game.raw) if evaluator.predictor.interface.counts_money else game.raw
     seed = check_seed(seed)
     playouts = check_int("playouts", playouts, 2, MAX_PLAYOUTS)
     phases = check_int("phases", phases, 0, MAX_PHASES)
@@ -125,7 +126,7 @@ def analyse_turns(
     Each is a dict of its "moves", "chance" and "error", and of whether it is the one that was "played".
     """
     evaluator = _evaluator_for(game, policy)
-    raw = game.raw
+    raw = recounted(game.raw) if evaluator.predictor.interface.counts_money else game.raw
     seed = check_seed(seed)
     playouts = check_int("playouts", playouts, 2, MAX_PLAYOUTS)
     own = _parse_turn(raw, check_list("played", played))
@@ -165,7 +166,7 @@ def review(
     deals = check_int("playouts", playouts, 4 * FIRST_LOOK, MAX_PLAYOUTS) // 2
     if progress is not None and not callable(progress):
         raise ValueError(f"progress must be a function of two numbers, not {progress!r:.60}")
-    turns = turns_of(game.raw)
+    turns = [turn for turn in turns_of(game.raw) if not _has_forfeited(game.raw, turn)]
     losses: list[Loss] = []
     for part in in_parts(len(turns), _TURNS_AT_ONCE):
         losses += losses_in(evaluator, turns[part], deals, seed)
@@ -233,6 +234,12 @@ def _texts(position: RawGame, line: Line) -> tuple[str, ...]:
         texts.append(game.text(move))
         game.play_move(move)
     return tuple(texts)
+
+
+def _has_forfeited(game: RawGame, turn: Turn) -> bool:
+    """Tell whether `greedy` played any of a turn, in the place of a seat that had forfeited."""
+    end = turn.number + len(turn.moves)
+    return any(each.seat == turn.position.seat and each.decision < end for each in game.forfeits)
 
 
 def _worst_of_each_auction(turns: Sequence[Turn], losses: Iterable[Loss]) -> list[Loss]:

@@ -16,16 +16,20 @@ from pg_env.agents.bots.kernels import (
     IN_PYTHON,
     ON_CHOICES,
     ON_CHOICES_WITH_JUMPS,
+    STYLES,
     agent_draws,
+    bot_move_in,
     bot_moves,
 )
 from pg_env.agents.interface import SINGLE_MOVES, Interface
+from pg_env.engine.deals import read_deal
 from pg_env.engine.moves import NO_MOVE, first_move, kind_of
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import BUY, HIRE
+from pg_env.engine.state import BUY, HIRE, NOBODY, decision_of
 from pg_env.games.batch import RawBatch
 from pg_env.games.batch_like import BatchLike
 from pg_env.games.game import Game
+from pg_env.games.kernels import BELIEVED
 from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
 
@@ -42,14 +46,21 @@ class Agent:
     files: Mapping[Path, str] = {}  # The SHA-256 of each file that it was read from.
     interface = SINGLE_MOVES
     reads_history = False  # It needs the moves of its games, and is told of their ends.
+    _checked: Setup | None = None  # The last setup that passed `check`.
     _rest: Mapping[tuple[Setup, bytes], int] = {}  # By position, its last choice's next move, or NO_MOVE.
 
     def choose(self, game: Game) -> str:
         """Return a legal move for the seat to move."""
-        if game.to_move is None:
+        raw = game.raw
+        if raw.seat == NOBODY:
             raise ValueError("there is no move to choose: the game is over")
-        self.check(game.raw.setup)
-        return game.raw.text(self.move(game.raw))
+        if raw.setup is not self._checked:
+            self.check(raw.setup)
+            self._checked = raw.setup
+        return raw.text(self.move(recounted(raw) if self.interface.counts_money else raw))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_checked", "_rest")}
 
     def __repr__(self) -> str:
         return f"<Agent {self.name}>"
@@ -89,23 +100,22 @@ class Agent:
 
     def move(self, game: RawGame) -> int:
         """Return the next move in one game. Amid a choice of several, it goes on as it would in a batch."""
-        if not self.interface.plays_choices:
-            return first_move(self._choice(game))
-        listed = self.interface.encoder(game.setup).listed(game.states, game.all_rows)[0]
-        if listed[1] == NO_MOVE:
-            return first_move(int(listed[0]))
-        if game.states[0].decision in (BUY, HIRE):
+        if self.interface.plays_choices and game.states["decision"].item() in (BUY, HIRE):
             return self._next_purchase(game)
         return first_move(self._choice(game))
 
     def _choice(self, game: RawGame) -> int:
+        if self.interface.plays_choices:
+            listed = self.interface.encoder(game.setup).listed(game.states, game.all_rows)[0]
+            if listed[1] == NO_MOVE:
+                return int(listed[0])
         return int(self.moves(game, game.all_rows)[0])
 
     def _next_purchase(self, game: RawGame) -> int:
         known = self._rest.get((game.setup, bytes(game.buffer)))
         if known is not None and known != NO_MOVE:
             return known
-        moves = self._unfinished_choice(game) if known is None and game.has_history else []
+        moves = self._unfinished_choice(game) if known is None else []
         moves = moves or game.moves_of(self._choice(game))
         later = game.clone()
         rest = {}
@@ -117,6 +127,8 @@ class Agent:
 
     def _unfinished_choice(self, game: RawGame) -> list[int]:
         """Return the rest of the choice that the mover's last purchases began, if they began one."""
+        if not (_is_purchase(game, game.last_move()) and game.has_history):
+            return []
         earlier, bought = _start_of_purchases(game)
         while bought:
             moves = earlier.moves_of(self._choice(earlier))
@@ -129,16 +141,36 @@ class Agent:
         return []
 
 
+def recounted(game: RawGame) -> RawGame:
+    """Return an agent's copy with the money that its public moves add up to, in the place of the guesses.
+
+    Any other game is returned as it is: one that began at a snapshot, was played on, or holds a belief.
+    """
+    if len(game.guesses) != 1 or game.start is not None or not game.has_history:
+        return game
+    if game.guesses[0].decision != game.decisions or game.guesses[0].guessed == BELIEVED:
+        return game
+    s = game.states[0]
+    counted = RawGame.dealt(game.setup, int(s.seed), read_deal(game.setup, s))
+    for move in game.moves():
+        counted.play_move(move)
+    return counted
+
+
+def _is_purchase(game: RawGame, move: int) -> bool:
+    """Tell whether a move is of the kind that the mover is now deciding on."""
+    return move != NO_MOVE and decision_of(kind_of(move)) == game.states["decision"].item()
+
+
 def _start_of_purchases(game: RawGame) -> tuple[RawGame, list[int]]:
     """Return the position before the purchases that the mover has just made, and those purchases."""
     moves = game.moves()
     first = len(moves)
-    while first and kind_of(moves[first - 1]) == game.states[0].decision:
+    while first and _is_purchase(game, moves[first - 1]):
         first -= 1
-    if first < len(moves):
-        for number, (earlier, _) in enumerate(game.replay()):
-            if number >= first and earlier.seat == game.seat:
-                return earlier, moves[number:]
+    for number, (earlier, _) in enumerate(game.replay()):
+        if number >= first and earlier.seat == game.seat:
+            return earlier, moves[number:]
     return game, []
 
 
@@ -151,6 +183,9 @@ class Bot(Agent):
 
     def bot(self) -> Array:
         return self._structs
+
+    def move(self, game: RawGame) -> int:
+        return int(bot_move_in(game.states, game.setup.rules, self._structs))
 
     def moves(self, batch: BatchLike, rows: Array) -> Array:
         moves = np.empty(len(rows), np.int64)
@@ -167,9 +202,9 @@ def structs_for(interface: Interface) -> Array:
 
 @cache
 def bot_structs(kind: int) -> Array:
-    return _weighted(
-        kind, [heuristic_weights(family) if kind == HEURISTIC else {} for family in (False, True)]
-    )
+    if kind in (HEURISTIC, STYLES):
+        return _weighted(kind, [heuristic_weights(is_outpost) for is_outpost in (False, True)])
+    return _weighted(kind, [{}, {}])
 
 
 def _weighted(kind: int, families: list[dict[str, Any]]) -> Array:

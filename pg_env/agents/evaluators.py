@@ -60,10 +60,10 @@ class Evaluator:
         # Another thread, or a call after an error, makes a new table.
         table = _tables.pop(self.predictor, None)
         if table is None or table.setups != worlds.setups:
-            table = TranspositionTable(worlds, self._is_repeatable)
+            table = TranspositionTable(worlds, self.predictor.interface, self._is_repeatable)
         elif not self._is_repeatable:
             table.clear()
-        chances = table.play_out(worlds, moves, phases, self.predictor.interface, self.predictor.predict)
+        chances = table.play_out(worlds, moves, phases, self.predictor.predict)
         _tables[self.predictor] = table
         return chances
 

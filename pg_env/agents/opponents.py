@@ -121,7 +121,7 @@ class LearnerSeating(Seating):
         fewest = min(setup.players for setup in batch.setups)
         self.seats = np.zeros(len(batch), np.int64)
         self._seat = _RANDOM_SEAT if seat is None else check_int("seat", seat, 0, fewest - 1)
-        self._threads = threads
+        self.threads = threads
         self._caller = caller
         self._self_play = self_play
         self._learner = learner
@@ -158,7 +158,7 @@ class LearnerSeating(Seating):
         if opponents.has_self and not self._self_play:
             raise ValueError(f"opponents: {_NO_SELF}")
         agents = [*opponents.agents, self._learner] if self._learner else opponents.agents
-        super().__init__(batch, agents, self._threads, self._caller)
+        super().__init__(batch, agents, self.threads, self._caller)
         self._thresholds = opponents.odds.cumsum(axis=1)
         self._one_draw_share = float(opponents.one_draw_share)
         if any(agent.reads_history for agent in agents):

@@ -10,17 +10,16 @@ from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.routine import routine_move
 from pg_env.engine.chance import agent_draw, hashed
 from pg_env.engine.deck import top_back
+from pg_env.engine.families import fields_marked
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.play import is_full, play_and_log
-from pg_env.engine.state import BUREAUCRACY, NOBODY, Rules, State
+from pg_env.engine.state import BUREAUCRACY, DERIVED, NOBODY, SECRET, Rules, State
 from pg_env.games.batch import RawBatch
 from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array, as_bytes
 
 _SLOTS = 1 << 16  # They take 12 MB for the choices, and hold the playouts of some dozen decisions.
 _SLOTS_FOR_ONE_CALL = 1 << 13
-_SECRET = ("streams", "seed", "pile", "decisions")  # No observation shows these.
-_DERIVED = ("moves", "reach", "space_cost", "next_houses", "next_houses_known")  # These follow from the rest.
 _ARRIVED = -1  # This stands in the place of a horizon.
 
 
@@ -59,12 +58,14 @@ class _Progress(NamedTuple):
 class TranspositionTable:
     """The latest predictions in games like these, each in the slot that its position's hash points at.
 
-    With `public`, positions count as the same if they differ only in what the choices do not show.
+    With `public`, positions count as the same if they differ only in what the observation does not show.
     """
 
-    def __init__(self, games: RawBatch, public: bool) -> None:
+    def __init__(self, games: RawBatch, interface: Interface, public: bool) -> None:
         self.setups = games.setups
-        key_words = _key_words(games.states.dtype, _SECRET + _DERIVED if public else ())
+        left_out = _unseen_fields(games.states.dtype, interface) if public else []
+        self._routine = (interface.plays_choices, interface.jump_bids)
+        key_words = _key_words(games.states.dtype, left_out)
         slots = _SLOTS if public else _SLOTS_FOR_ONE_CALL
         self._table = _Table(key_words, np.full(slots, NOBODY), np.full(slots, NOBODY), *_room(slots, 0))
 
@@ -76,7 +77,6 @@ class TranspositionTable:
         worlds: RawBatch,
         moves: Array,
         phases: int,
-        interface: Interface,
         predict: Callable[[RawBatch, Array], Prediction],
     ) -> Array:
         """Play a move in each world, and draw every seat's for so many phases. Return the chances there."""
@@ -87,10 +87,9 @@ class TranspositionTable:
             slots=np.empty(len(worlds), np.int64),
             chances=np.zeros((len(worlds), MAX_PLAYERS), np.float32),
         )
-        routine = (interface.plays_choices, interface.jump_bids)
         no_moves = np.full(len(worlds), NO_MOVE)
         while True:
-            worlds.run(_play_on, worlds.all_rows, moves, 1, *routine, progress, self._table)
+            worlds.run(_play_on, worlds.all_rows, moves, 1, *self._routine, progress, self._table)
             asking = (progress.slots != NOBODY).nonzero()[0]
             if len(asking) == 0:
                 break
@@ -112,6 +111,14 @@ class TranspositionTable:
         table.moves[slots] = prediction.moves
         table.priors[slots] = prediction.priors
         table.chances[slots] = prediction.chances
+
+
+def _unseen_fields(dtype: np.dtype[Any], interface: Interface) -> list[str]:
+    """Return the fields of a state that the observation does not show, or that follow from the others."""
+    fields = [*fields_marked(SECRET, dtype), *fields_marked(DERIVED, dtype)]
+    if interface.observation == "choices":
+        fields.append("recent")
+    return fields
 
 
 def _key_words(dtype: np.dtype[Any], left_out: Iterable[str]) -> Array:

@@ -18,6 +18,7 @@ from pg_env.games.batch import RawBatch, as_batch
 from pg_env.games.batch_like import BatchLike
 from pg_env.games.game import Game
 from pg_env.games.positions import Positions, positions_of
+from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import errors_prefixed, is_number
 from pg_env.support.jit import entry
 from pg_env.support.structs import Array
@@ -41,6 +42,10 @@ class Predictor:
         """Return a prediction with what an agent plays of each choice, which is all of it."""
         return prediction
 
+    def best_moves(self, batch: BatchLike, rows: Array) -> Array:
+        """Return the likeliest move or choice in each of these games, which are ROWS_AT_ONCE at most."""
+        return self.as_played(self.predict(batch, rows)).likeliest()
+
 
 class PolicyAgent(Agent):
     """It plays a predictor's best move, or draws one."""
@@ -60,16 +65,23 @@ class PolicyAgent(Agent):
 
     def moves(self, batch: BatchLike, rows: Array) -> Array:
         """Return the agent's move or choice in each of these games, none of which is over."""
+        if 0 < len(rows) <= ROWS_AT_ONCE:
+            return self._moves(batch, rows)
         moves = np.empty(len(rows), np.int64)
         for part in in_parts(len(rows)):
             moves[part] = self._moves(batch, rows[part])
         return moves
 
+    def _choice(self, game: RawGame) -> int:
+        if self.temperature == 0:
+            return self.policy.best_moves(game, game.all_rows).item()
+        return super()._choice(game)
+
     def _moves(self, batch: BatchLike, rows: Array) -> Array:
+        if self.temperature == 0:
+            return self.policy.best_moves(batch, rows)
         prediction = self.policy.predict(batch, rows)
         played = self.policy.as_played(prediction)
-        if self.temperature == 0:
-            return played.likeliest()
         drawn = np.empty(len(rows), np.int64)
         priors = prediction.priors.astype(np.float32, copy=False)
         draw_moves(played.moves, priors, 1 / self.temperature, batch.states, rows, drawn)
@@ -116,7 +128,7 @@ def predict_fairly(predictor: Predictor, worlds: RawBatch) -> Prediction:
     if not predictor.interface.plays_choices:
         return prediction
     before = worlds.states["decisions"].copy()
-    worlds.settle(worlds.all_rows)
+    worlds.settle(worlds.all_rows, predictor.interface.jump_bids)
     is_over = worlds.states["ending"] != 0
     playing = np.flatnonzero((worlds.states["decisions"] != before) & ~is_over)
     if len(playing):
@@ -127,8 +139,8 @@ def predict_fairly(predictor: Predictor, worlds: RawBatch) -> Prediction:
 
 
 def make_up_secrets(worlds: RawBatch, seeds: Array, interface: Interface) -> None:
-    """Replace in each game all that its mover cannot know, if it reads the game so."""
-    worlds.make_up_secrets(seeds)
+    """Replace in each game all that its mover does not know. One that counts knows all the money."""
+    worlds.make_up_secrets(seeds, keep_money=interface.counts_money)
 
 
 def merged(parts: Sequence[tuple[Prediction, Array | slice]], count: int) -> Prediction:

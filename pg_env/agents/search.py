@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pg_env.agents.base import draws
+from pg_env.agents.base import Agent, draws
 from pg_env.agents.evaluators import Roots, make_evaluator
 from pg_env.agents.names import DEFAULT_PHASES, DEFAULT_PLAYOUTS, MAX_PHASES, MAX_PLAYOUTS
 from pg_env.agents.playouts import Prediction
@@ -15,6 +15,7 @@ from pg_env.games.batch import RawBatch, as_batch
 from pg_env.games.batch_like import BatchLike
 from pg_env.games.game import Game
 from pg_env.games.positions import Positions
+from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import check_int, check_seed
 from pg_env.support.structs import Array
 
@@ -62,6 +63,9 @@ class PolicySearch(PolicyAgent):
             return self._search(games, random.integers(1 << 31, size=len(games)))
 
         return evaluated("improve", positions, self.check, search)
+
+    def _choice(self, game: RawGame) -> int:
+        return Agent._choice(self, game)
 
     def _moves(self, batch: BatchLike, rows: Array) -> Array:
         improved = self._search(as_batch(batch).take(rows), draws(batch.states, rows))

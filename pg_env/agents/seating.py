@@ -39,7 +39,7 @@ class Seating:
             for setup in batch.setups:
                 agent.check(setup)
         self.agents = list(agents)
-        self._threads = threads
+        self.threads = threads
         bots = [structs_for(caller), *(agent.bot() for agent in agents)]
         self._bots = joined(bots, BOT).reshape(len(bots), -1)
         self._asked = np.arange(len(agents) + 1)  # For each number in a lineup, that of the agent to ask.
@@ -67,18 +67,31 @@ class Seating:
 
     def advance(self, rows: Array, moves: Array | None = None) -> None:
         """Play a choice in each game, then the agents' moves until the game ends or the caller is to move."""
+        if len(rows) == 0:
+            return
         if moves is None:
             moves = _NO_MOVE.repeat(len(rows))
-        while len(rows):
-            self.batch.run(advance_rows, rows, moves, self._threads, self._bots, self.lineups, self._movers)
+        while True:
+            self.batch.run(advance_rows, rows, moves, self.threads, self._bots, self.lineups, self._movers)
             if not self._in_python:
                 return
             for agent in self._followers:
                 agent.finish(self.batch, rows[self.batch.states["ending"][rows] != 0])
-            rows = rows[self._movers[rows] != CALLER]
-            moves = self._ask(rows)
+            if len(rows) == 1:  # NumPy's calls would take longer than a quick agent does.
+                mover = self._movers[rows[0]]
+                if mover == CALLER:
+                    return
+                moves = self._in_python[self._asked[mover]].moves(self.batch, rows)
+            else:
+                rows = rows.compress(self._movers.take(rows) != CALLER)
+                if len(rows) == 0:
+                    return
+                moves = self._ask(rows)
 
     def _ask(self, rows: Array) -> Array:
+        if len(self._in_python) == 1:
+            (agent,) = self._in_python.values()
+            return agent.moves(self.batch, rows)
         movers = self._asked[self._movers[rows]]
         moves = np.empty(len(rows), np.int64)
         for number, agent in self._in_python.items():

@@ -1,7 +1,8 @@
 """Playing many whole games."""
 
 import copy
-from collections.abc import Callable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
 from typing import Any
@@ -10,8 +11,10 @@ import numpy as np
 
 from pg_env.agents.base import Agent, Bot
 from pg_env.agents.seating import CALLER, Seating
-from pg_env.agents.specs import make_agents
-from pg_env.components.loader import Variant
+from pg_env.agents.specs import is_users_code, make_agents
+from pg_env.components.limits import MAX_PLAYERS
+from pg_env.components.names import Variant
+from pg_env.engine.options import LONGEST_LIST
 from pg_env.engine.setup import Setup, make_setup
 from pg_env.games.batch import RawBatch, bytes_per_game
 from pg_env.games.game import Game, game_of
@@ -25,6 +28,9 @@ from pg_env.support.structs import Array
 from pg_env.support.threads import MAX_THREADS, run_in_slices
 
 CHUNK = 256  # games whose states stay in the processor's cache, and that end within 100 ms
+_BYTES_PER_SEAT = 10
+_BYTES_PER_RESULT = 29
+_COLUMNS = [field.name for field in fields(Outcomes)]
 
 # Gives the batch that holds a slice of the games, and the moves with which they begin, if any.
 Opener = Callable[[slice], tuple[RawBatch, Array | None]]
@@ -57,25 +63,33 @@ def simulate(
     """Play whole games, with one agent for each seat. Game i depends only on the seed and i.
 
     Args:
+        threads: How many threads play. Users' own code is only ever called on the caller's thread.
         keep_moves: Keep every game with its history, for `game(i)` of the results.
         record_dir: A folder that gets a record of each game. It implies `keep_moves`.
         **options: Those of `Game`.
     """
-    seated = make_agents(check_list("agents", agents))
-    if options.pop("players", len(seated)) != len(seated) or not 2 <= len(seated) <= 6:
-        raise ValueError(f"agents must name one agent for each of 2 to 6 players, not {len(seated)}")
-    setup, count = make_setup(variant, len(seated), options), check_int("games", games, 1)
-    run_seed, threads = check_seed(seed), check_int("threads", threads, 1, MAX_THREADS)
+    named = check_list("agents", agents, LONGEST_LIST)
+    players = len(named)
+    if not 2 <= players <= MAX_PLAYERS:
+        raise ValueError(f"agents must name one agent for each of 2 to {MAX_PLAYERS} players, not {players}")
+    if (wanted := options.pop("players", players)) != players:
+        raise ValueError(f"agents must name one agent for each of {wanted!r:.60} players, not {players}")
+    setup = make_setup(variant, players, options)
+    count = check_int("games", games, 1)
+    run_seed = check_seed(seed)
+    threads = check_int("threads", threads, 1, MAX_THREADS)
     keep = check_flag("keep_moves", keep_moves) or record_dir is not None
+    seated = make_agents(named)
+    for agent in seated:
+        agent.check(setup)
     # Compiled agents repeat a game exactly, so playing it again on request is cheaper than storing it.
-    repeatable = all(isinstance(agent, Bot) for agent in seated)
-    stored = keep and not repeatable
-    each = 10 * len(seated) + 21 + stored * bytes_per_game(setup, True)
+    stored = keep and not all(isinstance(agent, Bot) for agent in seated)
+    each = _BYTES_PER_SEAT * players + _BYTES_PER_RESULT + (bytes_per_game(setup, True) if stored else 0)
     check_memory(f"the results of {count:,} games", count * each)
     folder = None if record_dir is None else RecordFolder(record_dir)
-    lineups = np.broadcast_to(np.arange(1, len(seated) + 1), (count, len(seated)))
+    lineups = np.broadcast_to(np.arange(1, players + 1), (count, players))
     results = play_games(setup, seated, lineups, run_seed, np.arange(count), threads, stored, folder)
-    if keep and repeatable:
+    if keep and not stored:
         results._game = partial(_played_again, setup, seated, run_seed)
     return results
 
@@ -136,7 +150,7 @@ def play_seats(batch: RawBatch, agents: Sequence[Any], threads: int) -> None:
 
 
 def _by_seat(batch: RawBatch, agents: Sequence[Any]) -> list[Any]:
-    listed = check_list("agents", agents)
+    listed = check_list("agents", agents, LONGEST_LIST)
     if len(listed) != batch.players:
         raise ValueError(f"agents must name one agent for each of {batch.players} seats, not {len(listed)}")
     return listed
@@ -151,36 +165,40 @@ def _play(
     folder: RecordFolder | None = None,
 ) -> Games:
     """Play the games to their ends, a chunk at a time, with the seating's agents."""
-    count, names = len(lineups), [field.name for field in fields(Outcomes)]
-    no_games = seating.batch.outcomes(np.empty(0, np.int64))
-    columns = [getattr(no_games, name) for name in names]
-    results = Games(*(np.empty((count, *column.shape[1:]), column.dtype) for column in columns))
-    kept: list[tuple[int, RawBatch]] = []
+    results = _room_for(seating.batch.outcomes(np.empty(0, np.int64)), len(lineups))
+    kept: dict[int, RawBatch] = {}  # by the number of its first game
+    # Users' code may keep state, so it stays on this thread and only the kernels between its moves share.
+    shares_chunks = not any(map(is_users_code, seating.agents))
+    # One that reads a game's history may also remember its own earlier moves, so it meets one game at a time.
+    size = 1 if any(agent.reads_history for agent in seating.agents) else CHUNK
 
     def work(part: slice) -> None:
-        (chunk, moves), own = opener(part), copy.copy(seating)
+        chunk, moves = opener(part)
+        own = copy.copy(seating)
+        own.threads = 1 if shares_chunks else threads
         own.seat(chunk)
         own.lineups[:] = lineups[part]
         own.advance(chunk.all_rows, moves)
         outcomes = chunk.outcomes()
-        for name in names:
+        for name in _COLUMNS:
             getattr(results, name)[part] = getattr(outcomes, name)
         if keep:
-            kept.append((part.start, chunk))
+            kept[part.start] = chunk
         if folder:
             for row in range(len(chunk)):
                 folder.add(chunk.game(row))
 
-    # Agents in Python hold the interpreter's lock, and may keep state. One that reads a game's history
-    # may also remember its own earlier moves, so it meets one game at a time.
-    compiled = all(isinstance(agent, Bot) for agent in seating.agents)
-    singly = any(agent.reads_history for agent in seating.agents)
-    run_in_slices(work, count, threads if compiled else 1, 1 if singly else CHUNK)
+    run_in_slices(work, len(lineups), threads if shares_chunks else 1, size)
     if keep:
-        results._game = partial(_stored_game, kept)
+        results._game = partial(_stored_game, kept, sorted(kept))
     return results
 
 
-def _stored_game(chunks: Sequence[tuple[int, RawBatch]], index: int) -> RawGame:
-    """Find a game among chunks, each of which follows the number of its first game."""
-    return next(chunk.game(index - first) for first, chunk in chunks if 0 <= index - first < len(chunk))
+def _room_for(like: Outcomes, count: int) -> Games:
+    columns = [getattr(like, name) for name in _COLUMNS]
+    return Games(*(np.empty((count, *column.shape[1:]), column.dtype) for column in columns))
+
+
+def _stored_game(chunks: Mapping[int, RawBatch], firsts: Sequence[int], index: int) -> RawGame:
+    first = firsts[bisect_right(firsts, index) - 1]
+    return chunks[first].game(index - first)

@@ -9,7 +9,7 @@ from typing import Any
 
 from pg_env.agents.adapters import Actor, Chooser
 from pg_env.agents.base import Agent, Bot
-from pg_env.agents.bots.kernels import GREEDY, HEURISTIC, RANDOM
+from pg_env.agents.bots.kernels import GREEDY, HEURISTIC, RANDOM, STYLES
 from pg_env.agents.evaluators import HeuristicRivals
 from pg_env.agents.loading import instance_of, load, name_of, read
 from pg_env.agents.mixtures import Mixture
@@ -22,7 +22,7 @@ from pg_env.agents.programs import Program
 from pg_env.agents.search import PolicySearch
 from pg_env.support.checks import errors_prefixed
 
-_KINDS_OF_BOT = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC}
+_KINDS_OF_BOT = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC, "styles": STYLES}
 
 
 def make_agent(agent: Any) -> Agent:

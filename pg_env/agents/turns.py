@@ -9,12 +9,12 @@ from pg_env.agents.evaluators import Evaluator, Roots
 from pg_env.agents.predictors import make_up_secrets
 from pg_env.engine.moves import NO_MOVE, kind_of
 from pg_env.engine.notation import listed_moves
-from pg_env.engine.state import BID, BUILD, BUY, DROP, HIRE, OFFER, PASS, RUN
+from pg_env.engine.state import BID, BUILD, BUY, DROP, HIRE, OFFER, PASS, RUN, SELL_URANIUM
 from pg_env.games.batch import RawBatch
 from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
 
-SEVERAL = (BUY, DROP, BUILD, RUN, HIRE)  # In these decisions, a seat makes several moves in a row.
+SEVERAL = (BUY, DROP, BUILD, RUN, HIRE, SELL_URANIUM)  # In these, a seat makes several moves in a row.
 
 Line = tuple[int, ...]  # Moves that one seat plays in a row.
 

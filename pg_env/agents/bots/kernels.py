@@ -3,6 +3,7 @@
 from pg_env.agents.bots.greedy import greedy_move, random_move
 from pg_env.agents.bots.heuristic.choice import heuristic_move
 from pg_env.agents.bots.heuristic.state import Weights
+from pg_env.agents.bots.heuristic.styles import movers_style
 from pg_env.encoding.routine import routine_move
 from pg_env.engine.chance import agent_draw
 from pg_env.engine.moves import NO_MOVE
@@ -14,7 +15,7 @@ from pg_env.support.structs import Array, Int64, Struct, dtype_of
 
 # Passing a kernel as an argument would defeat the cache, so an integer chooses among them.
 # An agent in Python that reads the choices is not asked about routine decisions.
-IN_PYTHON, ON_CHOICES, RANDOM, GREEDY, HEURISTIC, ON_CHOICES_WITH_JUMPS = range(6)
+IN_PYTHON, ON_CHOICES, RANDOM, GREEDY, HEURISTIC, ON_CHOICES_WITH_JUMPS, STYLES = range(7)
 CALLER = 0  # in a lineup, a seat that the caller plays
 
 
@@ -35,8 +36,8 @@ def bot_move(s: State, r: Rules, bot: CompiledAgent) -> int:
         return random_move(s)
     if bot.kind == GREEDY:
         return greedy_move(s, r)
-    if bot.kind == HEURISTIC:
-        return heuristic_move(s, r, bot.weights)
+    if bot.kind == HEURISTIC or bot.kind == STYLES:
+        return heuristic_move(s, r, movers_style(s, bot.weights) if bot.kind == STYLES else bot.weights)
     if bot.kind == IN_PYTHON:
         return NO_MOVE
     return routine_move(s, r, bot.kind == ON_CHOICES_WITH_JUMPS)
@@ -80,6 +81,12 @@ def bot_moves(states: Array, rules: Array, setup_ids: Array, bots: Array, rows: 
     for i in range(len(rows)):
         r = rules[setup_ids[rows[i]]]
         out[i] = bot_move(states[rows[i]], r, bots[int(r.is_outpost)])
+
+
+@entry
+def bot_move_in(states: Array, rules: Array, bots: Array) -> int:
+    """Return the move in a single game. With its fewer arguments, a call takes half the time."""
+    return bot_move(states[0], rules[0], bots[int(rules[0].is_outpost)])
 
 
 @entry

@@ -87,9 +87,7 @@ class FrozenChoiceNetwork(Network):
     def __call__(
         self, encoder: Encoder | None, observations: Array, masks: Array
     ) -> tuple[Array, Array | None]:
-        # A batch of one family, as nearly all are, gets a graph that need not sort its rows.
-        outposts = np.count_nonzero(observations[:, OUTPOST_COLUMN])
-        families = ("classic",) * int(outposts < len(masks)) + ("outpost",) * int(outposts > 0)
+        families = _families_in(encoder, observations)
         if families not in self._sessions:
             for family in families:
                 self._check_family(family, FAMILIES[family])
@@ -150,6 +148,16 @@ class FrozenChoiceNetwork(Network):
         scorer = g.Reshape(scorer, [-1, CHOICES, SCORING])
         logits = g.Flatten(scorer @ g.Unsqueeze(heads.columns(SCORING, 2 * SCORING), [2]))
         return logits, heads.columns(sum(HEADS) - MAX_PLAYERS, sum(HEADS))
+
+
+def _families_in(encoder: Encoder | None, observations: Array) -> tuple[str, ...]:
+    """Return the families of these games. A batch of one family gets a graph that need not sort its rows."""
+    if encoder is not None and len(encoder.setups) == 1:
+        return (family_of(encoder.setup),)
+    outposts = np.count_nonzero(observations[:, OUTPOST_COLUMN])
+    if outposts == 0:
+        return ("classic",)
+    return ("outpost",) if outposts == len(observations) else ("classic", "outpost")
 
 
 def _in_int8(g: Graph, inputs: Value, arrays: Mapping[str, Array], layer: int) -> Value:

@@ -137,13 +137,14 @@ class Session:
         self._runtime = onnxruntime.InferenceSession(
             model, options, ["CPUExecutionProvider"], disabled_optimizers=set(disabled_optimizers)
         )
-        self.outputs = len(self._runtime.get_outputs())
+        self._output_names = [output.name for output in self._runtime.get_outputs()]
+        self.outputs = len(self._output_names)
 
     def __call__(self, observations: Observation, masks: Array) -> tuple[Array, Array | None]:
         """Run a policy's graph, and return its logits and its wins."""
         named = observations if isinstance(observations, dict) else {"observations": observations}
-        logits, *wins = self.run(**named, masks=masks)
-        return logits, wins[0] if wins else None
+        outputs = self._runtime.run(self._output_names, named | {"masks": masks})
+        return outputs[0], outputs[1] if len(outputs) > 1 else None
 
     def run(self, **inputs: Array) -> list[Array]:
         """Return every output of the graph."""

@@ -15,6 +15,7 @@ from pg_env.agents.interface import Interface, encoded
 from pg_env.agents.playouts import Prediction
 from pg_env.agents.policies.network import Network, shapes_text
 from pg_env.agents.predictors import (
+    ROWS_AT_ONCE,
     PolicyAgent,
     Predictor,
     evaluated,
@@ -25,6 +26,7 @@ from pg_env.agents.predictors import (
 )
 from pg_env.components.fields import Part
 from pg_env.components.limits import MAX_PLAYERS
+from pg_env.encoding.choices.columns import CHOICES
 from pg_env.encoding.encoder import BaseLayout, Encoder, Observation, map_arrays
 from pg_env.engine.setup import Setup, setup_from_source
 from pg_env.engine.state import NOBODY
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 POLICY_FORMAT = 4
+_ROW_STARTS = np.arange(ROWS_AT_ONCE) * CHOICES
 
 
 class SavedGame(Part):
@@ -204,6 +207,23 @@ class Policy(Predictor):
             logits, wins = self.network(games.encoder, observations, masks)
             parts.append((Prediction(moves, softmax(logits, masks), _by_seat(wins, seats)), games.places))
         return merged(parts, len(rows))
+
+    def best_moves(self, batch: BatchLike, rows: Array) -> Array:
+        if not self.interface.plays_choices:
+            return super().best_moves(batch, rows)
+        # Most of an agent's time is Python around the network, so this leaves out all that it can.
+        encoder = self.interface.encoder(batch.setups)
+        observations = np.empty((len(rows), encoder.layout.observation_size), np.float32)
+        masks = np.empty((len(rows), CHOICES), np.int8)
+        seats = batch.states["seat"].take(rows).astype(np.int64)
+        choices = encoder.observe_into(batch.states, rows, seats, (observations,), masks, batch.setup_ids)
+        if len(rows) == 1 and not masks[0, 1]:
+            return choices[0, :1]
+        logits, _ = self.network(encoder, observations, masks.view(np.bool_))
+        return self._best(choices, logits)
+
+    def _best(self, choices: Array, logits: Array) -> Array:
+        return choices.take(logits.argmax(axis=1) + _ROW_STARTS[: len(choices)])
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Return its fields of a header, and its arrays. A False is left out, so stored digests hold."""
