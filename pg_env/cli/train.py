@@ -2,16 +2,12 @@
 
 import os
 from collections import Counter
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from pg_env.agents.specs import split_names
 from pg_env.cli import options
-from pg_env.support.files import format_json
 
-_VARIANT_HELP = f"{options.VARIANT_HELP} Several are comma-separated; generated:0-99 is those seeds' boards."
 _OPPONENTS_HELP = (
     "An agent, self, league (past checkpoints and scripted agents), or a comma-separated pool of these."
 )
@@ -19,7 +15,7 @@ _OPPONENTS_HELP = (
 
 @options.takes_game_options
 def train(
-    variant: Annotated[str, typer.Option(help=_VARIANT_HELP)] = "germany",
+    variant: Annotated[str, typer.Option(help=options.VARIANTS_HELP)] = "germany",
     players: Annotated[str, typer.Option(help="2 to 6, or several, as in 3,4.")] = "4",
     out: Annotated[str | None, typer.Option(help="The run's folder; by default runs/VARIANT.")] = None,
     minutes: Annotated[float | None, typer.Option(help="The budget in time; by default 5.")] = None,
@@ -31,7 +27,13 @@ def train(
     evaluate_against: Annotated[
         str | None, typer.Option(help="By default the opponents, or heuristic for self and league.")
     ] = None,
+    evaluate_on: Annotated[
+        str | None, typer.Option(help="Boards to judge the run on, in place of those that it trains on.")
+    ] = None,
     eval_games: Annotated[int, typer.Option(help="Held-out games in the final evaluation.")] = 1000,
+    keep_policies: Annotated[
+        bool, typer.Option("--keep-policies", help="Keep each checkpoint's policy as policies/STEPS.npz.")
+    ] = False,
     seed: Annotated[int, typer.Option(help="With --steps, the same seed repeats the run.")] = 0,
     threads: Annotated[int, typer.Option(help="For the network and the games.")] = 1,
     device: Annotated[str, typer.Option(help="Where torch keeps the network, such as cuda.")] = "cpu",
@@ -43,10 +45,11 @@ def train(
     **game: Any,
 ) -> None:
     """Train a policy with PPO. Repeat the command to resume an interrupted run."""
+    from pg_env.support.files import format_json
     from pg_env.training import run
 
     done = run.train(
-        variant if Path(variant).is_file() or "," not in variant else options.split(variant),
+        options.split_variants(variant),
         _players(players),
         out=out,
         minutes=minutes,
@@ -56,7 +59,9 @@ def train(
         init=init,
         network=network,
         evaluate_against=None if evaluate_against is None else _pool(evaluate_against),
+        evaluate_on=None if evaluate_on is None else options.split_variants(evaluate_on),
         eval_games=eval_games,
+        keep_policies=keep_policies,
         seed=seed,
         threads=threads,
         device=device,
@@ -92,5 +97,7 @@ def _players(counts: str) -> list[int]:
 
 
 def _pool(names: str) -> Any:
+    from pg_env.agents.names import split_names
+
     members = split_names(names)
     return names if members == [names.strip()] else Counter(members)

@@ -1,6 +1,5 @@
 """A run's folder. `checkpoint.pt` holds the run, and its policy, record and curve are made from that."""
 
-import hashlib
 import io
 import json
 import os
@@ -17,21 +16,19 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from pg_env.agents.policies.files import load_policy, widen
 from pg_env.agents.policies.policy import Policy
-from pg_env.agents.specs import parse
 from pg_env.support.checks import errors_prefixed
-from pg_env.support.files import (
-    appending,
-    format_json,
-    lock_folder,
-    remove_partial_files,
-    replacing,
-    write_text,
-)
+from pg_env.support.files import appending, format_json, remove_partial_files, replacing, write_text
+from pg_env.support.locks import lock_folder
 from pg_env.training.games import earlier_digest_of
 from pg_env.training.reports import compare, plot_curves
-from pg_env.training.settings import RECORD, RUN_FORMAT, RunRecord, parse_run_record
+from pg_env.training.settings import RECORD, RunRecord, parse_run_record
 
-CHECKPOINT, POLICY, CURVE, LEAGUE, INPUTS = "checkpoint.pt", "policy.npz", "curve.png", "league", "inputs"
+CHECKPOINT = "checkpoint.pt"
+POLICY = "policy.npz"
+CURVE = "curve.png"
+LEAGUE = "league"
+POLICIES = "policies"
+INPUTS = "inputs"
 
 
 class Checkpoint(NamedTuple):
@@ -48,7 +45,8 @@ class RunFolder:
     """The files of one run. `chance` is the win rate that its curve is drawn against."""
 
     def __init__(self, path: Path, chance: float) -> None:
-        self.path, self._chance, self._inputs = path, chance, dict[Path, Path]()
+        self.path = path
+        self._chance = chance
         self._log = path / "tensorboard" / f"events.out.tfevents.{time.time_ns()}.{os.getpid()}"
 
     @contextmanager
@@ -62,7 +60,7 @@ class RunFolder:
         lock = lock_folder(folder, refusal)
         try:
             with lock:
-                remove_partial_files(folder, folder / LEAGUE, folder / INPUTS)
+                remove_partial_files(folder, folder / LEAGUE, folder / POLICIES, folder / INPUTS)
                 yield self.read()
         finally:
             with suppress(OSError):
@@ -75,7 +73,7 @@ class RunFolder:
         """Return None for a new run, and refuse a folder in which it would overwrite another's work."""
         path = self.path / CHECKPOINT
         if not path.exists():
-            for name in (POLICY, RECORD, CURVE, LEAGUE):
+            for name in (POLICY, RECORD, CURVE, LEAGUE, POLICIES):
                 if (self.path / name).exists():
                     raise ValueError(
                         f"{self.path} has a {name} but no {CHECKPOINT} to resume: choose another folder"
@@ -83,8 +81,10 @@ class RunFolder:
             return None
         try:
             saved = torch.load(path, map_location="cpu", weights_only=True)
-            data, network, optimizer = dict(json.loads(saved["record"])), saved["network"], saved["optimizer"]
-            if data.get("format") in range(1, RUN_FORMAT):
+            data = dict(json.loads(saved["record"]))
+            network = saved["network"]
+            optimizer = saved["optimizer"]
+            if data.get("format") in (1, 2):
                 network = _upgrade(network, optimizer)
         except Exception as error:
             raise ValueError(
@@ -96,10 +96,11 @@ class RunFolder:
             record.recipe.digests["game"] = earlier_digest_of(load_policy(self.path / POLICY).network.setups)
         return Checkpoint(record, network, optimizer, saved.get("averaged"), saved.get("sample"))
 
-    def save(self, checkpoint: Checkpoint, policy: Policy) -> None:
+    def save(self, checkpoint: Checkpoint, policy: Policy | None) -> None:
         """Write the checkpoint first, but last once it has a result, since then nothing is written again."""
+        record = checkpoint.record
         # Torch would turn the error of a full disk into one of its own, which does not name the cause.
-        record, whole = checkpoint.record, io.BytesIO()
+        whole = io.BytesIO()
         torch.save(checkpoint._asdict() | {"record": record.model_dump_json()}, whole)
         if record.result:
             self.publish(record, policy)
@@ -108,15 +109,22 @@ class RunFolder:
         if not record.result:
             self.publish(record, policy)
 
-    def publish(self, record: RunRecord, policy: Policy, overwrite: bool = True) -> None:
+    def publish(self, record: RunRecord, policy: Policy | None, overwrite: bool = True) -> None:
         """Write the files that are made from the checkpoint."""
-        if overwrite or not (self.path / POLICY).exists():
+        if policy and (overwrite or not (self.path / POLICY).exists()):
             policy.save(self.path / POLICY)
         if overwrite or not (self.path / RECORD).exists():
             write_text(self.path / RECORD, format_json(record.model_dump(mode="json")))
         if record.result and (overwrite or not (self.path / CURVE).exists()):
-            title = f"{record.recipe.game}, against {record.recipe.evaluate_against}: {record.result}"
+            title = f"{record.recipe.game}, {record.recipe.evaluation_text()}: {record.result}"
             plot_curves(compare({"": record}), self.path / CURVE, title, self._chance)
+
+    def keep(self, policy: Policy, steps: int) -> None:
+        """Write the policy after so many steps, unless it is kept already."""
+        path = self.path / POLICIES / f"{steps}.npz"
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            policy.save(path)
 
     def log(self, figures: dict[str, float], steps: int) -> None:
         """Append to TensorBoard's log. Its own writer would meet a full disk in a thread, and hang or die."""
@@ -126,36 +134,17 @@ class RunFolder:
         with appending(self._log) as file:
             RecordWriter(file).write(event.SerializeToString())
 
-    def find(self, name: Any) -> Any:
-        """Note the file in an agent's or a network's name. If it is gone, return the name of its copy."""
-        try:
-            spec = parse(os.fspath(name))
-        except (TypeError, ValueError):  # It is an object, or a name that its reader will refuse.
-            return name
-        file = Path(source := spec.source.rpartition(":")[0] if spec.kind == "class" else spec.source)
-        if file.suffix.lower() not in (".npz", ".py"):
-            return name
-        copy = self.path / INPUTS / f"{hashlib.sha256(bytes(file)).hexdigest()[:8]}_{file.name}"
-        if file.is_file():
-            self._inputs[copy] = file
-        return os.fspath(name).replace(source, str(copy), 1) if copy.exists() and not file.exists() else name
-
-    def keep_inputs(self) -> None:
-        """Copy the files that `find` has noted, so that the run resumes without them."""
-        for copy, file in self._inputs.items():
-            copy.parent.mkdir(exist_ok=True)
-            with replacing(copy) as kept:
-                kept.write(file.read_bytes())
-
 
 def _upgrade(network: dict[str, Any], optimizer: dict[str, Any]) -> dict[str, Any]:
     """Return the weights of format 1 or 2 as they are now, and widen their optimizer's state in place."""
     if "options" in network:
         network["weights.0"], network["options"] = _widen(network["weights.0"], network["options"])
+        # `options` is the first parameter of Adam's group, and the first layer is that of Muon's.
         options, first = (optimizer["state"].get(group["params"][0]) for group in optimizer["param_groups"])
-        momentum = first and first["momentum"]
-        for name in ("exp_avg", "exp_avg_sq") if first else ():
-            first["momentum"], options[name] = _widen(momentum, options[name])
+        if first:
+            momentum = first["momentum"]
+            for name in ("exp_avg", "exp_avg_sq"):
+                first["momentum"], options[name] = _widen(momentum, options[name])
     return {name.removeprefix("module."): tensor for name, tensor in network.items()}
 
 

@@ -1,29 +1,32 @@
-"""Games of an agent against itself, as arrays for cloning and offline RL."""
+"""Games of agents or of records, as arrays for cloning and offline RL."""
 
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pg_env.agents.base import Agent
-from pg_env.agents.specs import make_agent
-from pg_env.components.loader import Variant
-from pg_env.encoding.encoder import agreeing
-from pg_env.engine.moves import NO_MOVE, kind_of
-from pg_env.engine.state import FINISHED, PASS, TRUNCATED
-from pg_env.envs.common import EnvSettings
-from pg_env.games.batch import RawBatch
+from pg_env.agents.opponents import OpponentPool
+from pg_env.agents.specs import make_agents
+from pg_env.encoding.encoder import map_arrays
+from pg_env.engine.state import FINISHED
+from pg_env.envs.common import EnvSettings, is_list
+from pg_env.games.game import Game
+from pg_env.games.sources import GameSource
 from pg_env.support.checks import check_int, check_seed
 from pg_env.support.files import replacing
 from pg_env.support.memory import check_memory
 from pg_env.support.structs import Array
+from pg_env.training.demonstrators import AgentsPlaying, Demonstrator, RecordsPlaying
 
 FLOATS_FORMAT = 1
-TABLES_FORMAT = 2  # it has an array such as `observations.cities` for each table, in place of `observations`
+TABLES_FORMAT = 2  # It has an array such as `observations.cities` for each table, in place of `observations`.
+MIXED_FORMAT = 3  # It has either kind of observations, and the fields that tell boards and agents apart.
+_MIXED_FIELDS = ("boards", "agents", "exact", "board_names", "agent_names")
 _USUAL_DECISIONS = 200  # of one seat in one game
+_DEFAULT_GAMES = 100
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,7 +34,12 @@ class Demonstrations:
     """Demonstrations have a row for each decision, and a seat's decisions in a game lie together.
 
     Those are an episode. A row's reward is what the seat earns up to its next decision, as in the
-    Gymnasium environment. The last row of an episode is `terminated` or `truncated`.
+    Gymnasium environment. The last row of an episode is `terminated`, or `truncated` if its game did not end.
+
+    Attributes:
+        boards: For each row, an index into `board_names`, which also give the players and the options.
+        agents: For each row, an index into `agent_names`.
+        exact: Whether the action is what was played. A record may have a move that no action plays.
     """
 
     observations: Any
@@ -43,6 +51,11 @@ class Demonstrations:
     games: Array
     seats: Array
     layout_hash: str
+    boards: Array
+    agents: Array
+    exact: Array
+    board_names: tuple[str, ...]
+    agent_names: tuple[str, ...]
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -51,98 +64,160 @@ class Demonstrations:
         return f"<Demonstrations: {len(self):,} decisions in {self.games[-1] + 1:,} games>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write every field, and `format`, for `numpy.load`."""
+        """Write its fields, and `format`, for `numpy.load`.
+
+        With one board, one agent and only exact actions, it leaves out the five fields after `layout_hash`.
+        """
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        version = TABLES_FORMAT if isinstance(self.observations, dict) else FLOATS_FORMAT
-        if version == TABLES_FORMAT:
+        version = FLOATS_FORMAT
+        if isinstance(self.observations, dict):
+            version = TABLES_FORMAT
             arrays |= {f"observations.{name}": table for name, table in arrays.pop("observations").items()}
+        if len(self.board_names) == len(self.agent_names) == 1 and self.exact.all():
+            arrays = {name: array for name, array in arrays.items() if name not in _MIXED_FIELDS}
+        else:
+            version = MIXED_FORMAT
         with replacing(path) as file:
             np.savez_compressed(file, format=version, **arrays)
 
 
+class _Step(NamedTuple):
+    """One decision in each of some games. An episode's number tells its game and its seat."""
+
+    episodes: Array
+    potentials: Array
+    actions: Array
+    exact: Array
+    masks: Array
+    tables: tuple[Array, ...]
+
+
 def demonstrations(
-    variant: Variant = "germany",
-    agent: Any = "heuristic",
-    games: int = 100,
-    players: int = 4,
+    variant: Any = None,
+    agent: Any = None,
+    games: int | None = None,
+    players: int | Sequence[int] | None = None,
     seed: int | None = None,
+    *,
+    records: Any = None,
     **options: Any,
 ) -> Demonstrations:
-    """Record the agent in every seat.
+    """Record the games of agents, or turn records into arrays.
 
-    It takes the options of `Game`, and `observation`, `reward` and `gamma`.
-    A move that the actions lack gives way to the nearest that they have, which is then played.
+    An agent's move that the actions lack gives way to the nearest that they have, which is then played.
+
+    Args:
+        variant: A board, by default "germany". With "choices" or "entities", it may be a list of them, as in
+            `SelfPlayEnv`, and they take the games in turn.
+        agent: The agent in every seat, by default "heuristic". The agents of a list take the seats in turn,
+            game after game, so a list as long as the table has one for each seat. A dict of weights is an
+            `OpponentPool`.
+        games: The number of games, by default 100.
+        players: A number or a list of them. By default there are 4.
+        seed: The same seed gives the games that `simulate` does.
+        records: In place of all these, games with their histories, as `event_table` takes them.
+        **options: `observation`, `reward` and `gamma`, and without `records` the options of `Game`.
     """
-    for name in options.keys() & {"render_mode", "strict"}:
-        raise ValueError(f"{name} is for environments, and would do nothing in demonstrations")
-    settings, count = EnvSettings(variant, players, **options), check_int("games", games, 1)
-    row_bytes = settings.encoder.bytes_per_game
-    check_memory(f"demonstrations of {count:,} games", 2 * count * players * _USUAL_DECISIONS * row_bytes)
-    return _demonstrate(settings, make_agent(agent), count, check_seed(seed))
+    for name in ("render_mode", "strict", "any_action"):
+        if name in options:
+            raise ValueError(f"{name} is for environments, and would do nothing in demonstrations")
+    if records is not None:
+        given = {"variant": variant, "agent": agent, "games": games, "players": players, "seed": seed}
+        for name, value in given.items():
+            if value is not None:
+                raise ValueError(f"records bring their own boards and moves: give no {name} beside them")
+        return _of_records(records, options)
+
+    count = _DEFAULT_GAMES if games is None else check_int("games", games, 1)
+    settings = EnvSettings("germany" if variant is None else variant, players, True, **options)
+    encoder = settings.encoder
+    if count < len(settings.setups):
+        raise ValueError(f"games is {count}, but {len(settings.setups)} combinations need a game each")
+    needed = 2 * count * encoder.players * _USUAL_DECISIONS * encoder.bytes_per_game
+    check_memory(f"demonstrations of {count:,} games", needed)
+    agents = _agents("heuristic" if agent is None else agent, count // len(settings.setups) * encoder.players)
+    return _demonstrate(AgentsPlaying(agents, encoder, count, check_seed(seed)), settings)
 
 
-def _demonstrate(settings: EnvSettings, agent: Agent, count: int, run_seed: int) -> Demonstrations:
-    setup, encoder, kind = settings.setup, settings.encoder, settings.reward
-    agent.check(setup)
-    batch = RawBatch.empty([setup], count, agent.reads_history)
-    rows, steps = batch.all_rows, []
-    batch.deal(rows, np.full(count, run_seed), rows)
-    while len(rows := rows[batch.states["ending"][rows] == 0]):
-        seats, moves, tables = batch.to_move()[rows], agent.moves(batch, rows), encoder.empty(len(rows))
-        masks = batch.observe_into(encoder, rows, seats, tables).view(np.bool_)
-        listed = encoder.listed(batch.states, rows)
-        worth = batch.worth(batch.all_rows, kind)[rows, seats]
-        actions = _nearest_actions(agent, batch, rows, listed, moves)
-        steps.append((rows * setup.players + seats, worth, actions, masks, *tables))
-        batch.play(rows, listed[np.arange(len(rows)), actions], settle=encoder.settles_routine)
+def _agents(given: Any, seats: int) -> list[Agent]:
+    if isinstance(given, Mapping):
+        return [OpponentPool(list(given), list(given.values()))]
+    if not is_list(given):
+        return make_agents([given])
+    if not 0 < len(given) <= seats:
+        raise ValueError(f"agent lists {len(given)} agents, and these games have seats for 1 to {seats}")
+    return make_agents(given)
 
-    episodes, potentials, actions, masks, *seen = _by_episode(steps)
-    games, seats = np.divmod(episodes, setup.players)
-    last, endings = np.append(np.diff(episodes) != 0, True), batch.states["ending"][games]
-    terminated, truncated = last & (endings == FINISHED), last & (endings == TRUNCATED)
-    following = np.where(last, batch.worth(batch.all_rows, kind)[games, seats], np.roll(potentials, -1))
-    rewards = (np.where(terminated, 1, settings.gamma) * following - potentials).astype(np.float32)
+
+def _of_records(records: Any, options: dict[str, Any]) -> Demonstrations:
+    games: list[Game] = []
+    decisions = 0
+    for game in GameSource(records):
+        if game.raw.guesses:
+            raise ValueError("records: an agent's copy of a game has made-up money, and shows no true play")
+        if not games:
+            row_bytes = EnvSettings([game], None, True, **options).encoder.bytes_per_game
+        games.append(game)
+        decisions += game.raw.decisions
+        check_memory(f"demonstrations of {len(games):,} records or more", 2 * decisions * row_bytes)
+    if not decisions:
+        raise ValueError("records: there is no move in them")
+    settings = EnvSettings(list(dict.fromkeys(game.raw.setup for game in games)), None, True, **options)
+    return _demonstrate(RecordsPlaying(games, settings.encoder), settings)
+
+
+def _demonstrate(demonstrator: Demonstrator, settings: EnvSettings) -> Demonstrations:
+    batch = demonstrator.batch
+    shown = _by_episode(_watch(demonstrator, settings))
+    games, seats = np.divmod(shown.episodes, batch.players)
+    is_last = np.append(np.diff(shown.episodes) != 0, True)
+    terminated = is_last & (batch.states["ending"][games] == FINISHED)
+    final_worth = batch.worth(batch.all_rows, settings.reward)[games, seats]
+    following = np.where(is_last, final_worth, np.roll(shown.potentials, -1))
+    rewards = np.where(terminated, 1, settings.gamma) * following - shown.potentials
     return Demonstrations(
-        encoder.wrap(tuple(seen)),
-        masks,
-        actions,
-        rewards,
-        terminated,
-        truncated,
-        games,
-        seats,
-        encoder.layout.hash,
+        observations=settings.encoder.wrap(shown.tables),
+        action_masks=shown.masks,
+        actions=shown.actions,
+        rewards=rewards.astype(np.float32),
+        terminated=terminated,
+        truncated=is_last & ~terminated,
+        games=games,
+        seats=seats,
+        layout_hash=settings.layout.hash,
+        boards=batch.setup_ids[games],
+        agents=demonstrator.lineups[games, seats],
+        exact=shown.exact,
+        board_names=tuple(map(str, settings.setups)),
+        agent_names=tuple(demonstrator.names),
     )
 
 
-def _nearest_actions(agent: Agent, batch: RawBatch, rows: Array, listed: Array, moves: Array) -> Array:
-    """Return the action that plays each move. Of several, it is the most that the agent goes on to buy."""
-    agrees = agreeing(listed, moves)
-    # A city that is no choice gives way to the best one, which follows passing.
-    actions = np.where(
-        agrees.any(axis=1), agrees.argmax(axis=1), (listed[:, 0] == PASS) & (listed[:, 1] != NO_MOVE)
-    )
-    for i in np.flatnonzero(agrees.sum(axis=1) > 1):
-        game, bought = batch.game(rows[i]), Counter[int]()
-        wanted = {
-            action: Counter(game.moves_of(int(listed[i, action]))) for action in np.flatnonzero(agrees[i])
-        }
-        while (game.seat, game.states[0].decision) == (batch.states[rows[i]].seat, kind_of(moves[i])):
-            bought[move := agent.move(game)] += 1
-            game.play_move(move)
-        actions[i] = min(
-            wanted, key=lambda action: ((wanted[action] - bought).total(), -wanted[action].total())
-        )
-    return actions
+def _watch(demonstrator: Demonstrator, settings: EnvSettings) -> list[_Step]:
+    batch = demonstrator.batch
+    steps = []
+    while len(rows := demonstrator.waiting()):
+        seats = batch.to_move()[rows]
+        tables = settings.encoder.empty(len(rows))
+        masks = batch.observe_into(settings.encoder, rows, seats, tables).view(np.bool_)
+        potentials = batch.worth(batch.all_rows, settings.reward)[rows, seats]
+        actions, exact = demonstrator.play(rows)
+        steps.append(_Step(rows * batch.players + seats, potentials, actions, exact, masks, tables))
+    if not steps:
+        raise ValueError("these games have no decision with more than one action")
+    return steps
 
 
-def _by_episode(steps: Sequence[tuple[Array, ...]]) -> list[Array]:
-    """Join the steps' columns, sorted by the first."""
-    places = np.concatenate([step[0] for step in steps]).argsort(kind="stable").argsort()
-    columns = [np.empty((len(places), *part.shape[1:]), part.dtype) for part in steps[0]]
-    start = 0
-    for step in steps:
-        for column, part in zip(columns, step, strict=True):
-            column[places[start : start + len(part)]] = part
-        start += len(step[0])
-    return columns
+def _by_episode(steps: Sequence[_Step]) -> _Step:
+    """Join the steps, sorted by their episodes. Each array is written once, since they are large."""
+    places = np.concatenate([step.episodes for step in steps]).argsort(kind="stable").argsort()
+
+    def joined(*parts: Array) -> Array:
+        whole = np.empty((len(places), *parts[0].shape[1:]), parts[0].dtype)
+        start = 0
+        for part in parts:
+            whole[places[start : start + len(part)]] = part
+            start += len(part)
+        return whole
+
+    return _Step(*map_arrays(joined, *steps))

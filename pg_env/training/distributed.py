@@ -14,6 +14,8 @@ import torch.distributed as distributed
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
+from pg_env.training.devices import check_device
+
 # The others wait while the first process evaluates, however long that takes. One that dies is noticed.
 PATIENCE = timedelta(days=7)
 
@@ -24,7 +26,8 @@ class Processes:
     """Every process plays games of its own, and all take the same steps. The first one writes the folder."""
 
     def __init__(self, device: torch.device, group: Any = None) -> None:
-        self.device, self._group = device, group
+        self.device = device
+        self._group = group
         self.rank: int = 0 if group is None else group.rank()
         self.count: int = 1 if group is None else group.size()
 
@@ -51,9 +54,7 @@ class Processes:
         """Give every process the first one's weights, and return a module whose gradients are averaged."""
         if self.count == 1:
             return network
-        group, places = self._group, self.gather((platform.node(), str(self.device)))
-        if all("cuda" in device for _, device in places) and len(set(places)) == self.count:
-            group = _group("nccl", distributed.group.WORLD)  # It refuses a shared GPU.
+        group = _group("nccl", distributed.group.WORLD) if self._suits_nccl() else self._group
         return DistributedDataParallel(
             network, process_group=group, find_unused_parameters=may_skip_parameters
         )
@@ -64,34 +65,37 @@ class Processes:
             for buffer in network.buffers():
                 distributed.broadcast(buffer, 0, self._group)
 
+    def _suits_nccl(self) -> bool:
+        """Tell whether every process has a GPU of its own, and a build of torch with NCCL."""
+        is_able = self.device.type == "cuda" and distributed.is_nccl_available()
+        places = self.gather((platform.node(), str(self.device)))
+        return all(self.gather(is_able)) and len(set(places)) == self.count
+
 
 @contextmanager
 def join_processes(device: object) -> Iterator[Processes]:
     """Join the other processes, if `torchrun` has started any or the program has joined them itself."""
     joined = distributed.is_available() and distributed.is_initialized()
-    if (distributed.get_world_size() if joined else int(os.environ.get("WORLD_SIZE", 1))) == 1:
-        yield Processes(_check_device(device))
-        return
-    checked = _check_device(device)
-    if checked.type == "cuda" and checked.index is None:
-        checked = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
-    if not joined:
-        distributed.init_process_group("gloo", timeout=PATIENCE)
-        atexit.register(lambda: distributed.is_initialized() and distributed.destroy_process_group())
+    count = distributed.get_world_size() if joined else int(os.environ.get("WORLD_SIZE", 1))
+    checked = check_device(device)
+    group = None
+    if count > 1:
+        if checked.type == "cuda" and checked.index is None:
+            checked = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+        if not joined:
+            distributed.init_process_group("gloo", timeout=PATIENCE)
+            atexit.register(_leave)
+        group = _group("gloo", distributed.group.WORLD)
     with torch.cuda.device(checked) if checked.type == "cuda" else nullcontext():
-        yield Processes(checked, _group("gloo", distributed.group.WORLD))
+        yield Processes(checked, group)
+
+
+def _leave() -> None:
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
 
 
 @cache
 def _group(backend: str, world: object) -> Any:
     """Return a group that lasts, since freeing one right after a collective can hang the process."""
     return distributed.new_group(backend=backend, timeout=PATIENCE)
-
-
-def _check_device(name: object) -> torch.device:
-    try:
-        device = torch.device(name)  # type: ignore[call-overload]
-        torch.zeros(1, device=device).item()
-    except Exception as error:  # Torch has a different error for each kind of missing device.
-        raise ValueError(f"device {name!r:.60} cannot be used: {str(error).splitlines()[0]:.200}") from None
-    return device

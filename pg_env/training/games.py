@@ -1,105 +1,136 @@
 """Which games a run plays: its boards, numbers of players and options."""
 
 import hashlib
+import os
 import re
-from collections.abc import Iterator
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pg_env.components.generator import generate_board
-from pg_env.components.loader import is_one_variant, load_board
+from pg_env.components.loader import load_board
+from pg_env.components.names import expand_variants, generated_seeds, is_one_variant
 from pg_env.engine.setup import Setup, make_setup, setup_from_source
+from pg_env.envs.common import is_list
 from pg_env.games.game import Game
 from pg_env.support.checks import check_int, check_list
+from pg_env.training.settings import PlayedGame
 
 MAX_SETUPS = 2000
 _NAMED_BOARDS = 6
-_GENERATED = re.compile(r"generated:(\d{1,18})(?:-(\d{1,18}))?", re.IGNORECASE)
 
 
-def setups_of(variant: Any, players: Any, options: dict[str, Any]) -> tuple[Setup, ...]:
+class GameList(NamedTuple):
+    """The games of a run, which are drawn evenly. One that is listed twice is played twice as often.
+
+    Attributes:
+        variants: For each setup, the name or path of its board, if it has one.
+    """
+
+    setups: tuple[Setup, ...]
+    variants: tuple[str | None, ...]
+
+    def __str__(self) -> str:
+        if len(set(self.setups)) == 1:
+            return str(self.setups[0])
+        boards = list(dict.fromkeys(setup.board.name for setup in self.setups))
+        named = ", ".join(boards[:_NAMED_BOARDS])
+        if len(boards) > _NAMED_BOARDS:
+            named += f" and {len(boards) - _NAMED_BOARDS} more boards"
+        counts = sorted({setup.players for setup in self.setups})
+        return f"{named}; {', '.join(map(str, counts))} players"
+
+    def in_full(self) -> list[PlayedGame]:
+        """Describe each of the different games."""
+        times = Counter(zip(self.setups, self.variants, strict=True))
+        return [
+            PlayedGame(
+                board=setup.board.name,
+                variant=variant,
+                players=setup.players,
+                options=setup.changed_options(),
+                digest=setup.digest,
+                weight=weight,
+            )
+            for (setup, variant), weight in times.items()
+        ]
+
+    def default_folder(self) -> Path:
+        """Return the folder of a run that names none."""
+        if len({setup.source for setup in self.setups}) > 1:
+            return Path("runs", "mixed")
+        variant = self.variants[0]
+        if variant is None or generated_seeds(variant):
+            return Path("runs", re.sub(r"\W+", "_", self.setups[0].board.name.lower()))
+        return Path("runs", Path(variant).stem.lower())
+
+
+def list_games(variant: Any, players: Any, options: dict[str, Any]) -> GameList:
     """Return every board with every number of players that it is for. A `Game` stands for its own setup."""
-    given: list[Any] = (
-        [variant] if is_one_variant(variant) or isinstance(variant, Game) else check_list("variant", variant)
-    )
-    listed = isinstance(players, list | tuple | range)
-    counts = [
-        check_int("players", count, 2, 6)
-        for count in (players if listed else [4 if players is None else players])
-    ]
-    if not given or not counts:
+    if not (is_one_variant(variant) or isinstance(variant, Game)):
+        variant = check_list("variant", variant, MAX_SETUPS)
+    boards = expand_variants(variant, MAX_SETUPS)
+    counts = _counts(players)
+    if not boards or not counts:
         raise ValueError("a run needs at least one variant and one number of players")
-    if all(isinstance(one, Game) for one in given):
+    if has_games(boards):
+        if not all(isinstance(board, Game) for board in boards):
+            raise ValueError("variant must hold only Game objects, or none")
         if players is not None or options:
             raise ValueError("a Game brings its own players and options: give none beside it")
-        setups = [game.raw.setup for game in given]
-    else:
-        setups = [
-            setup
-            for one in given
-            for board in _boards(one, len(counts))
-            for setup in _tables(board, counts, options)
-        ]
-        for count in set(counts) - {setup.players for setup in setups}:
-            raise ValueError(f"players: none of these boards is for {count} players")
-    if len(setups) > MAX_SETUPS:
-        raise ValueError(_too_many(len(setups)))
-    return tuple(setups)
+        setups = tuple(game.raw.setup for game in boards)
+        return GameList(setups, tuple(_variant_of(None, setup) for setup in setups))
+
+    tables = [(board, _fitting(board, counts)) for board in boards]
+    total = sum(len(fitting) for _, fitting in tables)
+    if total > MAX_SETUPS:
+        raise ValueError(
+            f"a run takes at most {MAX_SETUPS:,} pairs of a board and a number of players, not {total:,}"
+        )
+    made = [(board, make_setup(board, n, options, counts)) for board, fitting in tables for n in fitting]
+    setups = tuple(setup for _, setup in made)
+    if unplayed := set(counts) - {setup.players for setup in setups}:
+        raise ValueError(f"players: none of these boards is for {min(unplayed)} players")
+    return GameList(setups, tuple(_variant_of(board, setup) for board, setup in made))
 
 
-def _boards(given: Any, counts: int) -> Iterator[Any]:
-    if isinstance(given, Game):
-        raise ValueError("variant must hold only Game objects, or none")
-    if not (isinstance(given, str) and (seeds := _GENERATED.fullmatch(given.strip()))):
-        yield given
-        return
-    first, last = int(seeds[1]), int(seeds[2] or seeds[1])
-    if last < first:
-        raise ValueError(f"{given} names no board: give the lower seed first")
-    if (last + 1 - first) * counts > MAX_SETUPS:
-        raise ValueError(_too_many((last + 1 - first) * counts))
-    yield from map(generate_board, range(first, last + 1))
+def has_games(variant: Any) -> bool:
+    """Tell whether a `Game` stands for a board, or is among a list of them."""
+    return any(isinstance(board, Game) for board in (variant if is_list(variant) else [variant]))
 
 
-def _tables(board: Any, counts: list[int], options: dict[str, Any]) -> list[Setup]:
-    fitting = [count for count in counts if str(count) in load_board(board).players]
-    return [make_setup(board, count, options, counts) for count in fitting or counts]
+def _counts(players: Any) -> list[int]:
+    if players is None:
+        return [4]
+    given = check_list("players", players, MAX_SETUPS) if is_list(players) else [players]
+    return [check_int("players", count, 2, 6) for count in given]
 
 
-def _too_many(count: int) -> str:
-    return f"a run takes at most {MAX_SETUPS:,} pairs of a board and a number of players, not {count:,}"
+def _fitting(board: Any, counts: list[int]) -> list[int]:
+    """Return the numbers of players that a board is for. With none, return all, so that it is refused."""
+    if generated_seeds(board):  # It is for any number, and need not be built to be counted.
+        return counts
+    tables = load_board(board).players
+    return [count for count in counts if str(count) in tables] or counts
 
 
-def describe(setups: tuple[Setup, ...]) -> str:
-    if len(set(setups)) == 1:
-        return str(setups[0])
-    boards = list(dict.fromkeys(setup.board.name for setup in setups))
-    more = f" and {len(boards) - _NAMED_BOARDS} more boards" if len(boards) > _NAMED_BOARDS else ""
-    counts = ", ".join(map(str, sorted({setup.players for setup in setups})))
-    return f"{', '.join(boards[:_NAMED_BOARDS])}{more}; {counts} players"
+def _variant_of(board: Any, setup: Setup) -> str | None:
+    if isinstance(setup.source, tuple):
+        return setup.source[0]
+    return os.fspath(board) if isinstance(board, str | os.PathLike) else None
 
 
 def digest_of(setups: tuple[Setup, ...]) -> str:
+    """Return a digest of these games in their order."""
     return hashlib.sha256(" ".join(setup.digest for setup in setups).encode()).hexdigest()[:32]
 
 
 def earlier_digest_of(setups: tuple[Setup, ...]) -> str:
     """Return the digest that these games had in 0.2.0, under the rules and the boards of that time."""
-    sources = (setup.source if isinstance(setup.source, str) else (setup.source[0], 1) for setup in setups)
-    earlier = (
-        setup_from_source(s, t.players, t.changed_options(), 2) for s, t in zip(sources, setups, strict=True)
-    )
-    try:
-        return digest_of(tuple(earlier))
-    except ValueError:  # Such games could not be played then.
-        return ""
-
-
-def default_folder(variant: Any, setups: tuple[Setup, ...]) -> Path:
-    if len({setup.source for setup in setups}) > 1:
-        return Path("runs", "mixed")
-    one = variant[0] if isinstance(variant, list | tuple) else variant
-    is_named = isinstance(one, str | Path) and not _GENERATED.fullmatch(str(one))
-    return Path(
-        "runs", Path(one).stem.lower() if is_named else re.sub(r"\W+", "_", setups[0].board.name.lower())
-    )
+    earlier = []
+    for setup in setups:
+        source = setup.source if isinstance(setup.source, str) else (setup.source[0], 1)
+        try:
+            earlier.append(setup_from_source(source, setup.players, setup.changed_options(), 2))
+        except ValueError:  # Such games could not be played then.
+            return ""
+    return digest_of(tuple(earlier))

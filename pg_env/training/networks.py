@@ -1,86 +1,141 @@
 """Which network a run trains, what it starts from, and whether it is the one that a folder holds."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from pg_env.agents.policies.files import load_policy, policy_file
-from pg_env.agents.policies.modules import (
-    ChoiceNetwork,
-    FloatNetwork,
-    UsersModule,
-    freeze,
-    trainable,
-    trial_positions,
-)
+from pg_env.agents.names import parse
+from pg_env.agents.policies.choice_network import FrozenChoiceNetwork, family_of
+from pg_env.agents.policies.exporting import tensors_of
+from pg_env.agents.policies.files import policy_in
+from pg_env.agents.policies.float_network import FrozenFloatNetwork
+from pg_env.agents.policies.modules import ChoiceNetwork, FloatNetwork, Trainable, arrays_of
+from pg_env.agents.policies.network import Network
+from pg_env.agents.policies.policy import Policy
+from pg_env.agents.policies.users_class import UsersClass
+from pg_env.agents.policies.users_module import UsersModule, trial_positions
+from pg_env.agents.policies.users_network import UsersNetwork, freeze_module
 from pg_env.encoding.encoder import map_arrays
-from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.setup import Setup
 from pg_env.support.checks import errors_prefixed
-from pg_env.support.memory import check_memory
-from pg_env.training.checkpoints import Checkpoint, RunFolder
-from pg_env.training.distributed import Processes
-from pg_env.training.rollouts import as_tensors
-from pg_env.training.settings import FLOAT_NETWORK, Hyperparameters, check_hyperparameters
+from pg_env.training.checkpoints import Checkpoint
+from pg_env.training.inputs import Inputs
+from pg_env.training.request import Request
+from pg_env.training.settings import FLOAT_NETWORK, Hyperparameters, Recipe, check_hyperparameters
 
-_CPU, _SAMPLE_GAMES = torch.device("cpu"), 8
-_BYTES_BESIDE_OBSERVATION = 400  # A step of a rollout also has its seats, values and rewards.
-
-
-def fastest_dtype(processes: Processes) -> torch.dtype:
-    """Return bfloat16 if every process multiplies it natively; emulating it is slower than float32."""
-    kind = processes.device.type
-    if kind == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = kind == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-    return torch.bfloat16 if all(processes.gather(native)) else torch.float32
+_SAMPLE_GAMES = 8
+_ONLY_IN_SB3 = "a model of Stable-Baselines3 trains on only there"
 
 
-def make_network(
-    network: Any,
-    init: Any,
+class Start(NamedTuple):
+    """A network as its run starts. `init` and `digest` are of the policy that it starts from, if any."""
+
+    module: Any
+    init: str | None = None
+    digest: str | None = None
+
+
+def make_network(request: Request, inputs: Inputs, dtype: torch.dtype, resumed: Recipe | None) -> Start:
+    """Return a new network, or one with the weights of `init`. A resumed run has yet to restore its own."""
+    setups = request.games.setups
+    users_class = None if request.network is None else inputs.users_class(request.network)
+    if request.init is None:
+        hidden = check_hyperparameters(request.hyperparameters).hidden
+        is_of_floats = resumed is not None and resumed.network == FLOAT_NETWORK
+        return Start(_new(users_class, is_of_floats, setups, hidden, dtype))
+    name = _name_of_init(request.init)
+    if resumed and resumed.init == name:
+        return _started_before(request, inputs, users_class, dtype, resumed)
+    policy = _load(request.init, inputs, users_class)
+    with errors_prefixed(f"init {name}: "):
+        if users_class is None and isinstance(policy.network, UsersNetwork):
+            inputs.note(policy.network.users_class())
+        return Start(trainable(policy, setups, dtype, users_class), name, policy.digest)
+
+
+def _started_before(
+    request: Request, inputs: Inputs, users_class: UsersClass | None, dtype: torch.dtype, resumed: Recipe
+) -> Start:
+    """Return a blank network, since the checkpoint has replaced `init`. That is read only to compare it."""
+    digest = None
+    if "init" in resumed.digests and (isinstance(request.init, Policy) or inputs.has(parse(request.init))):
+        digest = _load(request.init, inputs, None).digest
+    if users_class is None and resumed.network not in (None, FLOAT_NETWORK):
+        users_class = inputs.users_class(resumed.network)
+    is_of_floats = resumed.network == FLOAT_NETWORK
+    module = _new(users_class, is_of_floats, request.games.setups, resumed.hyperparameters.hidden, dtype)
+    return Start(module, resumed.init, digest)
+
+
+def _name_of_init(init: Any) -> str:
+    if isinstance(init, Policy):
+        return type(init).__name__
+    if not isinstance(init, str | os.PathLike):
+        raise ValueError(f"init must be a policy, or its name or path, not {init!r:.60}")
+    with errors_prefixed("init: "):
+        spec = parse(init)
+    if spec.kind != "policy" or spec.search or spec.temperature is not None:
+        raise ValueError(f"init {init}: only a policy has weights to start from; clone imitates any agent")
+    if spec.source.lower().endswith(".zip"):
+        raise ValueError(f"init {init}: {_ONLY_IN_SB3}")
+    return spec.text
+
+
+def _load(init: Any, inputs: Inputs, users_class: Any) -> Policy:
+    return init if isinstance(init, Policy) else policy_in(inputs.spec(init).files, users_class)
+
+
+def _new(
+    users_class: UsersClass | None,
+    is_of_floats: bool,
     setups: tuple[Setup, ...],
-    chosen: dict[str, Any],
+    hidden: tuple[int, ...],
     dtype: torch.dtype,
-    folder: RunFolder,
-    saved: Checkpoint | None,
-) -> tuple[Any, Hyperparameters, str | None]:
-    """Return the network as the run starts, the hyperparameters that go with it, and the digest of `init`."""
-    if not isinstance(init, str | os.PathLike | None):
-        raise ValueError(f"init must be a policy's name or path, not {init!r:.60}")
-    if init is not None and os.fspath(init).lower().endswith(".zip"):
-        raise ValueError(f"init {init}: a MaskablePPO model trains on only in Stable-Baselines3")
-    hidden, digest, network = check_hyperparameters(chosen).hidden, None, folder.find(network)
-    recipe = saved.record.recipe if saved else None
-    if recipe and init is not None and os.fspath(init) == recipe.init:
-        # The checkpoint has replaced those weights, so they are read only to see that they are the same.
-        if "init" in recipe.digests and policy_file(init).exists():
-            digest = load_policy(init).digest
-        module = _new(network or folder.find(recipe.network), setups, recipe.hyperparameters.hidden, dtype)
-    elif init is not None:
-        start = load_policy(folder.find(init), network)
-        with errors_prefixed(f"init {init}: "):
-            module, digest = trainable(start, setups, dtype, network), start.digest
-    else:
-        oldest = recipe and recipe.network == FLOAT_NETWORK and network is None
-        module = _new(FLOAT_NETWORK if oldest else network, setups, hidden, dtype)
-    if "hidden" in chosen and isinstance(module, UsersModule):
-        raise ValueError(f"hidden sets the widths of the trainer's own network, and not of {module.spec}")
-    if "hidden" in chosen and module.hidden != hidden:
-        raise ValueError(f"init {init} has hidden {module.hidden}, not {hidden}")
-    if network is None:
-        folder.find(name_of(module))  # This notes the file of a class that `init` has named.
-    widths = {} if isinstance(module, UsersModule) else {"hidden": module.hidden}
-    return module, check_hyperparameters(chosen | widths, init is not None, name_of(module)), digest
+) -> Trainable:
+    if users_class is not None:
+        return UsersModule(users_class, setups)
+    if is_of_floats:
+        return FloatNetwork(setups[0], hidden)
+    return ChoiceNetwork(hidden, dtype)
 
 
-def _new(network: Any, setups: tuple[Setup, ...], hidden: tuple[int, ...], dtype: torch.dtype) -> Any:
-    if network is None:
-        return ChoiceNetwork(hidden, dtype)
-    return FloatNetwork(setups[0], hidden) if network == FLOAT_NETWORK else UsersModule(network, setups)
+def trainable(
+    policy: Policy, setups: tuple[Setup, ...], dtype: torch.dtype, users_class: UsersClass | None = None
+) -> Trainable:
+    """Return a module with the policy's weights, to train on these games."""
+    frozen = policy.network
+    if isinstance(frozen, UsersNetwork):
+        if frozen.observation == "floats":
+            policy.check(setups[0])
+        return frozen.make(setups, users_class)
+    if not isinstance(frozen, FrozenChoiceNetwork | FrozenFloatNetwork):
+        raise ValueError(_ONLY_IN_SB3)
+    if users_class is not None:
+        raise ValueError(f"it has weights of the trainer's own network, and not of {users_class.name}")
+    for setup in setups:
+        policy.check(setup)
+    if isinstance(frozen, FrozenChoiceNetwork):
+        return ChoiceNetwork.of(frozen, _family(setups), dtype=dtype)
+    if len(setups) > 1:
+        raise ValueError("it reads the floats, and so trains on one game at a time")
+    return FloatNetwork.of(frozen, setups[0])
+
+
+def freeze(module: Any, setups: tuple[Setup, ...], with_class: bool = False) -> Network:
+    """Return a copy of a module's present weights that plays, or raise a ValueError with the cause."""
+    if isinstance(module, UsersModule):
+        return freeze_module(module, with_class)
+    if isinstance(module, ChoiceNetwork):
+        return module.frozen(_family(setups))
+    return module.frozen()
+
+
+def _family(setups: tuple[Setup, ...]) -> str:
+    if len({family_of(setup) for setup in setups}) > 1:
+        raise ValueError("Outpost has a network of its own, so it cannot be trained with other boards")
+    return family_of(setups[0])
 
 
 def name_of(module: Any) -> str | None:
@@ -90,17 +145,31 @@ def name_of(module: Any) -> str | None:
     return FLOAT_NETWORK if isinstance(module, FloatNetwork) else None
 
 
-def check_network(module: Any, setups: tuple[Setup, ...], tuning: Hyperparameters, eval_games: int) -> None:
-    """Refuse a network that cannot be trained or saved, and a run that would not fit in memory."""
-    row = encoder_of(setups, module.observation).bytes_per_game + _BYTES_BESIDE_OBSERVATION
-    steps, state = tuning.envs * (tuning.rollout_steps + 1), max(setup.dtype.itemsize for setup in setups)
-    batch = min(2 * tuning.batch_size, steps) * (row + 12 * sum(tuning.hidden))
-    check_memory(f"a rollout of {steps:,} steps", steps * row + 2 * tuning.envs * state + batch)
-    check_memory(f"a batch of {eval_games:,} games", eval_games * 2 * state)
-    sample = sample_of(module)
-    if sample and not module.eval()(*sample[:2]).logits.requires_grad:
+def tuning_for(start: Start, chosen: dict[str, Any]) -> Hyperparameters:
+    """Return the chosen hyperparameters, with the defaults that suit this network."""
+    module = start.module
+    if not isinstance(module, UsersModule):
+        chosen = {"hidden": module.hidden} | chosen
+    elif "hidden" in chosen:
+        raise ValueError(f"hidden sets the widths of the trainer's own network, and not of {module.spec}")
+    tuning = check_hyperparameters(chosen, start.init is not None, name_of(module))
+    if "hidden" in chosen and tuning.hidden != module.hidden:
+        raise ValueError(f"init {start.init} has hidden {module.hidden}, not {tuning.hidden}")
+    return tuning
+
+
+def check_users_module(module: UsersModule) -> None:
+    """Refuse a module that cannot be trained, or that could no longer be frozen once it has been."""
+    setups = module.encoder.setups
+    twin = UsersModule.of(module.users_class, setups, arrays_of(module.inner.state_dict()))
+    positions = tensors_of(*trial_positions(module.encoder, _SAMPLE_GAMES))
+    with torch.random.fork_rng(devices=[]):
+        logits = twin.train()(*positions).logits
+    if not logits.requires_grad:
         raise ValueError(f"network {module.spec}: its logits depend on no parameter that can be trained")
-    freeze(module, setups, "", {})
+    freeze_module(module)
+    twin.skeleton = module.skeleton
+    freeze_module(twin)  # This fails if training has changed anything but its state dict.
 
 
 def sample_of(module: Any) -> tuple[Any, ...] | None:
@@ -108,21 +177,22 @@ def sample_of(module: Any) -> tuple[Any, ...] | None:
     if not isinstance(module, UsersModule):
         return None
     positions = trial_positions(module.encoder, _SAMPLE_GAMES)
-    return as_tensors((*positions, module.judge(*positions)[0]), _CPU)
+    logits, _ = module.judge(*positions)
+    return (*tensors_of(*positions), torch.from_numpy(logits))
 
 
-def restore(module: Any, saved: Checkpoint, folder: RunFolder) -> None:
+def restore(module: Any, saved: Checkpoint) -> None:
     """Give the network a checkpoint's weights, or refuse a class that computes something else with them."""
     try:
         module.load_state_dict(saved.network)
     except RuntimeError as error:
         cause = str(error).splitlines()[-1].strip()
-        raise ValueError(f"the checkpoint in {folder.path} does not fit the network: {cause}") from None
+        raise ValueError(f"its checkpoint does not fit the network: {cause}") from None
     if saved.sample:
         observations, masks, logits = map_arrays(torch.Tensor.numpy, saved.sample)
         tolerance = 1e-5 + 2e-3 * np.abs(logits[masks]).max()  # Another device rounds otherwise.
         if not np.allclose(module.judge(observations, masks)[0][masks], logits[masks], 0, tolerance):
             raise ValueError(
-                f"network {module.spec} gives other outputs than the one that was trained in {folder.path}: "
+                f"network {module.spec} gives other outputs than the one that was trained: "
                 "bring back its code to resume the run, or choose another folder"
             )

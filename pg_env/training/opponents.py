@@ -1,27 +1,22 @@
-"""The other agents of a run: the league of its past policies, evaluations, and telling agents apart."""
+"""The opponents of a run, and the league of its past policies among them."""
 
-import hashlib
-import inspect
-import re
-from collections import defaultdict
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pg_env.agents.base import Agent
-from pg_env.agents.opponents import SELF, LearnerSeating, Opponents
+from pg_env.agents.interface import Interface
+from pg_env.agents.opponents import SELF, OpponentPool, Opponents
 from pg_env.agents.policies.policy import Policy
-from pg_env.agents.programs import Program
 from pg_env.agents.specs import make_agent
 from pg_env.engine.setup import Setup
-from pg_env.games.batch import RawBatch
+from pg_env.games.batch_like import BatchLike
 from pg_env.support.files import fold
 from pg_env.support.structs import Array
-from pg_env.tournament.statistics import wilson_interval
-from pg_env.training.settings import Evaluation, RunRecord
+from pg_env.training.inputs import Inputs
 
 LEAGUE = "league"
 SCRIPTED = {"heuristic": 0.8, "greedy": 0.2}  # They keep old lessons learned.
@@ -30,21 +25,27 @@ SCRIPTED = {"heuristic": 0.8, "greedy": 0.2}  # They keep old lessons learned.
 class League(Agent):
     """Its members are the policies in a folder, so it outlives an interrupted run.
 
-    One member at a time plays all of its seats, so that their moves come in large batches. Until the first
-    checkpoint that is `heuristic`.
+    One member at a time plays all of its seats, so that their moves come in large batches. While the folder
+    is empty, that is `heuristic`.
     """
 
-    name = LEAGUE
-
-    def __init__(self, folder: Path, size: int, settles_routine: bool) -> None:
-        self.settles_routine = settles_routine
-        self._folder, self._size, self._member = folder, size, make_agent("heuristic")
+    def __init__(self, folder: Path, size: int, interface: Interface, name: str = LEAGUE) -> None:
+        self.name = name
+        self.interface = interface
+        self._folder = folder
+        self._size = size
         self._members = {path: make_agent(path) for path in sorted(folder.glob("step-*.npz"))}
+        self._member = make_agent("heuristic")
 
-    def add(self, policy: Any, steps: int, writes: bool) -> None:
-        path = self._folder / f"step-{steps:012}.npz"
+    def path_of(self, steps: int) -> Path:
+        """Return the file of the member that joins after so many steps."""
+        return self._folder / f"step-{steps:012}.npz"
+
+    def add(self, policy: Policy, steps: int, writes: bool = True) -> None:
+        """Admit a policy, and drop the oldest ones beyond the league's size."""
+        path = self.path_of(steps)
         if writes:
-            self._folder.mkdir(exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
             policy.save(path)
         self._members[path] = make_agent(policy)
         for oldest in list(self._members)[: -self._size]:
@@ -58,96 +59,50 @@ class League(Agent):
             drawn = int(np.random.default_rng(seed).integers(2 * len(members)))
             self._member = members[min(drawn, len(members) - 1)]
 
-    def moves(self, batch: RawBatch, rows: Array) -> Array:
+    def moves(self, batch: BatchLike, rows: Array) -> Array:
         return self._member.moves(batch, rows)
 
 
-def load_opponents(
-    given: Any, setups: tuple[Setup, ...], league: League, find: Callable[[Any], Any]
-) -> Opponents:
-    """Return opponents as an environment takes them. `find` may give another name for an agent."""
+def read_opponents(given: Any, league: League, inputs: Inputs) -> Any:
+    """Return opponents as an environment takes them, with the league and the contents of their files."""
 
-    def member(name: Any) -> Any:
-        return league if isinstance(name, str) and fold(name) == LEAGUE else find(name)
+    def member(entry: Any) -> Any:
+        if isinstance(entry, str) and fold(entry) in (LEAGUE, SELF):
+            return league if fold(entry) == LEAGUE else SELF
+        return inputs.spec(entry) if isinstance(entry, str | os.PathLike) else entry
 
     if isinstance(given, Mapping):
-        return Opponents({member(name): weight for name, weight in given.items()}, setups)
+        return OpponentPool(list(map(member, given)), list(given.values()))
     if isinstance(given, list | tuple):
-        if {len(given) + 1} != {setup.players for setup in setups}:
-            raise ValueError(
-                f"a list of {len(given)} opponents is for games of {len(given) + 1} players only"
-            )
-        return Opponents(list(map(member, given)), setups)
-    return Opponents(member(given), setups)
+        return list(map(member, given))
+    return member(given)
+
+
+def seat_opponents(given: Any, setups: tuple[Setup, ...]) -> Opponents:
+    """Return opponents for these games, or refuse those that cannot play one of them."""
+    if isinstance(given, list) and {len(given) + 1} != {setup.players for setup in setups}:
+        raise ValueError(f"a list of {len(given)} opponents is for games of {len(given) + 1} players only")
+    return Opponents(given, setups)
+
+
+def changes_as_it_trains(opponents: Opponents) -> bool:
+    """Tell whether the learner itself or a league is among some opponents."""
+    return opponents.has_self or any(isinstance(agent, League) for agent in opponents.agents)
+
+
+def share_of(agent: Agent, opponents: Opponents) -> float:
+    """Return the share of the opponents' seats that go to an agent."""
+    return float(opponents.odds[:, _columns_of(agent, opponents)].sum(axis=1).mean())
 
 
 def add_scripted(opponents: Opponents, league: League, share: float) -> None:
     """Leave the league this share of its seats, and give the rest to scripted agents."""
-    columns = [i for i, agent in enumerate(opponents.agents, 1) if agent is league]
-    scripted = np.outer(opponents.odds[:, columns].sum(axis=1) * (1 - share), list(SCRIPTED.values()))
+    columns = _columns_of(league, opponents)
+    given_away = opponents.odds[:, columns].sum(axis=1) * (1 - share)
     opponents.odds[:, columns] *= share
-    opponents.odds = np.column_stack([opponents.odds, scripted])
+    opponents.odds = np.column_stack([opponents.odds, np.outer(given_away, list(SCRIPTED.values()))])
     opponents.agents += map(make_agent, SCRIPTED)
 
 
-def digest_of_agents(opponents: Opponents) -> str:
-    """Return a digest of how agents play and where they sit, which leaves out the names of their files."""
-    odds: dict[str, Any] = defaultdict(float)
-    for agent, column in zip([SELF, *map(_contents, opponents.agents)], opponents.odds.T, strict=True):
-        odds[repr(agent)] += column
-    contents = sorted((agent, column.round(6).tolist()) for agent, column in odds.items())
-    return hashlib.sha256(repr(contents).encode()).hexdigest()[:32]
-
-
-def _contents(agent: Any) -> list[Any]:
-    """Return a policy's weights with its agent's settings, or a user's class with its object's data."""
-    own, settings = (
-        getattr(agent, "policy", agent),
-        re.findall(r"^search|(?:playouts|phases)=\d+", agent.spec or agent.name),
-    )
-    if isinstance(own, Policy):
-        return [own.digest, float(agent.temperature), *settings]
-    if not hasattr(own, "inner"):
-        return [agent.spec or agent.name]
-    if isinstance(own := own.inner, Program):
-        return [own.words, *(file.read_bytes() for file in own.files)]
-    contents = [type(own).__qualname__, _data(own), *settings]
-    with suppress(OSError, TypeError):  # A class that was typed at a prompt has no source.
-        contents.append(inspect.getsource(type(own)))
-    return contents
-
-
-def _data(thing: Any, depth: int = 3) -> Any:
-    """Return the numbers, texts and weights in an object. Generators of random numbers are left out."""
-    if isinstance(thing, str | int | float | Policy):
-        return getattr(thing, "digest", thing)
-    if hasattr(thing, "tolist") and not isinstance(thing, type):
-        return hashlib.sha256(repr(thing.tolist()).encode()).hexdigest()
-    if hasattr(thing, "state_dict") and not isinstance(thing, type):
-        thing = thing.state_dict()
-    parts = dict(enumerate(thing)) if isinstance(thing, list | tuple) else getattr(thing, "__dict__", {})
-    parts = thing if isinstance(thing, dict) else parts
-    return {str(name): _data(part, depth - 1) for name, part in parts.items()} if depth else None
-
-
-def evaluate(
-    policy: Any, setups: tuple[Setup, ...], opponents: Opponents, games: int, seed: int, record: RunRecord
-) -> Evaluation:
-    """Play from a random seat in each game, and the setups in turn. Truncated games rank as they stand."""
-    batch = RawBatch.empty(setups, games)
-    if games < len(setups):
-        batch.setup_ids[:] = np.random.default_rng(seed).choice(len(setups), games, replace=False)
-    seating = LearnerSeating(batch, opponents, learner=make_agent(policy))
-    seating.deal(batch.all_rows, np.full(games, seed), batch.all_rows)
-    outcomes = batch.outcomes()
-    win_rate = float(outcomes.win_shares[batch.all_rows, seating.seats].mean())
-    low, high = wilson_interval(win_rate, games)
-    return Evaluation(
-        steps=record.steps,
-        seconds=round(record.seconds, 1),
-        games=games,
-        win_rate=win_rate,
-        low=round(low, 4),
-        high=round(high, 4),
-        truncated=int(outcomes.truncated.sum()),
-    )
+def _columns_of(agent: Agent, opponents: Opponents) -> list[int]:
+    return [column for column, other in enumerate(opponents.agents, 1) if other is agent]

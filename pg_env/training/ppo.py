@@ -26,7 +26,8 @@ def ppo_loss(
     entropy_loss = (probabilities(log_probs) * log_probs * samples.masks).sum() / len(log_probs)
     value_loss, win_loss = outcome_losses(outputs, samples)
     critic_loss = value_loss + WINS_WEIGHT * win_loss
-    return policy_loss + entropy_weight * entropy_loss + tuning.value_weight * critic_loss, {
+    loss = policy_loss + entropy_weight * entropy_loss + tuning.value_weight * critic_loss
+    return loss, {
         "train/policy_gradient_loss": policy_loss,
         "train/value_loss": value_loss,
         "train/win_loss": win_loss,
@@ -41,7 +42,8 @@ def outcome_losses(outputs: Outputs, samples: Samples) -> tuple[Tensor, Tensor]:
     weights = samples.seated * RIVALS_WEIGHT
     weights[:, 0] = 1
     value_loss = ((outputs.values - samples.values).square() * weights).sum() / len(weights)
-    return value_loss, -(log_softmax(outputs.wins, samples.seated) * samples.chances).sum() / len(weights)
+    win_loss = -(log_softmax(outputs.wins, samples.seated) * samples.chances).sum() / len(weights)
+    return value_loss, win_loss
 
 
 class Muon(torch.optim.Adam):
@@ -51,7 +53,8 @@ class Muon(torch.optim.Adam):
     """
 
     def __init__(self, network: Any) -> None:
-        matrices, self._dtype = network.hidden_matrices(), network.dtype
+        self._dtype = network.dtype
+        matrices = network.hidden_matrices()
         others = [parameter for parameter in network.parameters() if parameter not in set(matrices)]
         super().__init__([{"params": others}, {"params": matrices}], eps=1e-6, fused=True)
 

@@ -1,6 +1,8 @@
 """A rollout: the learner's decisions in a batch of games, and what each of them turned out to be worth."""
 
+import time
 from collections import deque
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +17,10 @@ from pg_env.envs.self_play import Batch, SelfPlayEnv
 from pg_env.games.outcomes import Outcomes
 from pg_env.support.jit import entry
 from pg_env.support.structs import Array
+from pg_env.training.advantages import Trajectories, estimate
 from pg_env.training.settings import Hyperparameters
 
 ILLEGAL = -1e4  # It is finite, so that 0 * log(0) stays 0 in the entropy.
-WIN_LAMBDA = 0.97  # The chances of winning look ahead by this factor for each decision of any seat.
 RECENT_GAMES = 1000
 USUAL_DECISIONS = 450  # A game has about so many.
 MONEY_PER_CITY = 100  # In the margin of a win, this much money counts as one powered city.
@@ -40,19 +42,32 @@ class Samples(NamedTuple):
     log_probs: Any = None
     advantages: Any = None
 
-    def minibatches(self, count: int) -> Any:
+    def minibatches(self, count: int) -> Iterator["Samples"]:
+        """Shuffle the decisions, and yield them in so many parts."""
         for rows in torch.randperm(len(self.masks)).to(self.masks.device).tensor_split(count):
-            yield Samples(*map_arrays(lambda tensor, rows=rows: tensor.index_select(0, rows), self))
+            yield self.take(rows)
+
+    def on(self, device: torch.device, dtype: torch.dtype) -> "Samples":
+        """Turn samples of arrays into samples of tensors, whose observations have the network's type."""
+        observations, *others = self
+        return Samples(as_tensors(observations, device, dtype), *as_tensors(tuple(others), device))
+
+    def take(self, rows: Tensor) -> "Samples":
+        """Return a copy of some of the decisions."""
+        return Samples(*map_arrays(lambda tensor: tensor.index_select(0, rows), self))
 
 
 def as_tensors(arrays: Any, device: torch.device, dtype: torch.dtype | None = None) -> Any:
     """Return arrays on the device, with floats in the given type. They may share their memory."""
-    return map_arrays(
-        lambda a: torch.from_numpy(a).to(device, dtype if a.dtype.kind == "f" else None), arrays
-    )
+
+    def convert(array: Array) -> Tensor:
+        return torch.from_numpy(array).to(device, dtype if array.dtype.kind == "f" else None)
+
+    return map_arrays(convert, arrays)
 
 
 def log_softmax(logits: Tensor, masks: Tensor) -> Tensor:
+    """Return the log-probabilities among the columns that the masks allow."""
     return logits.masked_fill(~masks, ILLEGAL).log_softmax(dim=1)
 
 
@@ -70,35 +85,43 @@ def final_rewards(games: Outcomes, margin: float) -> Array:
     """Return by seat what training adds to the environment's reward when these games end."""
     seated = games.ranks > 0
     standings = np.where(seated, games.powered + np.tanh(games.money / MONEY_PER_CITY), -1)
-    second, first = np.sort(standings, axis=1)[:, -2:].T[:, :, None]
+    ordered = np.sort(standings, axis=1)
+    first = ordered[:, -1:]
+    second = ordered[:, -2:-1]
     leads = standings - np.where(standings == first, second, first)
     # A game that nobody ends is lost by all, or players who are behind would learn to drag it out.
-    penalties = games.truncated / (seated.sum(axis=1) - 1)
+    penalties = np.where(games.truncated, 1 / (seated.sum(axis=1) - 1), 0)
     return six_seats(margin * np.tanh(leads / CLEAR_LEAD) - penalties[:, None])
 
 
 def staggered_start(envs: SelfPlayEnv, seed: int) -> Batch:
     """Start the games at different stages, so that no rollout holds only openings or only endings."""
     envs.reset(seed)
-    state, count = envs.get_state(), envs.num_envs
-    decisions = np.random.default_rng(seed).integers(USUAL_DECISIONS, size=count)
-    stagger(state.games, decisions, np.full(count, seed))
+    state = envs.get_state()
+    decisions = np.random.default_rng(seed).integers(USUAL_DECISIONS, size=envs.num_envs)
+    stagger(state.games, decisions, np.full(envs.num_envs, seed))
     return envs.set_state(state)
 
 
 class Rollouts:
-    """Rollouts of one batch of games, whose rewards are not discounted. Arrays are steps x games.
+    """Rollouts of one batch of games, whose rewards are not discounted.
 
     Attributes:
         recent: The learner's reward, share of the win and number of decisions in its latest games.
+        games_seconds: The time that the games and the opponents took in the last rollout.
     """
 
     def __init__(
         self, envs: SelfPlayEnv, network: Any, tuning: Hyperparameters, device: torch.device, seed: int
     ) -> None:
-        self._envs, self._network, self._tuning, self._device = envs, network, tuning, device
-        self._batch, self._random = staggered_start(envs, seed), np.random.default_rng(seed)
         self.recent: deque[tuple[float, float, int]] = deque(maxlen=RECENT_GAMES)
+        self.games_seconds = 0.0
+        self._envs = envs
+        self._network = network
+        self._tuning = tuning
+        self._device = device
+        self._batch = staggered_start(envs, seed)
+        self._random = np.random.default_rng(seed)
         # The sum of a seat's shaped rewards so far is its potential.
         self._earned = np.zeros((tuning.envs, MAX_PLAYERS), np.float32)
         self._lengths = np.zeros(tuning.envs, np.int64)
@@ -110,104 +133,68 @@ class Rollouts:
     @torch.no_grad()
     def collect(self) -> Samples:
         """Play on. The observations that are returned hold until the next call."""
-        envs, tuning, batch = self._envs, self._tuning, self._batch
-        steps, count = tuning.rollout_steps, tuning.envs
-        # The decision after the last step is judged but not played, since the returns end in its value.
-        masks = np.empty((steps + 1, *batch.action_mask.shape), np.bool_)
-        seats = np.empty((steps + 1, count, MAX_PLAYERS), np.int64)
-        potentials, values, chances, rewards, shares = np.zeros((5, *seats.shape), np.float32)
-        actions, ended = np.empty((steps, count), np.int64), np.empty((steps, count), np.bool_)
-        log_probs, advantages = np.empty((2, steps, count), np.float32)
+        steps = self._tuning.rollout_steps
+        played = Trajectories.empty(steps, *self._batch.action_mask.shape)
         self._network.eval()
-        for t in range(steps + 1):
-            masks[t], seats[t], potentials[t] = batch.action_mask, envs.seat_order(), self._earned
-            policy, values[t], chances[t] = self._judge(t, batch.observation, masks[t], seats[t])
-            if t == steps:
-                break
-            _draw(policy, masks[t], self._random.random(count), actions[t], log_probs[t])
-            learners = envs.learner_seats.copy()
-            self._batch = batch = envs.step(actions[t])
-            self._earned[:, : batch.rewards.shape[1]] += batch.rewards
-            self._lengths += 1
-            ended[t] = batch.terminated | batch.truncated
-            if len(rows := np.flatnonzero(ended[t])):
-                rewards[t, rows], shares[t, rows] = self._finish(rows, learners[rows])
-        played, ahead = (seats, potentials, ended, rewards, shares), np.zeros((3, MAX_PLAYERS), np.float32)
-        _estimate(*played, tuning.gamma, tuning.gae_lambda, ahead, values, chances, advantages)
-        columns = as_tensors((masks, seats != NOBODY, values, chances, actions, log_probs), self._device)
-        tensors = (self._observations, *columns, as_tensors(advantages, self._device))
+        self.games_seconds = 0
+        for step in range(steps):
+            log_probs = self._judge(played, step)
+            draws = self._random.random(self._tuning.envs)
+            _draw(log_probs, played.masks[step], draws, played.actions[step], played.log_probs[step])
+            self._play(played, step)
+        self._judge(played, steps)  # The returns end in the values of the decisions that wait.
+
+        advantages = estimate(played, self._tuning.gamma, self._tuning.gae_lambda)
+        seated = played.seats != NOBODY
+        columns = (played.masks, seated, played.values, played.chances, played.actions, played.log_probs)
+        tensors = (self._observations, *as_tensors((*columns, advantages), self._device))
         return Samples(*map_arrays(lambda tensor: tensor[:steps].flatten(0, 1), tensors))
 
-    def _judge(self, t: int, observation: Any, masks: Array, seats: Array) -> tuple[Array, Array, Array]:
-        """Store an observation. Return the actions' log-probabilities, and the seats' values and chances."""
-        stored = map_arrays(
-            lambda room, rows: room[t].copy_(torch.from_numpy(rows)), self._observations, observation
+    def _judge(self, played: Trajectories, step: int) -> Array:
+        """Store the waiting decisions with the network's view of them, and return its log-probabilities."""
+        played.masks[step] = self._batch.action_mask
+        played.seats[step] = self._envs.seat_order()
+        played.potentials[step] = self._earned
+        observations = map_arrays(
+            lambda room, rows: room[step].copy_(torch.from_numpy(rows)),
+            self._observations,
+            self._batch.observation,
         )
-        allowed, seated = as_tensors((masks, seats != NOBODY), self._device)
-        logits, values, wins = self._network(stored, allowed)
-        outputs = (log_softmax(logits, allowed), values, probabilities(log_softmax(wins, seated)))
-        return map_arrays(lambda output: output.numpy(force=True), outputs)
+        masks, seated = as_tensors((played.masks[step], played.seats[step] != NOBODY), self._device)
+        logits, values, wins = self._network(observations, masks)
+        played.values[step] = values.numpy(force=True)
+        played.chances[step] = probabilities(log_softmax(wins, seated)).numpy(force=True)
+        return log_softmax(logits, masks).numpy(force=True)
 
-    def _finish(self, rows: Array, learners: Array) -> tuple[Array, Array]:
-        """Return each seat's whole reward and its share of the win, in the games that have just ended."""
-        games, own = self._envs.outcomes(), (np.arange(len(rows)), learners)
+    def _play(self, played: Trajectories, step: int) -> None:
+        """Play a step's actions, and store how the games came out that it ends."""
+        learners = self._envs.learner_seats
+        started = time.perf_counter()
+        self._batch = batch = self._envs.step(played.actions[step])
+        self.games_seconds += time.perf_counter() - started
+        self._earned[:, : batch.rewards.shape[1]] += batch.rewards
+        self._lengths += 1
+        played.ended[step] = batch.terminated | batch.truncated
+        rows = np.flatnonzero(played.ended[step])
+        if not len(rows):
+            return
+        games = self._envs.outcomes()
         rewards = self._earned[rows] + final_rewards(games, self._tuning.margin)
+        played.rewards[step, rows] = rewards
+        played.shares[step, rows] = six_seats(games.win_shares)
+        own = (np.arange(len(rows)), learners[rows])
         self.recent += zip(rewards[own], games.win_shares[own], self._lengths[rows], strict=True)
-        self._earned[rows], self._lengths[rows] = 0, 0
-        return rewards, six_seats(games.win_shares)
+        self._earned[rows] = 0
+        self._lengths[rows] = 0
 
 
 @entry
 def _draw(log_probs: Array, masks: Array, draws: Array, actions: Array, chosen: Array) -> None:
+    """Pick an action in each row by a number from 0 to 1, and note its log-probability in `chosen`."""
     for i in range(len(draws)):
         left = draws[i]
         for action in range(masks.shape[1]):
             if masks[i, action] and not left < 0:  # A draw is made even from diverged weights.
-                actions[i], chosen[i] = action, log_probs[i, action]
+                actions[i] = action
+                chosen[i] = log_probs[i, action]
                 left -= np.exp(log_probs[i, action])
-
-
-@entry
-def _estimate(
-    seats: Array,
-    potentials: Array,
-    ended: Array,
-    rewards: Array,
-    shares: Array,
-    gamma: float,
-    gae_lambda: float,
-    ahead: Array,
-    values: Array,
-    chances: Array,
-    advantages: Array,
-) -> None:
-    """Work out the advantages, and replace `values` and `chances` by what they should have been.
-
-    Lambda runs along each seat's own decisions: over those of the others it would fade within a turn. A
-    network's value leaves out the shaping's potential, which comes to the same as shaping the rewards.
-    """
-    steps, count = ended.shape
-    later_values, returns, later_chances = ahead[0], ahead[1], ahead[2]  # These are by absolute seat.
-    for i in range(count):
-        for column in range(MAX_PLAYERS):
-            seat = seats[steps, i, column]
-            if seat != NOBODY:
-                later_values[seat] = returns[seat] = values[steps, i, column] + potentials[steps, i, seat]
-                later_chances[seat] = chances[steps, i, column]
-        for t in range(steps - 1, -1, -1):
-            if ended[t, i]:
-                for seat in range(MAX_PLAYERS):
-                    later_values[seat] = returns[seat] = rewards[t, i, seat]
-                    later_chances[seat] = shares[t, i, seat]
-            mover = seats[t, i, 0]
-            returns[mover] = gamma * (gae_lambda * returns[mover] + (1 - gae_lambda) * later_values[mover])
-            later_values[mover] = values[t, i, 0] + potentials[t, i, mover]
-            advantages[t, i] = returns[mover] - later_values[mover]
-            for column in range(MAX_PLAYERS):
-                seat, guess = seats[t, i, column], chances[t, i, column]
-                if seat == NOBODY:
-                    values[t, i, column] = chances[t, i, column] = 0
-                else:
-                    values[t, i, column] = returns[seat] - potentials[t, i, seat]
-                    chances[t, i, column] = later_chances[seat]
-                    later_chances[seat] += (1 - WIN_LAMBDA) * (guess - later_chances[seat])

@@ -1,35 +1,22 @@
 """`pg_env.train`: checks what is asked for, and runs it."""
 
-import math
 import os
-import platform
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
-from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from statistics import fmean
+from typing import Any
 
-import numpy as np
-
-from pg_env._version import __version__
 from pg_env.agents.policies.policy import Policy
-from pg_env.agents.specs import make_agent
-from pg_env.engine.setup import Setup
-from pg_env.support.checks import check_flag, check_int, is_number
+from pg_env.support.checks import check_flag, check_int, errors_prefixed
 from pg_env.support.extras import require
-from pg_env.support.threads import MAX_THREADS
-from pg_env.training.games import default_folder, describe, digest_of, earlier_digest_of, setups_of
-from pg_env.training.opponents import League, add_scripted, digest_of_agents, load_opponents
+from pg_env.support.signals import sigterm_as_interrupt
+from pg_env.support.threads import MAX_THREADS, core_count
+from pg_env.training.games import GameList, has_games, list_games
 from pg_env.training.reports import ProgressBar
-from pg_env.training.settings import Evaluation, Hyperparameters, Recipe, RunRecord, check_hyperparameters
-
-if TYPE_CHECKING:
-    from pg_env.training.checkpoints import Checkpoint
-
-DEFAULT_MINUTES = 5
-_PACKAGES = ("numpy", "numba", "torch")
+from pg_env.training.request import Request, check_budget
+from pg_env.training.settings import Evaluation, Hyperparameters, RunRecord, check_hyperparameters
 
 
 @dataclass(frozen=True)
@@ -46,7 +33,7 @@ class Run:
     def __repr__(self) -> str:
         return (
             f"{self.policy.trained_on}, after {self.result.steps:,} steps in {self.result.seconds:,.0f} s, "
-            f"against {self.evaluated_against}: {self.result}"
+            f"{self.record.recipe.evaluation_text()}: {self.result}"
         )
 
 
@@ -59,10 +46,12 @@ def train(
     steps: int | None = None,
     opponents: Any = "greedy",
     clone: Any = None,
-    init: str | os.PathLike[str] | None = None,
+    init: str | os.PathLike[str] | Policy | None = None,
     network: str | type | None = None,
     evaluate_against: Any = None,
+    evaluate_on: Any = None,
     eval_games: int = 1000,
+    keep_policies: bool = False,
     seed: int = 0,
     threads: int = 1,
     device: str = "cpu",
@@ -73,6 +62,12 @@ def train(
 ) -> Run:
     """Train a policy with PPO, or resume the run that is in `out`. It takes the options of `Game`.
 
+    A resumed run may change its budget, `eval_games`, `keep_policies`, `threads`, `device` and the number of
+    its processes. With a larger budget, it goes on at the learning rate of that point in the longer schedule.
+    A run of an earlier release goes on under today's rules. The modules that an agent's or a network's file
+    imports are neither copied to `inputs/` nor compared. Weights that are not finite stop the run, and leave
+    its last checkpoint as it was.
+
     Args:
         variant: A board or a list of them, where "generated:0-99" stands for those seeds' boards. A list
             of `Game` objects gives each its own players and options.
@@ -82,110 +77,78 @@ def train(
         steps: The budget in the learner's decisions, in place of `minutes`.
         opponents: "self", "league", what the Gymnasium environments take, or a dict of these with weights.
         clone: An agent to imitate first.
-        init: A saved policy to start from, such as "champion".
+        init: A policy to start from, or its name or path, such as "champion".
         network: The class of your own torch module, or "file.py:Class" or "module:Class".
         evaluate_against: By default the opponents, or `heuristic` where they include "self" or "league".
+        evaluate_on: The boards of the curve and of the result, given as `variant` is, and with the same
+            `players` and options. By default they are the boards that it trains on.
         eval_games: The number of held-out games in the final evaluation.
+        keep_policies: Whether to keep the policy of each checkpoint, and the last, as `policies/STEPS.npz`.
         seed: With a budget in steps, the same seed repeats the run.
-        threads: The number of threads for the network and the games.
+        threads: The number of threads for the network and the games, up to the cores that it may use.
         device: Where torch keeps the network, such as "cuda".
-        hyperparameters: Changes to the defaults, by name.
+        hyperparameters: Changes to the defaults, by name. A new run refuses one that it has no use for.
         progress: Whether to show the progress on standard error.
         callback: It gets the run's figures after each update, and stops the run by returning False.
         **options: The options of `Game`.
     """
-    for name in options.keys() & Hyperparameters.model_fields.keys():
-        raise ValueError(f"{name} is a hyperparameter: pass hyperparameters={{{name!r}: ...}}")
-    chosen = {} if hyperparameters is None else hyperparameters
-    check_hyperparameters(chosen)
-    setups, budget = setups_of(variant, players, options), _check_budget(minutes, steps)
-    seed, threads = check_int("seed", seed, 0), check_int("threads", threads, 1, MAX_THREADS)
-    eval_games, progress = check_int("eval_games", eval_games, 1), check_flag("progress", progress)
+    if misplaced := sorted(options.keys() & Hyperparameters.model_fields.keys()):
+        raise ValueError(
+            f"{misplaced[0]} is a hyperparameter: pass hyperparameters={{{misplaced[0]!r}: ...}}"
+        )
+    if hyperparameters is None:
+        hyperparameters = {}
+    check_hyperparameters(hyperparameters)
     if not isinstance(out, str | os.PathLike | None):
         raise ValueError(f"out must be the path of a folder, not {out!r:.60}")
     if not (callback is None or callable(callback)):
         raise ValueError(f"callback must be a function of the run's figures, not {callback!r:.60}")
-    require("train", *_PACKAGES, "tensorboard", "matplotlib")
-    from pg_env.training import checkpoints, distributed, networks, trainer
-
-    chance = float(np.mean([1 / setup.players for setup in setups]))
-    folder = checkpoints.RunFolder(default_folder(variant, setups) if out is None else Path(out), chance)
-    with ExitStack() as stack:
-        processes = stack.enter_context(distributed.join_processes(device))
-        stack.enter_context(trainer.own_torch(threads, trainer.training_seed(seed, 0)))
-        saved = processes.on_first(lambda: stack.enter_context(folder.claimed()))
-
-        dtype = networks.fastest_dtype(processes)
-        module, tuning, init_digest = networks.make_network(
-            network, init, setups, chosen, dtype, folder, saved
-        )
-        networks.check_network(module, setups, tuning, eval_games)
-        league = League(folder.path / checkpoints.LEAGUE, tuning.league_size, module.observation == "choices")
-        load = partial(load_opponents, setups=setups, league=league, find=folder.find)
-        rivals, teacher = load(opponents), None if clone is None else make_agent(folder.find(clone))
-        if evaluate_against is None:
-            judges = load("heuristic") if rivals.has_self or league in rivals.agents else rivals
-        elif (judges := load(evaluate_against)).has_self or league in judges.agents:
-            raise ValueError("evaluate_against takes agents that stay the same, and so not self or league")
-        roles = {"opponents": rivals, "evaluate_against": judges} | (
-            {"clone": load(teacher)} if teacher else {}
-        )
-        digests = {role: digest_of_agents(agents) for role, agents in roles.items()}
-        recipe = Recipe(
-            game=describe(setups),
-            network=networks.name_of(module),
-            init=None if init is None else os.fspath(init),
-            opponents=rivals.name,
-            evaluate_against=judges.name,
-            clone=teacher.name if teacher else None,
-            seed=seed,
-            hyperparameters=tuning,
-            digests={"game": digest_of(setups)} | digests | ({"init": init_digest} if init_digest else {}),
-        )
-        versions = {"pg_env": __version__, "python": platform.python_version()}
-        versions |= {package: version(package) for package in _PACKAGES}
-        record = RunRecord(recipe=recipe, budget=budget, versions=versions, cloning=clone is not None)
-        if saved:
-            record = _carried_on(saved, record, setups, folder.path)
-            networks.restore(module, saved, folder)
-
-        if league in rivals.agents:
-            add_scripted(rivals, league, tuning.league_share)
-        learner = trainer.Trainer(
-            module, setups, record, processes, rivals, judges, teacher, eval_games, threads
-        )
-        if saved:
-            learner.resume(saved)
-        with ProgressBar(progress and processes.rank == 0) as bar:
-            policy = learner.run(folder, bar, callback or (lambda figures: None))
-    assert record.result
-    return Run(folder.path, policy, record.result, record.curve, record.recipe.evaluate_against, record)
-
-
-def _carried_on(saved: "Checkpoint", asked: RunRecord, setups: tuple[Setup, ...], folder: Path) -> RunRecord:
-    """Return the saved record with the budget that is asked for, or refuse a change of its recipe."""
-    recipe, wanted = saved.record.recipe, asked.recipe
-    if (game := recipe.digests.get("game")) != wanted.digests["game"] and game == earlier_digest_of(setups):
-        recipe.digests["game"] = wanted.digests["game"]
-    if saved.sample and wanted.network:  # A user's network is known by its outputs, and so it may move.
-        recipe = recipe.model_copy(update={"network": wanted.network})
-    if differences := recipe.differences(wanted):
-        raise ValueError(
-            f"{folder} holds a run with {'; '.join(differences)}: "
-            "repeat its settings to resume it, or choose another folder"
-        )
-    recipe = saved.record.recipe.model_copy(update={"digests": recipe.digests | wanted.digests})
-    return saved.record.model_copy(
-        update={"recipe": recipe, "budget": asked.budget, "versions": asked.versions}
+    request = Request(
+        budget=check_budget(minutes, steps),
+        eval_games=check_int("eval_games", eval_games, 1),
+        keep_policies=check_flag("keep_policies", keep_policies),
+        seed=check_int("seed", seed, 0),
+        threads=check_int("threads", threads, 1, MAX_THREADS),
+        games=list_games(variant, players, options),
+        evaluate_on=_evaluation_games(evaluate_on, players, options),
+        opponents=opponents,
+        clone=clone,
+        init=init,
+        network=network,
+        evaluate_against=evaluate_against,
+        hyperparameters=hyperparameters,
     )
+    path = request.games.default_folder() if out is None else Path(out)
+    with sigterm_as_interrupt():
+        return _run(request, path, device, check_flag("progress", progress), callback)
 
 
-def _check_budget(minutes: object, steps: object) -> dict[str, Any]:
-    if steps is not None:
-        if minutes is not None:
-            raise ValueError("give the budget as minutes or as steps, not both")
-        return {"steps": check_int("steps", steps, 1)}
-    minutes = DEFAULT_MINUTES if minutes is None else minutes
-    if not (is_number(minutes) and 0 < minutes < math.inf):
-        raise ValueError(f"minutes must be a number above 0, not {minutes!r:.60}")
-    return {"minutes": float(minutes)}
+def _evaluation_games(evaluate_on: Any, players: Any, options: dict[str, Any]) -> GameList | None:
+    if evaluate_on is None:
+        return None
+    with errors_prefixed("evaluate_on: "):
+        if has_games(evaluate_on):
+            return list_games(evaluate_on, None, {})
+        return list_games(evaluate_on, players, options)
+
+
+def _run(request: Request, path: Path, device: str, progress: bool, callback: Any) -> Run:
+    require("train", "torch", "tensorboard", "matplotlib")
+    from pg_env.training.checkpoints import RunFolder
+    from pg_env.training.devices import own_torch, training_seed
+    from pg_env.training.distributed import join_processes
+    from pg_env.training.preparation import make_trainer
+
+    judged_on = request.evaluate_on or request.games
+    folder = RunFolder(path, chance=fmean(1 / setup.players for setup in judged_on.setups))
+    threads = min(request.threads, core_count())
+    with ExitStack() as stack:
+        processes = stack.enter_context(join_processes(device))
+        stack.enter_context(own_torch(threads, training_seed(request.seed, 0), processes.device))
+        saved = processes.on_first(lambda: stack.enter_context(folder.claimed()))
+        trainer = make_trainer(request, folder, saved, processes)
+        with ProgressBar(progress and processes.rank == 0) as bar:
+            policy = trainer.run(bar, callback)
+    record = trainer.record
+    assert record.result
+    return Run(path, policy, record.result, record.curve, record.recipe.evaluate_against, record)

@@ -8,10 +8,12 @@ import pytest
 from children import python
 
 import pg_env
+from pg_env.agents.policies.policy import Policy
 
 torch = pytest.importorskip("torch")
 
-from pg_env.agents.policies.modules import UsersModule, freeze, trainable  # noqa: E402
+from pg_env.agents.policies.users_module import UsersModule  # noqa: E402
+from pg_env.training.networks import freeze, trainable  # noqa: E402
 
 FLOATS = """
 from pathlib import Path
@@ -55,7 +57,7 @@ def made(folder, source=FLOATS):
 
 
 def frozen(module):
-    return freeze(module, module.encoder.setups, "its games", {})
+    return Policy(freeze(module, module.encoder.setups), "its games", {})
 
 
 def logits_of(policy):
@@ -144,7 +146,6 @@ def test_format_2_opens_from_the_file_that_it_names_even_if_it_cannot_be_frozen(
 @pytest.mark.parametrize(("name", "variant"), [("champion-1", "outpost"), ("ppo", "germany")])
 def test_a_shipped_policy_keeps_its_weights_through_a_module(name, variant):
     policy, setups = pg_env.load_policy(name), setups_of((variant, 4))
-    again = freeze(trainable(policy, setups, torch.float32), setups, "", {})
-    ours, theirs = (one.network.contents()[1] for one in (again, policy))
+    again = freeze(trainable(policy, setups, torch.float32), setups)
+    ours, theirs = (one.contents()[1] for one in (again, policy.network))
     assert ours and all(np.array_equal(array, theirs[key]) for key, array in ours.items())
-    assert again.plays_whole_choices

@@ -1,4 +1,4 @@
-"""A MaskablePPO model plays as it was trained to, or is refused."""
+"""A model of Stable-Baselines3 plays as it was trained to, or is refused."""
 
 import pickle
 import zipfile
@@ -11,12 +11,15 @@ import pg_env
 from pg_env.agents.policies.network import Session
 
 sb3_contrib = pytest.importorskip("sb3_contrib")
+sb3 = pytest.importorskip("stable_baselines3")
 vec_env = pytest.importorskip("stable_baselines3.common.vec_env")
+
+SMALL = {"net_arch": [8]}
 
 
 def trained(path, env):
     kind = "MultiInputPolicy" if isinstance(env.observation_space, Dict) else "MlpPolicy"
-    settings = {"n_steps": 16, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}}
+    settings = {"n_steps": 16, "n_epochs": 1, "policy_kwargs": SMALL}
     model = sb3_contrib.MaskablePPO(kind, env, seed=0, **settings).learn(64)
     model.save(path)
     return model
@@ -106,7 +109,7 @@ def test_a_model_with_only_its_rewards_normalized_needs_nothing(tmp_path, observ
 def test_another_zip_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.zip", "w") as file:
         file.writestr("notes.txt", "")
-    with pytest.raises(ValueError, match="not a MaskablePPO model"):
+    with pytest.raises(ValueError, match="not a Stable-Baselines3 model"):
         pg_env.make_agent(tmp_path / "model.zip")
 
 
@@ -122,3 +125,90 @@ def test_a_model_whose_observations_another_wrapper_shifted_is_refused(tmp_path)
     trained(tmp_path / "model.zip", Centred(games()))
     with pytest.raises(ValueError, match="a wrapper had normalized or rescaled"):
         pg_env.load_policy(tmp_path / "model.zip")
+
+
+def test_a_checkpoint_plays_with_the_statistics_that_its_callback_saved(tmp_path):
+    env = vec_env.VecNormalize(games(observation="choices"))
+    model = sb3_contrib.MaskablePPO("MlpPolicy", env, n_steps=8, batch_size=32, policy_kwargs=SMALL)
+    model.learn(32, callback=sb3.common.callbacks.CheckpointCallback(8, tmp_path, save_vecnormalize=True))
+    saved = vec_env.VecNormalize.load(tmp_path / "rl_model_vecnormalize_32_steps.pkl", env.venv)
+    saved.training = False
+    path = tmp_path / "rl_model_32_steps.zip"
+    assert_plays_as(pg_env.load_policy(path), sb3_contrib.MaskablePPO.load(path), saved)
+
+
+def test_a_model_with_a_class_from_its_script_is_pickled_and_exported(tmp_path):
+    class Scaled(sb3.common.torch_layers.FlattenExtractor):
+        def forward(self, observations):
+            return observations / 2
+
+    settings = SMALL | {"features_extractor_class": Scaled}
+    env = games(observation="choices", any_action=True)
+    sb3.PPO("MlpPolicy", env, policy_kwargs=settings).save(tmp_path / "model.zip")
+    policy = pickle.loads(pickle.dumps(pg_env.load_policy(tmp_path / "model.zip")))
+    policy.export(tmp_path / "model.onnx")
+    observations = env.reset()
+    exported = Session((tmp_path / "model.onnx").read_bytes())(observations, env.action_masks())[0]
+    np.testing.assert_allclose(exported, policy.logits(observations, env.action_masks()), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "settings", "normalized"),
+    [
+        ("PPO", {}, False),
+        ("PPO", {"bids": "all", "observation": "choices+recent"}, False),
+        ("DQN", {}, False),
+        ("DQN", {}, True),
+        ("RecurrentPPO", {}, False),
+        ("RecurrentPPO", {"mask_in_observation": True, "bids": "all"}, True),
+    ],
+)
+def test_a_model_without_masks_plays_the_games_that_it_did_in_training(
+    tmp_path, algorithm, settings, normalized
+):
+    rules = {"max_rounds": 3, "bids": settings.get("bids", "ladder")}
+    settings = {"observation": "choices", "any_action": True, "seat": 0, "keep_moves": True} | settings
+    env = games(**rules | settings)
+    if normalized:
+        env = vec_env.VecNormalize(env)
+    model = unmasked(algorithm, env).learn(32)
+    model.save(path := tmp_path / "model.zip")
+    if normalized:
+        env.training = False
+        env.save(tmp_path / "model_vecnormalize.pkl")
+
+    env.seed(5)
+    seen = env.reset()
+    state = None
+    over = [False]
+    while not over[0]:
+        history = env.unwrapped.game(0).history()
+        actions, state = model.predict(seen, state, deterministic=True)
+        seen, _, over, _ = env.step(actions)
+    assert len(history) > 40
+    for agent in (path, model):
+        played = pg_env.simulate("germany", [agent, *["greedy"] * 3], 3, seed=5, keep_moves=True, **rules)
+        assert played.game(0).history()[: len(history)] == history
+
+
+def unmasked(algorithm, env):
+    kind = "MultiInput" if isinstance(env.observation_space, Dict) else "Mlp"
+    if algorithm == "DQN":
+        return sb3.DQN(f"{kind}Policy", env, buffer_size=64, learning_starts=8, policy_kwargs=SMALL, seed=0)
+    settings = {"n_steps": 8, "batch_size": 32, "n_epochs": 1, "seed": 0}
+    if algorithm == "PPO":
+        return sb3.PPO(f"{kind}Policy", env, policy_kwargs=SMALL, **settings)
+    small = SMALL | {"lstm_hidden_size": 8, "n_lstm_layers": 2}
+    return sb3_contrib.RecurrentPPO(f"{kind}LstmPolicy", env, policy_kwargs=small, **settings)
+
+
+@pytest.mark.parametrize("observation", ["floats", "choices"])
+def test_a_model_that_knows_neither_masks_nor_any_action_is_refused(observation):
+    with pytest.raises(ValueError, match="trained without any_action=True"):
+        pg_env.make_agent(unmasked("PPO", games(observation=observation)))
+
+
+def test_a_model_with_memory_is_not_exported(tmp_path):
+    model = unmasked("RecurrentPPO", games(observation="choices", any_action=True))
+    with pytest.raises(ValueError, match="has no memory"):
+        pg_env.load_policy(model).export(tmp_path / "model.onnx")

@@ -58,8 +58,90 @@ def test_the_saved_file_has_the_fields_of_the_sample(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [({"games": 0}, "games must be"), ({"games": 10**12}, "GB"), ({"agent": "nobody"}, "unknown agent")],
+    [
+        ({"games": 0}, "games must be"),
+        ({"games": 10**12}, "GB"),
+        ({"agent": "nobody"}, "unknown agent"),
+        ({"agent": ["greedy"] * 5, "games": 1}, "seats for 1 to 4"),
+        ({"variant": ["germany", "usa"]}, "observation='choices'"),
+        ({"variant": "generated:0-2", "games": 2, "observation": "choices"}, "need a game each"),
+        ({"any_action": True, "observation": "choices"}, "would do nothing"),
+        ({"records": [], "agent": "greedy"}, "give no agent"),
+        ({"records": []}, "no move"),
+    ],
 )
 def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         pg_env.demonstrations(**arguments)
+
+
+def test_a_list_as_long_as_the_table_has_an_agent_for_each_seat():
+    agents = ["greedy", "heuristic", "random"]
+    shown = pg_env.demonstrations("usa", agents, games=4, players=3, seed=2, max_rounds=4)
+    games = pg_env.simulate("usa", agents, games=4, seed=2, max_rounds=4)
+    assert np.bincount(shown.games).tolist() == games.decisions.tolist()
+    assert shown.agent_names == tuple(agents) and np.array_equal(shown.agents, shown.seats)
+
+
+def test_several_boards_and_agents_are_told_apart_and_saved(tmp_path):
+    agents = ["greedy", "heuristic"]
+    options = {"observation": "choices", "max_rounds": 1}
+    shown = pg_env.demonstrations(["germany", "outpost"], agents, games=4, players=3, seed=0, **options)
+    assert [name.partition(",")[0] for name in shown.board_names] == ["Germany", "Outpost"]
+    assert np.array_equal(shown.boards, shown.games % 2)
+    first_seats = shown.seats == 0
+    assert len(set(zip(shown.boards[first_seats], shown.agents[first_seats], strict=True))) == 4
+    assert shown.action_masks[np.arange(len(shown)), shown.actions].all()
+    shown.save(tmp_path / "games.npz")
+    with (
+        np.load(tmp_path / "games.npz") as saved,
+        np.load(Path(__file__).parent / "files" / "demonstrations-3.npz") as sample,
+    ):
+        assert {name: saved[name].dtype for name in saved} == {name: sample[name].dtype for name in sample}
+        assert saved["format"] == 3 and saved["agent_names"].tolist() == agents
+
+
+@pytest.mark.parametrize(
+    ("variant", "agent", "observation", "bids"),
+    [
+        ("germany", "heuristic", "floats", "ladder"),
+        ("usa", "heuristic", "entities", "all"),
+    ],
+)
+def test_records_give_what_their_agent_would(tmp_path, variant, agent, observation, bids):
+    options = {"observation": observation, "reward": "shaped"}
+    pg_env.simulate(variant, [agent] * 3, games=1, seed=4, record_dir=tmp_path, bids=bids)
+    recorded = pg_env.demonstrations(records=tmp_path, **options)
+    played = pg_env.demonstrations(variant, agent, games=1, players=3, seed=4, bids=bids, **options)
+    assert recorded.exact.all()
+    for field in ("observations", "action_masks", "actions", "rewards", "terminated", "truncated", "seats"):
+        np.testing.assert_equal(getattr(recorded, field), getattr(played, field))
+
+
+@pytest.mark.parametrize("variant", ["germany", "korea", "outpost"])
+def test_a_records_choices_play_its_game_again(variant):
+    played = pg_env.simulate(variant, ["champion-2"] * 3, games=1, seed=4, keep_moves=True)
+    shown = pg_env.demonstrations(records=played, observation="choices")
+    assert shown.exact.all()
+    rows = [list(np.flatnonzero(shown.seats == seat)) for seat in range(3)]
+    game = pg_env.Game(variant, 3, deal=played.game(0).deal())
+    while game.to_move is not None:
+        if len(game.choices()) == 1:
+            game.step(0, "choices")
+            continue
+        row = rows[game.to_move].pop(0)
+        np.testing.assert_array_equal(shown.observations[row], game.observe(None, "choices"))
+        game.step(shown.actions[row], "choices")
+    assert not any(rows) and game.result() == played.game(0).result()
+
+
+def test_a_record_marks_the_moves_that_no_action_plays_and_may_be_unfinished():
+    game = pg_env.Game("germany", 3, seed=0)
+    game.names = ["Ann", "Bob", "Ann"]
+    game.play(game.legal_moves()[0])
+    game.play(game.legal_moves()[4])
+    shown = pg_env.demonstrations(records=[game])
+    names = game.layout.action_names
+    assert [names[action] for action in shown.actions] == ["offer slot 0", "bid +2"]
+    assert shown.exact.tolist() == [True, False] and shown.truncated.tolist() == [False, True]
+    assert shown.agent_names[shown.agents[0]] == game.names[shown.seats[0]]

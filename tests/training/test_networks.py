@@ -10,7 +10,7 @@ import pg_env
 
 torch = pytest.importorskip("torch")
 
-from pg_env.training import rollouts  # noqa: E402
+from pg_env.training.advantages import Trajectories, estimate  # noqa: E402
 
 FLOATS = """
 import torch
@@ -45,13 +45,13 @@ class Net(torch.nn.Module):
 
 def test_lambda_runs_along_each_seats_own_decisions():
     """Seat 0 moves, seat 1 moves twice, and seat 0 ends the game and wins."""
-    seats = np.full((5, 1, 6), -1)
-    seats[:, 0, :2] = [[0, 1], [1, 0], [1, 0], [0, 1], [0, 1]]
-    potentials, rewards, shares, values, chances = np.zeros((5, *seats.shape), np.float32)
-    rewards[3, 0, :2], values[:, 0, 0] = (1, -1), (0.1, 0.2, 0.3, 0.4, 9)
-    ahead, advantages = np.zeros((3, 6), np.float32), np.empty((4, 1), np.float32)
-    played = (seats, potentials, np.arange(4)[:, None] == 3, rewards, shares)
-    rollouts._estimate(*played, 1.0, 0.5, ahead, values, chances, advantages)
+    played = Trajectories.empty(steps=4, games=1, actions=12)
+    played.seats[:] = -1
+    played.seats[:, 0, :2] = [[0, 1], [1, 0], [1, 0], [0, 1], [0, 1]]
+    played.values[:, 0, 0] = (0.1, 0.2, 0.3, 0.4, 9)
+    played.ended[3] = True
+    played.rewards[3, 0, :2] = (1, -1)
+    advantages = estimate(played, gamma=1.0, gae_lambda=0.5)
     np.testing.assert_allclose(advantages[:, 0], [0.7 - 0.1, -0.35 - 0.2, -1 - 0.3, 1 - 0.4], atol=1e-6)
 
 

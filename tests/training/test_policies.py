@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import pg_env
-from pg_env.agents.policies.files import SHIPPED
+from pg_env.agents.names import SHIPPED
 
 FILES = Path(__file__).parent / "files"
 GERMANY = {"board": ["germany", 1], "players": 4, "options": {}}
@@ -79,7 +79,7 @@ def test_another_layout_is_refused_with_what_it_was_trained_on(saved, game):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"header": {"format": 4}}, "newer than this pg_env"),
+        ({"header": {"format": 5}}, "newer than this pg_env"),
         ({"header": {"layout_hash": "0" * 16}}, "trained on Germany, 4 players with layout 0000"),
         ({"header": {"games": [GERMANY | {"players": 9}]}}, "players must be"),
         ({"header": {"games": [GERMANY | {"board": ["atlantis", 1]}]}}, "atlantis"),

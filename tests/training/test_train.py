@@ -18,7 +18,7 @@ torch = pytest.importorskip("torch")
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator  # noqa: E402
 
-from pg_env.training import checkpoints, opponents, ppo  # noqa: E402
+from pg_env.training import checkpoints, digests, opponents, ppo  # noqa: E402
 
 FILES = Path(__file__).parent / "files"
 QUICK = {"hidden": [64], "envs": 256, "rollout_steps": 32, "batch_size": 1024, "checkpoint_steps": 10**6}
@@ -287,7 +287,7 @@ def test_users_agents_are_told_apart_by_their_code_and_their_data():
             return masks.argmax(axis=1)
 
     def digest(agent):
-        return opponents.digest_of_agents(Opponents(agent, [pg_env.Game().raw.setup]))
+        return digests.digest_of_agents(Opponents(agent, [pg_env.Game().raw.setup]))
 
     assert digest(Linear(1)) == digest(Linear(1)) != digest(Linear(2))
     names = ["champion", "champion:temperature=1", "search:policy=champion", "search", "greedy", "ppo"]
@@ -348,7 +348,7 @@ def test_a_failed_write_keeps_the_last_checkpoint(train, tmp_path, monkeypatch):
     assert [point.steps for point in train(tmp_path, steps=512).curve] == [0, 256, 512]
 
 
-@pytest.mark.parametrize("sample", ["run-1", "run-2", "run-3"])
+@pytest.mark.parametrize("sample", ["run-1", "run-2", "run-3", "run-4"])
 def test_a_stored_run_still_resumes(train, tmp_path, sample):
     folder = shutil.copytree(FILES / sample, tmp_path / "run")
     recipe = json.loads((folder / "run.json").read_text())["recipe"]
@@ -406,7 +406,7 @@ def test_another_runs_folder_is_left_alone(train, tmp_path):
         train(tmp_path)
     assert contents(tmp_path) == before
     saved = torch.load(path := tmp_path / "checkpoint.pt")
-    torch.save(saved | {"record": '{"format": 4}'}, path)
+    torch.save(saved | {"record": '{"format": 5}'}, path)
     with pytest.raises(ValueError, match="newer than this pg_env"):
         train(tmp_path)
     path.write_bytes(b"cut")
@@ -436,7 +436,18 @@ def test_another_runs_folder_is_left_alone(train, tmp_path):
         ("--players=3,many", "--players takes numbers"),
         ("--players=3,7", "players must be"),
         ("--variant=germany,outpost", "network of its own"),
-        ("--variant=generated:0-99999999", "at most 2,000"),
+        ("--variant=generated:0-99999999", "limit of 2,000"),
+        ("--variant=generated:0-1999 --players=3,4", "at most 2,000"),
+        ("--evaluate-on=outpost", "evaluate_on: the network plays the classic boards"),
+        ("--evaluate-on=atlantis", "evaluate_on: "),
+        ("--init=ppo --evaluate-on=usa", "cannot play USA"),
+        ("--init=greedy", "only a policy has weights"),
+        ("--set=league_size=3", "league is not among the opponents"),
+        ("--opponents=self --set=league_share=1", "league is not among the opponents"),
+        ("--opponents=league --set=league_share=0 --set=league_size=3", "league_share is 0"),
+        ("--set=clone_share=0.5", "no agent to clone"),
+        ("--set=clone_learning_rate=0.1", "no agent to clone"),
+        ("--set=one_opponent_share=1", "not drawn from a pool"),
         ("--variant=generated:5-1", "lower seed first"),
         ("--evaluate-against=self", "stay the same"),
         ("--init=missing.npz", "no such file"),

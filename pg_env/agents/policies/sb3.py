@@ -1,11 +1,14 @@
-"""Stable-Baselines3's MaskablePPO models as policies, with the statistics of their `VecNormalize`."""
+"""Stable-Baselines3's models as agents, with the statistics of their `VecNormalize`."""
 
 import json
 import pickle
+import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
 import numpy as np
 from gymnasium import spaces
 
@@ -14,47 +17,55 @@ from pg_env.agents.policies.policy import Policy
 from pg_env.encoding.choices.columns import CHOICES, LAYOUT_SLICES, SIZE
 from pg_env.encoding.encoder import Encoder, Observation
 from pg_env.encoding.encoders import encoder_of
-from pg_env.engine.notation import VERBS
 from pg_env.engine.setup import Setup, setup_from_source
+from pg_env.support.checks import errors_prefixed
 from pg_env.support.extras import require
 from pg_env.support.structs import Array
 
 if TYPE_CHECKING:
-    from pg_env.agents.policies.modules import SB3Module
+    from pg_env.agents.policies.sb3_module import SB3Module
+
+_CHECKPOINT = re.compile(r"(.*)_(\d+_steps)")  # `CheckpointCallback` names its models so.
+_FLAGS = 16  # At least so many numbers at the start of the choices' block "progress" are 0 or 1.
 
 
-class SB3Network(Network):
-    """A model has no layout hash, so only the sizes of its spaces are checked. Torch runs it."""
+class _PickledWithClasses:
+    """A model may have classes from its training script, which plain pickle would look up by their names."""
+
+    def __getstate__(self) -> bytes:
+        return cloudpickle.dumps(vars(self))
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(pickle.loads(state))
+
+
+class SB3Network(_PickledWithClasses, Network):
+    """A model without memory. It has no layout hash, so only the sizes of its spaces are checked."""
 
     runs_code = True
 
-    def __init__(self, model: Any, normalizer: Any) -> None:
-        from pg_env.agents.policies.modules import SB3Module
+    def __init__(self, policy: Any, normalizer: Any) -> None:
+        from pg_env.agents.policies.sb3_module import SB3Module
 
-        space, self.action_count = model.observation_space, int(model.action_space.n)
-        self.keys = _keys(space, self.action_count)
-        space = space[self.keys[0]] if self.keys else space
-        boxes: dict[str, Any]
-        if isinstance(space, spaces.Dict):
-            self.observation, boxes = "entities", dict(space)
-        else:
-            self.observation = (
-                "choices" if (space.shape, self.action_count) == ((SIZE,), CHOICES) else "floats"
-            )
-            boxes = {self.observation: space}
+        self.action_count = int(policy.action_space.n)
+        self.keys = _keys(policy)
+        self.observation = _observation_of(policy)
+        space = _space_without_mask(policy)
+        boxes = dict(space) if isinstance(space, spaces.Dict) else {self.observation: space}
         self.forms = {name: (box.shape, box.dtype.type) for name, box in boxes.items()}
         self.setups = tuple(  # The space of a mixed batch names its games.
             setup_from_source(source if isinstance(source, str) else tuple(source), players, options)
             for source, players, options in json.loads(getattr(space, "games", "[]"))
         )
-        self._module = SB3Module(model.policy, normalizer, self.keys)
+        self._module = SB3Module(policy, normalizer, self.keys)
 
     def check(self, setup: Setup) -> None:
         if self.setups:
             return super().check(setup)
         encoder = encoder_of(setup, self.observation)
-        shapes = [{name: shape for name, (shape, _) in one.forms.items()} for one in (self, encoder)]
-        if shapes[0] != shapes[1] or self.action_count != encoder.layout.action_count:
+        ours = [shape for _, (shape, _) in sorted(self.forms.items())]
+        theirs = [shape for _, (shape, _) in sorted(encoder.forms.items())]
+        if ours != theirs or self.action_count != encoder.layout.action_count:
             raise ValueError(f"cannot play {setup} ({_sizes(encoder.forms, encoder.layout.action_count)})")
 
     def __call__(
@@ -73,16 +84,50 @@ class SB3Network(Network):
             raise ValueError(f"this model cannot be exported: {root_cause(error)}") from error
 
     def module(self) -> "SB3Module":
-        return pickle.loads(pickle.dumps(self._module))  # `deepcopy` refuses the last distribution it made.
+        try:  # `deepcopy` refuses the last distribution that it made.
+            return pickle.loads(cloudpickle.dumps(self._module))
+        except (TypeError, pickle.PicklingError) as error:
+            raise ValueError(f"this model cannot be copied or exported: {error}") from error
 
     def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {name: tensor.numpy(force=True) for name, tensor in self._module.state_dict().items()}
         for key, statistics in self._module.statistics().items():
-            arrays |= {f"mean {key}": statistics.mean, f"variance {key}": statistics.var}
+            arrays[f"mean {key}"] = statistics.mean
+            arrays[f"variance {key}"] = statistics.var
         return {}, arrays
 
     def frozen(self) -> Network:
-        raise ValueError("a MaskablePPO model is saved by its own `save`, or as ONNX by `export`")
+        raise ValueError("a Stable-Baselines3 model is saved by its own `save`, or as ONNX by `export`")
+
+
+class RecurrentModel(_PickledWithClasses):
+    """A RecurrentPPO model as an agent with memory. A row of its state holds its LSTM's two arrays."""
+
+    def __init__(self, policy: Any, normalizer: Any) -> None:
+        self.policy = policy
+        self.observation = _observation_of(policy)
+        self.jump_bids = _has_jump_bids(policy)
+        self._normalizer = normalizer
+        self._keys = _keys(policy)
+
+    def initial_state(self, count: int) -> Array:
+        """Return the state of so many seats at the start of a game."""
+        layers, _, width = self.policy.lstm_hidden_state_shape
+        return np.zeros((count, 2, layers, width), np.float32)
+
+    def act(self, observations: Any, masks: Array, state: Array) -> tuple[Array, Array]:
+        """Return the choice that its best action picks in each game, and the state after it."""
+        if self._keys:
+            observations = dict(zip(self._keys, (observations, masks.astype(np.int8)), strict=True))
+        if self._normalizer is not None:
+            observations = self._normalizer.normalize_obs(observations)
+        hidden, cells = np.ascontiguousarray(state.transpose(1, 2, 0, 3))
+        actions, after = self.policy.predict(observations, (hidden, cells), deterministic=True)
+        return actions % masks.sum(axis=1), np.stack(after).transpose(2, 0, 1, 3)
+
+    def export(self, path: Any) -> None:
+        """Refuse, since a policy's ONNX file has no input for a state."""
+        raise ValueError("a RecurrentPPO model cannot be exported: a policy's graph has no memory")
 
 
 def is_model(thing: object) -> bool:
@@ -91,96 +136,154 @@ def is_model(thing: object) -> bool:
     return base is not None and isinstance(thing, base.BaseAlgorithm)
 
 
-def from_model(model: Any) -> Policy:
-    """Return a policy that plays by a live model's present weights and statistics."""
+def from_model(model: Any) -> Policy | RecurrentModel:
+    """Return what plays by a live model's present weights and statistics."""
     require("train", "sb3_contrib")
-    from sb3_contrib import MaskablePPO
-
-    if not isinstance(model, MaskablePPO):
-        raise ValueError(f"only a MaskablePPO model is a policy, and not a {type(model).__name__}")
-    normalizer = model.get_vec_normalize_env()
-    if normalizer is not None and normalizer.norm_obs:
-        return _policy(model, normalizer)
-    if _needs_statistics(model, "this model"):
-        raise ValueError("this model was trained under VecNormalize: load it with that as its `env`")
-    return _policy(model, None)
+    with errors_prefixed("this model "):
+        _check_actions(model.policy)
+        normalizer = model.get_vec_normalize_env()
+        if normalizer is not None and normalizer.norm_obs:
+            return _player(model.policy, normalizer)
+        if _needs_statistics(model.policy, vars(model)):
+            raise ValueError("was trained under VecNormalize: load it with that as its `env`")
+        return _player(model.policy, None)
 
 
-def load_model(file: Path) -> Policy:
-    """Load a MaskablePPO `.zip`, which runs its code, and the statistics beside it if it needs any."""
+def load_model(file: Path, content: bytes, statistics: bytes | None) -> Policy | RecurrentModel:
+    """Load a model from the bytes of its `.zip` and of its `statistics_file`. That runs their code."""
     require("train", "sb3_contrib")
-    from sb3_contrib import MaskablePPO
+    from pg_env.agents.policies.sb3_module import read_zip
 
     try:
-        # The saved seed would reset the global generators, and the saved sizes allocate a rollout buffer.
-        model = MaskablePPO.load(file, device="cpu", custom_objects={"seed": None, "n_steps": 1})
+        policy, attributes = read_zip(content)
     except Exception as error:
-        raise ValueError(f"{file}: is not a MaskablePPO model: loading it raised {error!r:.200}") from error
-    return _policy(model, _load_statistics(file, model) if _needs_statistics(model, f"{file}:") else None)
+        raise ValueError(
+            f"{file}: is not a Stable-Baselines3 model: loading it raised {error!r:.200}"
+        ) from error
+    with errors_prefixed(f"{file}: "):
+        _check_actions(policy)
+        needs_statistics = _needs_statistics(policy, attributes)
+    if not needs_statistics:
+        return _player(policy, None)
+    return _player(policy, _load_statistics(file, statistics, policy, attributes))
 
 
 def statistics_file(file: Path) -> Path:
-    """Return where the file of `VecNormalize.save` must lie to go with a model."""
-    return file.with_name(f"{file.stem}_vecnormalize.pkl")
+    """Return where the file of `VecNormalize.save` lies to go with a model, whether it is there or not."""
+    own = file.with_name(f"{file.stem}_vecnormalize.pkl")
+    checkpoint = _CHECKPOINT.fullmatch(file.stem)
+    if checkpoint and not own.is_file():
+        theirs = file.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl")
+        if theirs.is_file():
+            return theirs
+    return own
 
 
-def _policy(model: Any, normalizer: Any) -> Policy:
-    if not isinstance(model.action_space, spaces.Discrete):
-        raise ValueError(f"a policy chooses one of the actions, and this model's are {model.action_space}")
-    network = SB3Network(model, normalizer)
+def _player(policy: Any, normalizer: Any) -> Policy | RecurrentModel:
+    from pg_env.agents.policies.sb3_module import algorithm_of
+
+    if algorithm_of(policy) == "RecurrentPPO":
+        return RecurrentModel(policy, normalizer)
+    network = SB3Network(policy, normalizer)
     games = "; ".join(map(str, network.setups)) or _sizes(network.forms, network.action_count)
-    return Policy(network, games, {})
+    return Policy(network, games, {}, _has_jump_bids(policy))
+
+
+def _check_actions(policy: Any) -> None:
+    """Refuse a model that could choose an illegal action."""
+    from pg_env.agents.policies.sb3_module import algorithm_of
+
+    space = policy.action_space
+    if not isinstance(space, spaces.Discrete):
+        raise ValueError(f"does not choose one of the actions, but from {space}")
+    if algorithm_of(policy) != "MaskablePPO" and not getattr(space, "any_action", False):
+        raise ValueError(
+            "knows no masks and was trained without any_action=True, so it would play illegal actions: "
+            "train it on a -v1 environment, or use MaskablePPO"
+        )
+
+
+def _has_jump_bids(policy: Any) -> bool:
+    return getattr(policy.action_space, "jump_bids", False)
 
 
 def _sizes(forms: Any, actions: int) -> str:
     return f"{shapes_text(forms)}, and {actions} actions"
 
 
-def _keys(space: Any, actions: int) -> tuple[str, ...]:
-    """Return the keys of the observation and of the mask, if the space has `mask_in_observation`."""
+def _keys(policy: Any) -> tuple[str, ...]:
+    """Return the keys of the observation and of the mask, if it was trained with `mask_in_observation`."""
+    space = policy.observation_space
     if not isinstance(space, spaces.Dict) or len(space) != 2:
         return ()
-    return tuple(sorted(space, key=lambda key: space[key].shape == (actions,)))
+    return tuple(sorted(space, key=lambda key: space[key].shape == (policy.action_space.n,)))
 
 
-def _needs_statistics(model: Any, name: str) -> bool:
+def _space_without_mask(policy: Any) -> Any:
+    keys = _keys(policy)
+    return policy.observation_space[keys[0]] if keys else policy.observation_space
+
+
+def _observation_of(policy: Any) -> str:
+    """Return the name of the observation that it reads, which its spaces tell."""
+    space = _space_without_mask(policy)
+    if isinstance(space, spaces.Dict):
+        return "entities+recent" if "recent" in space.spaces else "entities"
+    if policy.action_space.n != CHOICES:
+        return "floats"
+    return "choices" if space.shape == (SIZE,) else "choices+recent"
+
+
+def _needs_statistics(policy: Any, attributes: Mapping[str, Any]) -> bool:
     """Tell whether `VecNormalize` changed its observations, and raise if another wrapper did."""
+    from pg_env.agents.policies.sb3_module import algorithm_of
+
     # A model does not name its wrappers. It does keep the last observations that it was handed, and under
-    # VecNormalize, even one that only scales rewards, some raw observations too.
-    seen, under_vec_normalize = model._last_obs, model._last_original_obs is not None
+    # VecNormalize, even one that only scales rewards, some raw observations too. DQN always keeps both.
+    seen = attributes.get("_last_obs")
+    original = attributes.get("_last_original_obs")
     if seen is None:
-        return under_vec_normalize
-    altered = any(map(_is_altered, seen.values() if isinstance(seen, dict) else [seen]))
-    if altered and not under_vec_normalize:
+        return original is not None and algorithm_of(policy) != "DQN"
+    if not _is_altered(policy, seen):
+        return False
+    if original is None or _is_altered(policy, original):
         raise ValueError(
-            f"{name} was trained on observations that a wrapper had normalized or rescaled, and would play "
+            "was trained on observations that a wrapper had normalized or rescaled, and would play "
             "other moves on raw ones: wrap it in a class whose act(observations, masks) does the same"
         )
-    return altered
+    return True
 
 
-def _is_altered(array: Array) -> bool:
-    if array.shape[1:] == (SIZE,) and array.dtype.kind == "f":  # The choices have a flag for each verb.
-        return not np.isin(array[:, LAYOUT_SLICES["progress"]][:, : len(VERBS)], (0, 1)).all()
-    return bool((array < 0).any())  # No other observation has a negative number.
+def _is_altered(policy: Any, observations: Any) -> bool:
+    """Tell whether some observations have a value that no environment gives."""
+    keys = _keys(policy)
+    if keys:
+        if (observations[keys[1]] < 0).any():
+            return True
+        observations = observations[keys[0]]
+    if isinstance(observations, dict):
+        return any((table < 0).any() for table in observations.values())
+    if policy.action_space.n == CHOICES:  # Only the choices have negative numbers.
+        return not np.isin(observations[:, LAYOUT_SLICES["progress"]][:, :_FLAGS], (0, 1)).all()
+    return bool((observations < 0).any())
 
 
-def _load_statistics(file: Path, model: Any) -> Any:
+def _load_statistics(file: Path, content: bytes | None, policy: Any, attributes: Mapping[str, Any]) -> Any:
     from stable_baselines3.common.vec_env import VecNormalize
 
     path = statistics_file(file)
-    if not path.is_file():
+    if content is None:
         raise ValueError(
             f"{file}: was trained under VecNormalize, and needs its statistics: "
             f"save them with model.get_vec_normalize_env().save({str(path)!r})"
         )
     try:
-        normalizer = pickle.loads(path.read_bytes())
+        normalizer = pickle.loads(content)
     except Exception as error:
         raise ValueError(f"{path}: is not a saved VecNormalize: loading it raised {error!r:.200}") from error
     if not isinstance(normalizer, VecNormalize):
         raise ValueError(f"{path}: is not a saved VecNormalize, which {file} needs")
-    fits = spaces.flatdim(normalizer.observation_space) == spaces.flatdim(model.observation_space)
-    if not fits or (model._last_obs is not None and not normalizer.norm_obs):
+    fits = spaces.flatdim(normalizer.observation_space) == spaces.flatdim(policy.observation_space)
+    if not fits or (attributes.get("_last_obs") is not None and not normalizer.norm_obs):
         raise ValueError(f"{path}: is not the VecNormalize that {file} was trained under")
     return normalizer

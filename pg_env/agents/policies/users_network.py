@@ -1,18 +1,18 @@
 """A user's own network, which plays from the graph that it was frozen to. Its class is optional."""
 
-import hashlib
 import pickle
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 import numpy as np
 
-from pg_env.agents.importing import find_file
-from pg_env.agents.policies.network import Network, Session, check_weights
+from pg_env.agents.policies.network import Network, Session, check_weights, root_cause
+from pg_env.agents.policies.users_class import UsersClass
 from pg_env.encoding.encoder import Encoder, Observation
+from pg_env.encoding.encoders import ENCODERS
 from pg_env.engine.setup import Setup
 from pg_env.support.checks import errors_prefixed
 from pg_env.support.extras import require
@@ -21,7 +21,7 @@ from pg_env.support.structs import Array
 if TYPE_CHECKING:
     from torch import nn
 
-    from pg_env.agents.policies.modules import UsersModule
+    from pg_env.agents.policies.users_module import UsersModule
 
 PREFIX = "module.inner."  # The names of the graph's weights begin so, and go on as in the state dict.
 
@@ -43,23 +43,30 @@ class UsersNetwork(Network):
         state: Mapping[str, Array],
         observation: str | None = None,
         skeleton: bytes | None = None,
-        given: str | type | None = None,
+        given: str | type | UsersClass | None = None,
     ) -> None:
         """`skeleton` is the graph without the state. Without it, torch runs the class that is `given`."""
         check_weights(state)
-        self.spec, self.source_digest, self.setups, self.state = spec, source_digest, setups, dict(state)
-        self._skeleton, self._modules = skeleton, dict[tuple[Setup, ...], "UsersModule"]()
+        self.spec = spec
+        self.source_digest = source_digest
+        self.setups = setups
+        self.state = dict(state)
+        self._skeleton = skeleton
+        self._modules: dict[tuple[Setup, ...], UsersModule] = {}
         # As bytes, a class from a notebook travels to other processes, which need not import it.
-        self._given = None if given is None else cloudpickle.dumps(absolute(given))
+        self._given = None if given is None else cloudpickle.dumps(UsersClass.of(given))
         self.runs_code = given is not None
         self.observation = observation or self._module(setups).observation
-        self.made_for(setups[:1] if self.observation == "choices" else setups)
-        self.gives_chances = (
-            self._session.outputs > 1 if skeleton is not None else self._module(setups).gives_wins
-        )
+        self.made_for(setups[:1] if ENCODERS[self.observation].plays_choices else setups)
+        if skeleton is None:
+            self.gives_chances = self._module(setups).gives_wins
+        else:
+            self.gives_chances = self._session.outputs > 1
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_session"} | {"_modules": {}}
+        state = vars(self) | {"_modules": {}}
+        state.pop("_session", None)
+        return state
 
     def check(self, setup: Setup) -> None:
         try:
@@ -80,7 +87,9 @@ class UsersNetwork(Network):
     ) -> tuple[Array, Array | None]:
         if encoder is not None and not self.shares_layout(encoder):
             return self._module(encoder.setups).judge(observations, masks)
-        return (self._session if self._skeleton else self._module(self.setups).judge)(observations, masks)
+        if self._skeleton is None:
+            return self._module(self.setups).judge(observations, masks)
+        return self._session(observations, masks)
 
     def graph(self) -> bytes:
         if self._skeleton is None:
@@ -89,7 +98,7 @@ class UsersNetwork(Network):
 
         model = onnx.load_from_string(self._skeleton)
         for weight in model.graph.initializer:
-            if (array := state_of(weight.name, self.state)) is not None:
+            if (array := _state_of(weight.name, self.state)) is not None:
                 weight.CopyFrom(onnx.numpy_helper.from_array(array, weight.name))
         return model.SerializeToString()
 
@@ -99,21 +108,28 @@ class UsersNetwork(Network):
             raise ValueError(f"network {module.spec} computes other outputs than the class that was trained")
         return module.inner
 
-    def make(self, setups: tuple[Setup, ...], given: str | type | None = None) -> "UsersModule":
+    def make(self, setups: tuple[Setup, ...], given: UsersClass | None = None) -> "UsersModule":
         """Import its class, or the one that is given, and return a new module of it with the weights."""
         require("train", "torch")
-        from pg_env.agents.policies.modules import UsersModule
+        from pg_env.agents.policies.users_module import UsersModule
 
-        given = given or (self._given and pickle.loads(self._given))
-        if not given and source_digest(self.spec) != self.source_digest:
-            raise ValueError(
-                f"the file of {self.spec} has changed or moved since this policy was trained: "
-                "name the class that was trained, as `network`"
-            )
-        return UsersModule.of(given or self.spec, setups, self.state)
+        return UsersModule.of(given or self.users_class(), setups, self.state)
+
+    def users_class(self) -> UsersClass:
+        """Return the class that was attached to it, or else the one that was trained, if it is unchanged."""
+        if self._given is not None:
+            return pickle.loads(self._given)
+        with suppress(ValueError):  # The name of a class within a function leads nowhere.
+            found = UsersClass.of(self.spec)
+            if found.source_digest == self.source_digest:
+                return found
+        raise ValueError(
+            f"the file of {self.spec} has changed or moved since this policy was trained: "
+            "name the class that was trained, as `network`"
+        )
 
     def frozen(self) -> Network:
-        return self if self._skeleton else self._module(self.setups).frozen()
+        return self if self._skeleton else freeze_module(self._module(self.setups))
 
     def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
         fields = {"network": self.spec, "source_digest": self.source_digest, "observation": self.observation}
@@ -134,19 +150,49 @@ class UsersNetwork(Network):
         return self._modules[setups]
 
 
-def state_of(weight: str, state: Mapping[str, Array]) -> Array | None:
+def freeze_module(module: "UsersModule", with_class: bool = False) -> UsersNetwork:
+    """Return a copy of a module's present weights with their graph, which is traced only the first time.
+
+    The class stays attached `with_class`, and also where it has been given as itself.
+    """
+    from pg_env.agents.policies.modules import arrays_of
+
+    users_class = module.users_class
+    try:
+        state = arrays_of(module.inner.state_dict())
+        if module.skeleton is None:
+            module.skeleton = _skeleton_of(module, state)
+        network = UsersNetwork(
+            module.spec,
+            users_class.source_digest,
+            module.encoder.setups,
+            state,
+            module.observation,
+            module.skeleton,
+            users_class if with_class or users_class.given else None,
+        )
+        agrees = module.agrees_with(network)
+    except Exception as error:
+        raise ValueError(f"network {module.spec} cannot be frozen: {root_cause(error)}") from error
+    if not agrees:
+        raise ValueError(
+            f"network {module.spec} cannot be frozen: its graph gives other outputs than torch. In eval "
+            "mode it must be free of chance, and depend only on its state dict and on each game's own row"
+        )
+    return network
+
+
+def _skeleton_of(module: "UsersModule", state: Mapping[str, Array]) -> bytes:
+    """Trace a module, and return its graph without the weights of its state dict."""
+    from pg_env.agents.policies.users_module import trial_positions
+
+    model = module.export(*trial_positions(module.encoder, 5))
+    for weight in model.graph.initializer:
+        if _state_of(weight.name, state) is not None:
+            weight.ClearField("raw_data")
+    return model.SerializeToString()
+
+
+def _state_of(weight: str, state: Mapping[str, Array]) -> Array | None:
     """Return the array of a state dict that a graph's weight stands for, if there is one."""
     return state.get(weight.removeprefix(PREFIX)) if weight.startswith(PREFIX) else None
-
-
-def absolute(network: str | type) -> str | type:
-    """Return `file.py:Class` with the file's whole path, so that it holds in any folder."""
-    source, _, name = network.rpartition(":") if isinstance(network, str) else ("", "", "")
-    return f"{Path(source).resolve()}:{name}" if source.endswith(".py") else network
-
-
-def source_digest(spec: str) -> str | None:
-    """Return the hash of the file that `file.py:Class` or `module:Class` names, without running it."""
-    source = spec.rpartition(":")[0]
-    file = None if source == "__main__" else find_file(source)
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file else None
