@@ -78,20 +78,24 @@ def _import_module(name: str) -> ModuleType:
 def _places() -> list[str]:
     """Return where a module is looked for. The working folder comes before those of earlier agents."""
     others = [place for place in sys.path if place in agent_folders]
-    return list(dict.fromkeys([*(place for place in sys.path if place not in others), os.getcwd(), *others]))
+    own = [place for place in sys.path if place not in agent_folders]
+    return list(dict.fromkeys([*own, os.getcwd(), *others]))
 
 
 def find_file(source: str) -> Path | None:
     """Return the file of `file.py` or of a module's name, if there is one. None of its code is run."""
     if source.endswith(".py"):
         return Path(source).resolve() if os.path.isfile(source) else None
-    spec, places = None, _places()
+    spec = None
+    places = _places()
     for part in source.split("."):
         spec = PathFinder.find_spec(part, places)
         places = [os.path.join(place, part) for place in places]
         if spec and spec.origin:
             places = list(spec.submodule_search_locations or [])
-    return Path(spec.origin).resolve() if spec and spec.origin and os.path.isfile(spec.origin) else None
+    if spec and spec.origin and os.path.isfile(spec.origin):
+        return Path(spec.origin).resolve()
+    return None
 
 
 def import_file(path: Path, content: bytes) -> ModuleType:
@@ -129,16 +133,20 @@ def is_users_path(path: str | os.PathLike[str]) -> bool:
 def users_file(module: Any) -> Path | None:
     """Return the file of a module, if it is the user's own."""
     file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-    is_users = isinstance(file, str) and is_users_path(file) and os.path.isfile(file)
-    return Path(str(file)).resolve() if is_users else None
+    if isinstance(file, str) and is_users_path(file) and os.path.isfile(file):
+        return Path(file).resolve()
+    return None
 
 
 def _check_neighbours(path: Path, content: bytes) -> None:
     """A process has one module of each name, so a file would silently get another folder's `helper.py`."""
     imported = {name.decode() for name in re.findall(rb"(?:import|from)\s+(\w+)", content)}
     for _, name, _ in pkgutil.iter_modules([str(path.parent)]):
-        found = PathFinder.find_spec(name) if name in imported else None
-        other = users_file(sys.modules.get(name)) or (found and found.origin and Path(found.origin).resolve())
-        is_rival = other and is_users_path(other) and path.parent not in other.parents[:2]
-        if is_rival and name not in (path.stem, "__main__"):
+        if name in (path.stem, "__main__"):
+            continue
+        other = users_file(sys.modules.get(name))
+        if other is None and name in imported:
+            found = PathFinder.find_spec(name)
+            other = Path(found.origin).resolve() if found and found.origin else None
+        if other and is_users_path(other) and path.parent not in other.parents[:2]:
             raise ImportError(f"{name} would be {other}, not the one beside it: rename one of them")

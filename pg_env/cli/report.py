@@ -13,26 +13,42 @@ from pg_env.cli import options as flags
 
 def report(
     folders: Annotated[
-        list[Path], typer.Argument(help="The --out of a tournament, or of one or more training runs.")
+        list[Path], typer.Argument(help="The --out of a tournament, a scorecard, or training runs.")
     ],
     plot: Annotated[
         Path | None, typer.Option(help="The picture of the runs' curves; by default curves.png beside them.")
     ] = None,
     as_json: flags.JsonFlag = False,
 ) -> None:
-    """Print a stored tournament without its agents, or compare training runs."""
-    if len(folders) == 1 and plot is None and not (folders[0] / "run.json").exists():
-        _report_tournament(folders[0], as_json)
-        return
+    """Print a stored tournament or scorecard without its agents, or compare training runs."""
+    first = folders[0]
+    if len(folders) > 1 or (first / "run.json").exists():
+        _report_runs(folders, plot, as_json)
+    elif plot is not None:
+        raise ValueError(f"--plot is for the curves of training runs, and {first} has no run.json")
+    elif (first / "scorecard.json").exists():
+        _report_card(first, as_json)
+    else:
+        _report_tournament(first, as_json)
+
+
+def _report_runs(folders: list[Path], plot: Path | None, as_json: bool) -> None:
     from pg_env.training.reports import compare_folders, plot_curves, print_comparison
 
-    groups, plot = compare_folders(folders), plot or folders[0].resolve().parent / "curves.png"
+    groups = compare_folders(folders)
+    plot = plot or folders[0].resolve().parent / "curves.png"
     plot_curves(groups, plot)
     if as_json:
         print(json.dumps({"groups": groups, "plot": str(plot)}, indent=2))
     else:
         print_comparison(groups)
         print(f"The curves are in {plot}.")
+
+
+def _report_card(folder: Path, as_json: bool) -> None:
+    from pg_env.tournament.scorecard import read_card
+
+    show_card(read_card(folder), as_json)
 
 
 def _report_tournament(folder: Path, as_json: bool) -> None:
@@ -57,3 +73,13 @@ def show(summary: dict[str, Any], as_json: bool) -> None:
         print(json.dumps(summary, indent=2))
     else:
         print_report(summary)
+
+
+def show_card(card: dict[str, Any], as_json: bool) -> None:
+    """Print a scorecard, as JSON or as a table."""
+    from pg_env.tournament.report import print_scorecard
+
+    if as_json:
+        print(json.dumps(card, indent=2))
+    else:
+        print_scorecard(card)

@@ -1,6 +1,5 @@
 """`pg-env tournament`."""
 
-import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -10,16 +9,12 @@ import typer
 
 from pg_env.cli import options as flags
 from pg_env.cli.report import show
-from pg_env.components.rule_sets import VARIANTS
 
 AGENTS_HELP = (
     "Built-in names, saved policies, module:Class, file.py:Class or exec:COMMAND, with an optional NAME=. "
     "A repeated one fills several seats."
 )
-VARIANTS_HELP = (
-    f"{flags.VARIANT_HELP} Repeat it, separate with commas, or say all for the first seven."
-    "  [default: germany]"
-)
+VARIANTS_HELP = f"{flags.VARIANTS_HELP} The flag may be repeated.  [default: germany]"
 
 
 @flags.takes_game_options
@@ -51,7 +46,7 @@ def tournament(
         bool | None,
         typer.Option(
             "--fresh-deals/--paired-deals",
-            help="Shuffle for every game, the default for users' code, or for every rotation.",
+            help="Shuffle for every game, as by default, or once for all the rotations of a table.",
         ),
     ] = None,
     cross_play: Annotated[
@@ -63,14 +58,14 @@ def tournament(
     as_json: flags.JsonFlag = False,
     **options: Any,
 ) -> None:
-    """Play agents against each other, with the seats rotated on each deal."""
+    """Play agents against each other, with the seats rotated."""
     from pg_env.tournament.run import run_tournament
 
     try:
         with redirect_stdout(sys.stderr):  # Ray prints there
             summary = run_tournament(
                 agents,
-                [one for words in variant or ["germany"] for one in _variants(words)],
+                [one for words in variant or ["germany"] for one in flags.split_variants(words)],
                 players,
                 games=games,
                 seed="auto" if seed is None else seed,
@@ -91,9 +86,3 @@ def tournament(
             print(f"Stopped. The same command carries on from {out}.", file=sys.stderr)
         raise
     show(summary, as_json)
-
-
-def _variants(words: str) -> list[str]:
-    if words.casefold() == "all":
-        return list(VARIANTS)
-    return [words] if os.path.isfile(words) else flags.split(words)

@@ -1,28 +1,47 @@
 """A child process that answers in lines of JSON, and cannot block its parent or outlive it."""
 
 import json
+import math
 import os
+import signal
 import subprocess
 import threading
 import time
 import weakref
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from queue import Empty, Full, Queue, SimpleQueue
-from typing import IO, Any
+from typing import Any
 
 import psutil
 
 MAX_LINE = 1 << 20
-ERRORS_KEPT = 300
-_POLL_SECONDS = 0.2
+GRACE = 1.0  # seconds past its time in which a process may still answer or exit, before it is killed
+TICK = 0.05
+_SIGNALS_FROM_OUTSIDE = (9, 15)  # SIGKILL and SIGTERM
+
+
+class Crash(ChildProcessError):
+    """A process ended, or closed its output, when it should have answered."""
+
+    def __init__(self, status: int | None) -> None:
+        super().__init__(
+            "it closed its output" if status is None else f"its process ended with status {status}"
+        )
+        # A shell, or Java, reports a signal as 128 plus its number.
+        self.was_killed = any(status in (-number, 128 + number) for number in _SIGNALS_FROM_OUTSIDE)
 
 
 class Child:
-    """Threads work its pipes, since only so can a read or a write time out on every system."""
+    """Its pipes are read and written directly, which is quick. A watchdog ends any wait that is too long.
 
-    def __init__(self, command: Sequence[str], **settings: Any) -> None:
-        self._process = process = psutil.Popen(
+    Args:
+        exit_seconds: How long it may take to exit, once its input has ended.
+        **settings: Those of `subprocess.Popen`.
+    """
+
+    def __init__(self, command: Sequence[str], exit_seconds: float, **settings: Any) -> None:
+        self.parent = os.getpid()
+        self.process = psutil.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -30,66 +49,126 @@ class Child:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             **settings,
         )
-        self._requests: SimpleQueue[bytes] = SimpleQueue()
-        self._lines: Queue[bytes] = Queue(16)
-        self._errors, self._closed = bytearray(), threading.Event()
-        self._descendants: set[psutil.Process] = set()
-        self.parent, self._looked_at = os.getpid(), 0.0
-        jobs: list[Any] = [(_write, process.stdin, self._requests)]
-        jobs += [(_read, process.stdout, self._lines, self._closed)]
-        jobs += [(_keep_end, process.stderr, self._errors)] if process.stderr else []
-        self._threads = [threading.Thread(target=job, args=rest, daemon=True) for job, *rest in jobs]
-        for thread in self._threads:
-            thread.start()
-        self.close = weakref.finalize(self, _close, process, self._descendants, self._requests, self._closed)
+        self.input = self.process.stdin
+        self.output = self.process.stdout
+        self.watchdog = Watchdog(self.process, exit_seconds)
+        self.watchdog.start()
+        self.close = weakref.finalize(self, self.watchdog.close)
 
-    def send(self, request: bytes) -> None:
-        """Write to its input, without waiting."""
-        self._requests.put(request)
-
-    def has_spoken(self) -> bool:
-        """Tell whether a line is waiting."""
-        return any(list(self._lines.queue))
+    def send(self, request: bytes, seconds: float) -> None:
+        """Write to its input. If it has ended, or does not read in time, the next `receive` says so."""
+        self.watchdog.allow(seconds)
+        try:
+            self.input.write(request)
+            self.input.flush()
+        except (OSError, ValueError):
+            return
+        self.watchdog.rest()
 
     def receive(self, seconds: float) -> dict[str, Any]:
-        """Return its next line, or raise a TimeoutError, a ChildProcessError or a ValueError."""
-        deadline, line = time.monotonic() + seconds, None
-        while line is None:
-            if time.monotonic() > self._looked_at + 1:  # Once it has ended, nothing leads to its children.
-                self._descendants |= _descendants(self._process)
-                self._looked_at = time.monotonic()
-            ended = self._process.poll() is not None
-            try:
-                line = self._lines.get(timeout=max(min(deadline - time.monotonic(), _POLL_SECONDS), 0))
-            except Empty:
-                if not ended and time.monotonic() >= deadline:
-                    raise TimeoutError(f"no answer within {seconds:.3g} s") from None
-                line = b"" if ended else None
+        """Return its next line, or raise a TimeoutError, a Crash or a ValueError."""
+        self.watchdog.allow(seconds)
+        line = self.read_line()
+        if self.watchdog.has_killed or (not line and self.watchdog.is_late):
+            raise TimeoutError(f"no answer within {seconds:.3g} s")
+        self.watchdog.rest()
         if not line:
-            with suppress(psutil.TimeoutExpired):
-                self._process.wait(1)
-            status = self._process.returncode
-            raise ChildProcessError(
-                "it closed its output" if status is None else f"its process ended with status {int(status)}"
-            )
-        if len(line) > MAX_LINE:
-            raise ValueError(f"it wrote a line of more than {MAX_LINE:,} bytes")
-        with suppress(ValueError, RecursionError):
-            if isinstance(answer := json.loads(line), dict):
-                return answer
-        raise ValueError(f"it wrote {line[:60].decode(errors='replace').strip()!r}, which is no JSON object")
+            self.watchdog.join(GRACE)
+            status = self.process.returncode
+            raise Crash(None if status is None else int(status))
+        return _parse(line)
 
-    def errors(self) -> str:
-        """Return the end of its error output, if that was piped."""
-        self._threads[-1].join(0.2 if self._closed.is_set() else 0.01)
-        return self._errors[-ERRORS_KEPT:].decode(errors="replace").strip()
+    def read_line(self) -> bytes:
+        """Return its next line, or nothing if there will be none."""
+        return self.output.readline(MAX_LINE + 1)
 
 
-def kill_descendants(process: psutil.Process, known: Iterable[psutil.Process] = ()) -> None:
-    """Kill whatever a process has started, those that are known to be such, and what they have started."""
-    for descendant in {*known}.union(*map(_descendants, (process, *known))):
+class Watchdog(threading.Thread):
+    """It kills a process that is overdue, and in the end all that the process has started.
+
+    Its clock counts its own ticks, and so stands still while this program is paused.
+    """
+
+    def __init__(self, process: psutil.Popen, exit_seconds: float) -> None:
+        super().__init__(name="pg_env", daemon=True)
+        self.has_killed = False
+        self._process = process
+        self._parent = os.getpid()
+        self._exit_seconds = exit_seconds
+        self._descendants: set[psutil.Process] = set()
+        self._clock = 0.0
+        self._answer_by = math.inf
+        self._exit_by = math.inf
+
+    @property
+    def is_late(self) -> bool:
+        return self._clock > self._answer_by
+
+    def allow(self, seconds: float) -> None:
+        """Give the process so long from now."""
+        self._answer_by = self._clock + TICK + seconds
+
+    def rest(self) -> None:
+        """Expect nothing more of the process for now."""
+        self._answer_by = math.inf
+
+    def end_input(self) -> None:
+        """Ask the process to exit. One that is amid an answer, which nobody wants now, gets little time."""
+        if os.getpid() != self._parent or not self.is_alive() or self._exit_by < math.inf:
+            return
+        self._look_for_descendants()
+        is_busy = self._answer_by < math.inf
+        self._exit_by = self._clock + (2 * GRACE if is_busy else self._exit_seconds)
+        with suppress(OSError):
+            self._process.stdin.close()
+
+    def close(self) -> None:
+        """End the process's input, and wait until it has exited or been killed."""
+        if os.getpid() != self._parent or threading.current_thread() is self:
+            return
+        try:
+            self.end_input()
+            self.join()
+        except BaseException:  # A second Ctrl-C will not wait.
+            self._kill()
+            raise
+        with suppress(OSError):
+            self._process.stdin.close()
+
+    def run(self) -> None:
+        looked_at = -math.inf
+        while self._process.poll() is None:
+            if self._clock > min(self._answer_by + GRACE, self._exit_by):
+                self.has_killed = True
+                break
+            if self._answer_by < math.inf and self._clock > looked_at + 1:
+                self._look_for_descendants()  # Once it has ended, nothing leads to them.
+                looked_at = self._clock
+            before = time.monotonic()
+            time.sleep(TICK)
+            self._clock += min(time.monotonic() - before, 2 * TICK)
+        self._kill()
+        self._process.wait()
+
+    def _look_for_descendants(self) -> None:
+        self._descendants.update(_descendants(self._process))
+
+    def _kill(self) -> None:
+        self._look_for_descendants()
         with suppress(psutil.Error):
-            descendant.kill()
+            self._process.kill()
+        if os.name == "posix":
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        kill_all(self._descendants.copy())
+
+
+def kill_all(processes: Iterable[psutil.Process]) -> None:
+    """Kill these processes, and whatever they have started."""
+    found = set(processes)
+    for process in found.union(*map(_descendants, found)):
+        with suppress(psutil.Error):
+            process.kill()
 
 
 def _descendants(process: psutil.Process) -> set[psutil.Process]:
@@ -98,35 +177,13 @@ def _descendants(process: psutil.Process) -> set[psutil.Process]:
     return set()
 
 
-def _close(process: Any, known: set[Any], requests: SimpleQueue[bytes], closed: threading.Event) -> None:
-    known |= _descendants(process)
-    with suppress(psutil.Error):
-        process.kill()
-    kill_descendants(process, known)
-    process.wait()
-    requests.put(b"")
-    closed.set()
-
-
-def _write(stream: IO[bytes], requests: SimpleQueue[bytes]) -> None:
-    with suppress(OSError), stream:
-        while request := requests.get():
-            stream.write(request)
-            stream.flush()
-
-
-def _read(stream: IO[bytes], lines: Queue[bytes], closed: threading.Event) -> None:
-    with stream:
-        line = b"\n"
-        while line and not closed.is_set():
-            line = stream.readline(MAX_LINE + 1)
-            while not closed.is_set():
-                with suppress(Full):
-                    lines.put(line, timeout=_POLL_SECONDS)
-                    break
-
-
-def _keep_end(stream: Any, end: bytearray) -> None:
-    with stream:
-        while chunk := stream.read1():
-            end[:] = (end + chunk)[-ERRORS_KEPT:]
+def _parse(line: bytes) -> dict[str, Any]:
+    if len(line) > MAX_LINE:
+        raise ValueError(f"it wrote a line of more than {MAX_LINE:,} bytes")
+    try:
+        answer = json.loads(line)
+    except (ValueError, RecursionError):
+        answer = None
+    if not isinstance(answer, dict):
+        raise ValueError(f"it wrote {line[:60].decode(errors='replace').strip()!r}, which is no JSON object")
+    return answer

@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import sys
 import threading
 import time
 import uuid
@@ -14,11 +15,14 @@ import ray
 
 from pg_env._version import __version__
 from pg_env.support.structs import Array
+from pg_env.support.threads import core_count
 from pg_env.tournament.local_ray import local_ray, on_cluster
+from pg_env.tournament.plans import Plan
 from pg_env.tournament.referee import Advance, Referee
 from pg_env.tournament.results import Results
 
 MAX_RETRIES = 10  # of a shard whose Ray worker or machine was lost
+SIZING_SECONDS = 5.0
 IDLE_SECONDS = 30.0  # after which a Ray worker stops its entrants' processes
 
 _waiting: dict[str, tuple[Referee, threading.Timer]] = {}  # in a Ray worker, for each tournament's next shard
@@ -31,13 +35,13 @@ def _play_shard(run: str, version: str, job: bytes, shard: Array) -> Results:
         referee, timer = waiting
         timer.cancel()
     else:
-        plan, sources = pickle.loads(job)
-        (referee := Referee(plan)).note(sources)
+        referee = Referee(pickle.loads(job))
     try:
         return referee.play(shard)
     finally:
         timer = threading.Timer(IDLE_SECONDS, _stop, [run])
-        timer.daemon, _waiting[run] = True, (referee, timer)
+        timer.daemon = True
+        _waiting[run] = referee, timer
         timer.start()
 
 
@@ -47,25 +51,33 @@ def _stop(run: str) -> None:
 
 
 class RayPool:
-    """The cluster's workers."""
+    """The cluster's workers, of which so many at most play at once if `workers` is given."""
 
-    def __init__(self, referee: Referee) -> None:
-        self._run, self._job = uuid.uuid4().hex, ray.put(pickle.dumps((referee.plan, list(referee.sources))))
+    def __init__(self, plan: Plan, workers: int | None) -> None:
+        self._run = uuid.uuid4().hex
+        self._job = ray.put(pickle.dumps(plan))
         self._task = ray.remote(num_cpus=1, max_retries=MAX_RETRIES)(_play_shard)
         self._running: set[Any] = set()
-        self._size, self._sized_at = 1, -float("inf")
+        self._free_workers = threading.Semaphore(workers or sys.maxsize)
+        self._size = 1
+        self._sized_at = -float("inf")
 
     def size(self) -> int:
-        if time.monotonic() > self._sized_at + 5:  # a cluster can grow
-            self._size, self._sized_at = max(int(ray.cluster_resources().get("CPU", 0)), 1), time.monotonic()
+        """Return how many shards the cluster can play at once. It may grow."""
+        if time.monotonic() > self._sized_at + SIZING_SECONDS:
+            self._size = max(int(ray.cluster_resources().get("CPU", 0)), 1)
+            self._sized_at = time.monotonic()
         return self._size
 
     def submit(self, shard: Array, advance: Advance) -> Future[Results]:
+        """Have a shard played."""
+        self._free_workers.acquire()
         reference = self._task.remote(self._run, __version__, self._job, shard)
         self._running.add(reference)
 
         def finish(done: Future[Results]) -> None:
             self._running.discard(reference)
+            self._free_workers.release()
             if done.exception() is None:
                 advance(len(shard))
 
@@ -79,13 +91,13 @@ class RayPool:
 
 
 @contextmanager
-def ray_pool(address: str, workers: int, referee: Referee) -> Iterator[RayPool]:
+def ray_pool(address: str, workers: int | None, plan: Plan) -> Iterator[RayPool]:
     """Play on a cluster. A connection that the caller has already made is used, and left open."""
     try:
         with ExitStack() as stack:
             if not ray.is_initialized():
-                _connect(address, workers, stack)
-            yield stack.enter_context(closing(RayPool(referee)))
+                _connect(address, workers or core_count(), stack)
+            yield stack.enter_context(closing(RayPool(plan, workers)))
     except ray.exceptions.RayError as error:
         raise ChildProcessError(f"Ray at {address}: {getattr(error, 'cause', error)}") from error
 

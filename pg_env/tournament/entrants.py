@@ -15,13 +15,20 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from pg_env.agents.adapters import Adapter
 from pg_env.agents.base import Agent, Bot
 from pg_env.agents.importing import agent_folders, find_file, is_users_path, users_file
+from pg_env.agents.interface import SINGLE_MOVES, Interface
+from pg_env.agents.loading import read
+from pg_env.agents.mixtures import Mixture
+from pg_env.agents.names import Spec, parse
 from pg_env.agents.policies.policy import Policy
+from pg_env.agents.predictors import PolicyAgent
 from pg_env.agents.programs import Program
-from pg_env.agents.specs import Spec, is_users_code, make_agent, parse
-from pg_env.support.checks import check_list
-from pg_env.tournament.schedule import MAX_ENTRANTS
+from pg_env.agents.search import PolicySearch
+from pg_env.agents.specs import is_users_code, make_agent
+from pg_env.support.checks import check_list, errors_prefixed
+from pg_env.tournament.schedule import MAX_ENTRANTS, check_league_size
 
 MAX_NAME = 500  # what a game record holds
 
@@ -34,7 +41,7 @@ class Source(NamedTuple):
     digest: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Entrant:
     """A built-in agent or a frozen policy is its `agent`. A user's code is a `spec`, or is `pickled`.
 
@@ -42,64 +49,121 @@ class Entrant:
         digest: That of what the user supplied.
         folder: Where the user's files are.
         search_path: The user's folders from which its code imports.
-        files: The files that `spec` names, as they were at the start, so that a later edit changes nothing.
+        files: The contents of the files that `spec` names, by their resolved paths. They are read only once.
+        module_file: The one of them that is run again for each shard, if there is one.
         watched: The files that a program's command names.
+        sources: The digest of each other file that it has used so far, by the path from `folder`.
+        is_program: Whether it is a bot that runs as a program of its own.
         plays_batches: Whether it takes many games at once. This and the next are known once it has loaded.
-        settles_routine: As for an `Agent`.
+        interface: What it reads and plays.
     """
 
     name: str
     digest: str
     agent: Agent | None = None
     spec: Spec | None = None
-    pickled: bytes | None = None
+    pickled: bytes = b""
     folder: Path = field(default_factory=Path.cwd)
     search_path: Sequence[str] = ()
     files: dict[Path, bytes] = field(default_factory=dict)
+    module_file: Path | None = None
     watched: Sequence[Path] = ()
+    sources: dict[str, str] = field(default_factory=dict)
+    is_program: bool = False
     plays_batches: bool = True
-    settles_routine: bool = False
+    interface: Interface = SINGLE_MOVES
 
-    def source(self, file: Path) -> Source:
-        """Return one of its files as it is now."""
-        return Source(
-            self.name, Path(os.path.relpath(file, self.folder)).as_posix(), digest_of(file.read_bytes())
-        )
+    def source_of(self, file: Path) -> tuple[str, str]:
+        """Return the path from its folder and the digest of one of its files."""
+        content = self.files[file] if file in self.files else file.read_bytes()
+        return Path(os.path.relpath(file, self.folder)).as_posix(), digest_of(content)
 
-    def check_sources(self, sources: Iterable[Source]) -> None:
-        """Raise a ValueError if one of these files is its own, and is no longer as it was."""
-        for source in sources:
-            file = Path(os.path.normpath(self.folder / source.path))
-            # Libraries write code to temporary folders and import it. A folder that is gone is no edit.
-            if source.agent == self.name and (
-                digest_of(file.read_bytes()) != source.digest if file.is_file() else file.parent.is_dir()
-            ):
+    def note_source(self, path: str, digest: str) -> None:
+        """Take note of a file that it has used. One that has been found in two states is a ValueError."""
+        if self.sources.setdefault(path, digest) != digest:
+            raise ValueError(f"the agent {self.name} has changed, in {path}, during the games")
+
+    def check_sources(self) -> None:
+        """Raise a ValueError if a file that it has used is no longer as it was."""
+        for path, digest in list(self.sources.items()):
+            file = Path(os.path.normpath(self.folder / path))
+            if file in self.files or file.is_file():
+                has_changed = self.source_of(file)[1] != digest
+            else:  # Libraries import code from temporary folders, so a folder that is gone is no edit.
+                has_changed = file.parent.is_dir()
+            if has_changed:
                 raise ValueError(f"the agent {self.name} has changed, in {file}")
 
+    def carry_on(self, stored: Iterable[Source]) -> None:
+        """Take up the files that it used in an earlier run, and raise a ValueError if one has changed."""
+        own = {source.path: source.digest for source in stored if source.agent == self.name}
+        # A file that was not there when the program was first entered is its own output.
+        self.watched = [file for file in self.watched if self.source_of(file)[0] in own]
+        for path, digest in own.items():
+            self.note_source(path, digest)
+        self.check_sources()
 
-def enter(agents: Any) -> list[Entrant]:
+
+def enter(agents: Any, cross_play: bool = False) -> list[Entrant]:
     """Return the entrant that each of `agents` is. One that is repeated is the same object each time."""
-    named = isinstance(agents, Mapping)
-    given = list(agents.items()) if named else [(None, agent) for agent in check_list("agents", agents)]
-    if not 1 <= len(given) <= MAX_ENTRANTS:
-        raise ValueError(f"agents must name 1 to {MAX_ENTRANTS} agents, not {len(given)}")
+    entries = _entries(agents)
+    distinct = {entry.key: entry for entry in entries}
+    if cross_play:
+        check_league_size(len(distinct))
     entrants: dict[object, Entrant] = {}
-    listed = []
-    for label, agent in given:
-        if named and not (isinstance(label, str) and label):
+    known_files: dict[Path, bytes] = {}
+    for key, (label, given) in distinct.items():
+        taken = {other.name for other in entrants.values()}
+        if label in taken:
+            raise ValueError(f"two different agents are named {label}")
+        entrant = _from_spec(given, known_files) if isinstance(given, Spec) else _from_object(given)
+        entrant.name = free_name(label or entrant.name, taken)
+        known_files |= entrant.files
+        entrants[key] = entrant
+    return [entrants[entry.key] for entry in entries]
+
+
+class _Entry(NamedTuple):
+    """An agent as the caller lists it: a `Spec` or an object, with any name that it was given."""
+
+    label: str
+    given: Any
+
+    @property
+    def key(self) -> tuple[str, str | int]:
+        return self.label, self.given.text if isinstance(self.given, Spec) else id(self.given)
+
+
+def _entries(agents: Any) -> list[_Entry]:
+    """Check the list of agents, without opening a file."""
+    is_named = isinstance(agents, Mapping)
+    listed = check_list("agents", agents.items() if is_named else agents, MAX_ENTRANTS)
+    if not listed:
+        raise ValueError(f"agents must name 1 to {MAX_ENTRANTS} agents, not 0")
+    entries = []
+    for item in listed:
+        label, given = item if is_named else ("", item)
+        if is_named and not (isinstance(label, str) and label):
             raise ValueError(f"an agent's name must be text, not {label!r:.60}")
-        spec = parse(os.fspath(agent)) if isinstance(agent, str | os.PathLike) else None
-        if label and spec and spec.label:
-            raise ValueError(f"the agent {label} has a second name, {spec.label}")
-        label = label or (spec and spec.label)
-        if (key := (label, spec.text if spec else id(agent))) not in entrants:
-            taken = {other.name for other in entrants.values()}
-            if label in taken:
-                raise ValueError(f"two different agents are named {label}")
-            entrants[key] = entrant = _from_spec(spec) if spec else _from_object(agent)
-            entrant.name = free_name(label or entrant.name, taken)
-        listed.append(entrants[key])
-    return listed
+        if isinstance(given, str | os.PathLike):
+            given = parse(given)
+            if label and given.label:
+                raise ValueError(f"the agent {label} has a second name, {given.label}")
+            label = label or given.label
+        entries.append(_Entry(label, given))
+    return entries
+
+
+def members_of(agent: Any) -> list[Any]:
+    """Return the agents that a pool draws from, or else the agent itself."""
+    if not isinstance(agent, Mixture):
+        return [agent]
+    return [member for inner in agent.agents for member in members_of(inner)]
+
+
+def searches(agent: Agent | None) -> bool:
+    """Tell whether an agent searches, and so takes long over each move."""
+    return any(isinstance(member, PolicySearch) for member in members_of(agent))
 
 
 def digest_of(*parts: bytes) -> str:
@@ -114,67 +178,96 @@ def free_name(name: str, taken: set[str]) -> str:
     return next(choice for choice in choices if choice not in taken)
 
 
-def _from_spec(spec: Spec) -> Entrant:
+def _from_spec(spec: Spec, known_files: Mapping[Path, bytes]) -> Entrant:
     """Folders store these digests, so no release may change them."""
+    with errors_prefixed(f"agent {spec.name} cannot be entered: "):
+        spec = read(spec, known_files)
     named = spec.text.encode(errors="replace")
     entrant = Entrant(spec.text, digest_of(named), spec=spec, search_path=[*_search_path(), os.getcwd()])
-    if spec.kind == "class" and not spec.searches:
-        source, _, attribute = spec.text.rpartition(":")
-        if (file := find_file(source)) is not None:
-            content, entrant.folder = file.read_bytes(), file.parent
-            entrant.digest = digest_of(named, content)
-            if source.endswith(".py"):
-                entrant.digest = digest_of(content, attribute.encode(errors="replace"))
-                entrant.search_path = [str(file.parent), *_search_path()]
-            if file.suffix == ".py" and (source.endswith(".py") or is_users_path(file)):
-                entrant.files = {file: content}
+    entrant.files = {file.resolve(): content for file, content in spec.files.items()}
+    if spec.kind == "class" and not spec.search:
+        _pin_module(entrant, spec, known_files)
     elif spec.kind == "program":
+        entrant.is_program = True
         entrant.watched = Program(spec.source).files
-    elif files := [file for file in spec.weight_files if file.is_file() and is_users_path(file.resolve())]:
-        weights, entrant.folder = {file: file.read_bytes() for file in files}, files[0].resolve().parent
+    elif spec.kind == "policy" and is_users_path(spec.policy_file.resolve()):
+        entrant.folder = spec.policy_file.resolve().parent
         # A policy that is given a name may move. The settings of a search are part of its spec.
-        entrant.digest = digest_of(b"" if Path(spec.text) == files[0] else named, *weights.values())
-        entrant.files = weights if is_users_code(spec) else {}
+        is_plain = Path(spec.text) == spec.policy_file
+        entrant.digest = digest_of(b"" if is_plain else named, *spec.files.values())
     if not is_users_code(spec):
-        entrant.agent = make_agent(spec.text)
+        entrant.agent = make_agent(spec)
     return entrant
+
+
+def _pin_module(entrant: Entrant, spec: Spec, known_files: Mapping[Path, bytes]) -> None:
+    """Let the entrant of a class be known by the contents of its file, and play by them."""
+    if spec.class_name.is_file:
+        ((file, content),) = entrant.files.items()
+        entrant.digest = digest_of(content, spec.attribute.encode(errors="replace"))
+        entrant.search_path = [str(file.parent), *_search_path()]
+        entrant.folder = file.parent
+        entrant.module_file = file
+        return
+    found = find_file(spec.source)
+    if found is None:
+        return
+    content = known_files.get(found) or found.read_bytes()
+    entrant.digest = digest_of(spec.text.encode(errors="replace"), content)
+    entrant.folder = found.parent
+    if found.suffix == ".py" and is_users_path(found):
+        entrant.files = {found: content}
+        entrant.module_file = found
 
 
 def _from_object(agent: Any) -> Entrant:
     if isinstance(agent, Bot):
         return Entrant(agent.name, digest_of(agent.name.encode(errors="replace")), agent)
-    inner = getattr(agent, "inner", agent) if isinstance(agent, Agent) else agent
-    kind = inner if isinstance(inner, type) else type(inner)
-    name, module = agent.name if isinstance(agent, Agent) else kind.__name__, sys.modules.get(kind.__module__)
+    name = agent.name if isinstance(agent, Agent) else _class_of(agent).__name__
+    modules = [sys.modules.get(_class_of(member).__module__) for member in members_of(agent)]
+    files = {module: file for module in modules if module and (file := users_file(module))}
+    outline = io.BytesIO()
     try:
-        _Outliner(outline := io.BytesIO()).dump(agent)
-        pickled = _pickled(agent, module) if is_users_code(agent) else None
+        _Outliner(outline).dump(agent)
+        pickled = _pickled(agent, list(files)) if is_users_code(agent) else b""
     except Exception as error:
         raise ValueError(
             f"agent {name} cannot be sent to a worker process ({error!r}): "
             "enter its class, or name it as file.py:Class"
         ) from error
-    entrant = Entrant(name, digest_of(outline.getvalue()), pickled=pickled, search_path=_search_path())
-    if pickled is None:
+    entrant = Entrant(name, digest_of(outline.getvalue()), pickled=pickled)
+    if not pickled:
         entrant.agent = make_agent(agent)
-    elif file := users_file(module):
-        entrant.folder = file.parent
-        entrant.search_path = [*(str(f) for f in file.parents if str(f) in agent_folders), *_search_path()]
+    folders = [str(folder) for file in files.values() for folder in file.parents]
+    entrant.search_path = [*(folder for folder in folders if folder in agent_folders), *_search_path()]
+    entrant.is_program = _class_of(agent) is Program
+    if files:
+        entrant.folder = next(iter(files.values())).parent
     return entrant
 
 
+def _class_of(agent: Any) -> type:
+    """Return the class of the user's object that an agent stands on, or else its own."""
+    inner = getattr(agent, "inner", agent) if isinstance(agent, Agent) else agent
+    return inner if isinstance(inner, type) else type(inner)
+
+
 def _search_path() -> list[str]:
-    return [p for p in map(os.path.abspath, sys.path) if is_users_path(p) and p not in agent_folders]
+    places = map(os.path.abspath, sys.path)
+    return [place for place in places if is_users_path(place) and place not in agent_folders]
 
 
-def _pickled(agent: Any, module: ModuleType | None) -> bytes:
-    """Pickle with the code of `module` if that is the user's, since another process may not find it."""
-    if module and users_file(module) and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+def _pickled(agent: Any, modules: list[ModuleType]) -> bytes:
+    """Pickle with the code of the user's modules if that can be done, since a process may not find them."""
+    by_name = cloudpickle.list_registry_pickle_by_value()
+    added = [module for module in modules if module.__name__ not in by_name]
+    for module in added:
         cloudpickle.register_pickle_by_value(module)
-        try:
-            with suppress(Exception):
-                return cloudpickle.dumps(agent)
-        finally:
+    try:
+        with suppress(Exception):
+            return cloudpickle.dumps(agent)
+    finally:
+        for module in added:
             cloudpickle.unregister_pickle_by_value(module)
     return cloudpickle.dumps(agent)
 
@@ -187,6 +280,13 @@ class _Outliner(cloudpickle.Pickler):
             return part.__qualname__, _code_of(part)
         if isinstance(part, Policy) and not part.network.runs_code:
             return part.digest
+        # Of our own agents, only what the user gave counts: not what they keep, or where their files were.
+        if isinstance(part, Adapter):
+            return part.inner, part.from_class
+        if type(part) is PolicyAgent:
+            return part.policy, part.temperature
+        if isinstance(part, Program):
+            return part.words, [file.read_bytes() for file in part.files]
         if isinstance(part, set | frozenset):
             return ascii(sorted(map(repr, part))).encode()
         if type(part).__module__.startswith("torch") and hasattr(part, "detach"):
@@ -202,7 +302,8 @@ def _code_of(part: Any) -> bytes:
         # The rest of a script is the tournament's call, which may change freely.
         return inspect.getsource(part if part.__module__ == "__main__" or not module else module).encode()
     members = vars(part).values() if isinstance(part, type) else [part]
-    codes = [member.__code__ for member in members if isinstance(member, FunctionType)]
-    return repr(
-        [(c.co_code, c.co_names, [k for k in c.co_consts if isinstance(k, str | int | float)]) for c in codes]
-    ).encode()
+    outlines = []
+    for code in (member.__code__ for member in members if isinstance(member, FunctionType)):
+        constants = [constant for constant in code.co_consts if isinstance(constant, str | int | float)]
+        outlines.append((code.co_code, code.co_names, constants))
+    return repr(outlines).encode()

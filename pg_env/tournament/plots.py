@@ -19,7 +19,8 @@ MAX_ANNOTATED = 10
 
 def save_plots(summary: Summary, path: Path) -> None:
     """Draw the win rates, the ratings, the head-to-head results and the effect of the player order."""
-    agents, chance = ranked(summary), 1 / summary["players"]
+    agents = ranked(summary)
+    chance = 1 / summary["players"]
     labels = [_label(agent["name"]) for agent in agents]
     figure = Figure(figsize=(12, min(6 + 0.4 * len(agents), 60)), layout="constrained")
     figure.suptitle(headline(summary), parse_math=False)
@@ -34,8 +35,10 @@ def save_plots(summary: Summary, path: Path) -> None:
 
 def save_cross_play(summary: Summary, path: Path) -> None:
     """Draw the matrix in the order of its ranking. Each cell has a bar from 0% to 100%, with its interval."""
-    ranking, cells = summary["cross_play"]["ranking"], cross_play_cells(summary)
-    count, labels = len(ranking), [_label(agent["name"]) for agent in ranking]
+    ranking = summary["cross_play"]["ranking"]
+    cells = cross_play_cells(summary)
+    count = len(ranking)
+    labels = [_label(agent["name"]) for agent in ranking]
     side = min(1.1 * count, 24)
     figure = Figure(figsize=(max(side + 4, 8), 0.7 * side + 3), layout="constrained")
     figure.suptitle(headline(summary), parse_math=False, wrap=True)
@@ -45,13 +48,15 @@ def save_cross_play(summary: Summary, path: Path) -> None:
     image = axes.imshow(rates, cmap="RdBu", norm=scale, aspect="auto", alpha=0.6)
     rows, columns = np.nonzero(~np.isnan(rates))
     ends = np.array([cells[row][column][1] for row, column in zip(rows, columns, strict=True)]).reshape(-1, 2)
-    left, height = columns - 0.4, rows + 0.3
+    left = columns - 0.4
+    height = rows + 0.3
     axes.hlines(height, left, left + 0.8, color=GREY, linewidth=0.5)
     axes.hlines(height, left + 0.8 * ends[:, 0], left + 0.8 * ends[:, 1], color="black", linewidth=3)
-    played = zip(rows.tolist(), columns.tolist(), ends, strict=True)
-    for row, column, (low, high) in played if count <= 2 * MAX_ANNOTATED else ():
-        axes.text(column, row - 0.15, f"{rates[row, column]:.1%}", ha="center", va="center", weight="bold")
-        axes.text(column, row + 0.1, f"{low:.0%} to {high:.0%}", ha="center", va="center", size="small")
+    if count <= 2 * MAX_ANNOTATED:
+        for row, column, (low, high) in zip(rows.tolist(), columns.tolist(), ends, strict=True):
+            rate = rates[row, column]
+            axes.text(column, row - 0.15, f"{rate:.1%}", ha="center", va="center", weight="bold")
+            axes.text(column, row + 0.1, f"{low:.0%} to {high:.0%}", ha="center", va="center", size="small")
     axes.set_xticks(range(count), labels, rotation=30, ha="right", parse_math=False)
     axes.set_xlim(-0.5, count - 0.5)
     numbered = [f"{agent['rank']}. {label}" for agent, label in zip(ranking, labels, strict=True)]
@@ -76,7 +81,8 @@ def _win_rates(
 ) -> None:
     for row, entry in enumerate(entries):
         if entry["interval"]:
-            rate, (low, high) = entry["win_rate"], entry["interval"]
+            rate = entry["win_rate"]
+            low, high = entry["interval"]
             axes.errorbar(rate, row, xerr=[[rate - low], [high - rate]], fmt="o", color=BLUE, capsize=4)
     axes.axvline(chance, color=GREY, linestyle=":", label="chance")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -94,7 +100,9 @@ def _ratings(axes: Any, labels: list[str], agents: list[dict[str, Any]]) -> None
 def _head_to_head(axes: Any, labels: list[str], names: list[str], pairs: list[dict[str, Any]]) -> None:
     ahead = np.full((len(names), len(names)), np.nan)
     for pair in pairs:
-        row, column, rate = names.index(pair["agent"]), names.index(pair["opponent"]), pair["ahead"]
+        row = names.index(pair["agent"])
+        column = names.index(pair["opponent"])
+        rate = pair["ahead"]
         ahead[row, column] = rate
         if len(names) <= MAX_ANNOTATED:
             color = "white" if abs(rate - 0.5) > 0.3 else "black"

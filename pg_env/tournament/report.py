@@ -32,49 +32,62 @@ def headline(summary: Summary) -> str:
     """Return one line that says what was played."""
     variants = ", ".join(escaped(part["variant"]) for part in summary["variants"])
     planned = f" of the planned {summary['planned_games']:,}" if "planned_games" in summary else ""
-    fresh = ", fresh deals" if summary.get("fresh_deals") else ""
+    seeds = str(summary["seed"])
     if "unpaired_seed" in summary:
-        fresh = f" and {summary['unpaired_seed']} for users' code{fresh}"
+        seeds += f" and {summary['unpaired_seed']} for users' code"
+    deals = "fresh" if summary.get("fresh_deals") else "paired"
     return (
         f"{summary['games']:,}{planned} games of {variants}, {summary['players']} players, "
-        f"seed {summary['seed']}{fresh}"
+        f"seed {seeds}, {deals} deals"
     )
 
 
 def print_report(summary: Summary) -> None:
     """Print the summary on standard output."""
-    console, agents = _console(), ranked(summary)
-    console.print(f"{headline(summary)}. Chance is {1 / summary['players']:.1%}.")
+    agents = ranked(summary)
+    names = [agent["name"] for agent in agents]
     header = ["agent", "win rate", "95% interval", "rating", "mean rank", "powered", "seats"]
-    tables = [_table(header + ["retries"] * ("retries" in summary), map(_standing, agents))]
+    if "retries" in summary:
+        header.append("retries")
+    tables = [_table(header, map(_standing, agents))]
     if len(summary["variants"]) > 1:
-        names = [agent["name"] for agent in agents]
-        rates = [{a["name"]: a["win_rate"] for a in part["agents"]} for part in summary["variants"]]
-        rows = ([name, *(_percent(rate[name]) for rate in rates)] for name in names)
-        tables.append(_table(["win rate", *(part["variant"] for part in summary["variants"])], rows))
+        tables.append(_by_variant(summary, names))
     if "cross_play" in summary:
         tables += _cross_play(summary)
     elif summary["head_to_head"]:
-        tables.append(_head_to_head(summary, [agent["name"] for agent in agents]))
-    places = [str(place + 1) for place in range(summary["players"])]
-    by_place = [
-        [label, *(_percent(entry["win_rate"]) for entry in summary[key])]
-        for label, key in (("seat", "seats"), ("first player order", "first_order"))
-    ]
-    tables.append(_table(["win rate by", *places], by_place))
+        tables.append(_head_to_head(summary, names))
+    tables.append(_by_place(summary))
+
+    console = _console()
+    console.print(f"{headline(summary)}. Chance is {1 / summary['players']:.1%}.")
     for table in tables:
         console.line()
         console.print(table)
     console.print(f"\nTruncated, and ranked as they stood: {summary['truncated']:,} games.")
     for forfeit in summary["forfeits"]:
-        line = (
-            "{agent} forfeited {count:,} time(s) by {cause}, first in game {first_game}: {first_detail}"
-        ).format_map(forfeit)
-        console.print(escaped(line))
+        line = "{agent} forfeited {count:,} time(s) by {cause}, first in game {first_game}: {first_detail}"
+        console.print(escaped(line.format_map(forfeit)))
+
+
+def _by_variant(summary: Summary, names: list[str]) -> Table:
+    parts = summary["variants"]
+    rates = [{agent["name"]: agent["win_rate"] for agent in part["agents"]} for part in parts]
+    rows = ([name, *(_percent(rate[name]) for rate in rates)] for name in names)
+    return _table(["win rate", *(part["variant"] for part in parts)], rows)
+
+
+def _by_place(summary: Summary) -> Table:
+    places = [str(place + 1) for place in range(summary["players"])]
+    rows = [
+        [label, *(_percent(entry["win_rate"]) for entry in summary[key])]
+        for label, key in (("seat", "seats"), ("first player order", "first_order"))
+    ]
+    return _table(["win rate by", *places], rows)
 
 
 def _standing(agent: dict[str, Any]) -> list[str]:
-    played, rated = agent["seats"] > 0, agent["rating"] is not None
+    played = agent["seats"] > 0
+    rated = agent["rating"] is not None
     return [
         agent["name"],
         _percent(agent["win_rate"]),
@@ -118,22 +131,40 @@ def _head_to_head(summary: Summary, names: list[str]) -> Table:
 
 def print_scorecard(card: dict[str, Any]) -> None:
     """Print a scorecard on standard output."""
+    differences = card.get("differences", {})
+    counts = ["games", "truncated", "forfeits"]
+    if "retries" in differences:
+        counts.append("retries")
+    rows = []
+    for match in card["matches"]:
+        rates = [match["chance"], match["win_rate"], *match["interval"]]
+        rows.append([_match_name(match), *map(_percent, rates), *(f"{match[key]:,}" for key in counts)])
 
-    def named(match: dict[str, Any]) -> str:
-        options = ", every option" * bool(match["options"])
-        return f"{match['opponent']} on {match['board']}, {match['players']} players{options}"
-
-    console, kind = _console(), "The standard scorecard" if card["standard"] else "A non-standard scorecard"
-    console.print(f"{kind} of {escaped(card['agent'])}, suite {card['suite']}.\n")
-    rows = (
-        [named(match), *map(_percent, (match["chance"], match["win_rate"], *match["interval"]))]
-        + [f"{match[key]:,}" for key in ("games", "truncated", "forfeits")]
-        for match in card["matches"]
-    )
-    header = ["against", "chance", "win rate", "95% from", "to", "games", "truncated", "forfeits"]
-    console.print(_table(header, rows))
+    console = _console()
+    kind = "The standard scorecard" if card["standard"] else "A non-standard scorecard"
+    console.print(f"{kind} of {escaped(card['agent'])}, suite {card['suite']}.")
+    if differences:
+        console.print(f"Unlike the standard one, it has {_in_words(differences)}.")
+    console.line()
+    console.print(_table(["against", "chance", "win rate", "95% from", "to", *counts], rows))
     for match in card["cannot_play"]:
-        console.print(f"Not played against {named(match)}: {escaped(match['cause'])}")
+        console.print(f"Not played against {_match_name(match)}: {escaped(match['cause'])}")
+
+
+def _match_name(match: dict[str, Any]) -> str:
+    options = ", every option" if match["options"] else ""
+    return f"{match['opponent']} on {match['board']}, {match['players']} players{options}"
+
+
+def _in_words(differences: dict[str, Any]) -> str:
+    words = []
+    if "games" in differences:
+        words.append(f"{differences['games']:,} game(s) for each match")
+    if "retries" in differences:
+        words.append(f"{differences['retries']:,} more attempt(s) at a refused move")
+    if "only" in differences:
+        words.append(f"only the matches of {' and '.join(differences['only'])}")
+    return ", ".join(words)
 
 
 def _console() -> Console:

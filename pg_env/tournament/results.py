@@ -3,17 +3,17 @@
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, create_model
 
-from pg_env.games.batch import RawBatch
+from pg_env.games.batch_like import BatchLike
 from pg_env.games.game import Game
+from pg_env.games.outcomes import Forfeit
 from pg_env.support.structs import Array
 from pg_env.tournament.schedule import REVISION, Schedule
 
@@ -24,22 +24,12 @@ _CSV_NAMES = {"agents": "agent", "ranks": "rank"}
 _NOT_TEXT = re.compile(r"[\s=+\-@＝＋－＠'#($]|\.?\d|(true|false)$", re.IGNORECASE)  # noqa: RUF001
 
 
-class Forfeit(NamedTuple):
-    """The fault by which a seat lost its game, after the game had seen this many decisions."""
-
-    seat: int
-    decision: int
-    cause: Literal["error", "illegal move", "time limit", "crash"]
-    detail: str
-
-
 @cache
 def row_type(players: int) -> np.dtype[Any]:
     """Return the type of a game's row. `order` lists the seats in the first round's player order."""
     by_seat = [(name, "i4", (players,)) for name in ("agents", "order", *BY_SEAT, "retries")]
-    return np.dtype(
-        [("game", "i8"), ("variant", "i4"), ("deal", "i8"), *by_seat, *((n, "i4") for n in BY_GAME)]
-    )
+    by_game = [(name, "i4") for name in BY_GAME]
+    return np.dtype([("game", "i8"), ("variant", "i4"), ("deal", "i8"), *by_seat, *by_game])
 
 
 @dataclass
@@ -54,21 +44,19 @@ class Results:
     @classmethod
     def scheduled(cls, schedule: Schedule, games: Array) -> "Results":
         """Return the rows of games that are yet to be played."""
-        rows, lineups = np.zeros(len(games), row_type(schedule.players)), schedule.lineups(games)
-        rows["game"], rows["variant"], rows["agents"] = games, schedule.variants_of(games), lineups
-        rows["deal"] = schedule.cards_of(games, lineups)[1]
+        rows = np.zeros(len(games), row_type(schedule.players))
+        rows["game"] = games
+        rows["variant"] = schedule.variants_of(games)
+        rows["agents"] = schedule.lineups(games)
+        _, rows["deal"] = schedule.cards_of(games, rows["agents"])
         return cls(rows)
 
-    def fill(self, which: Array, batch: RawBatch, forfeits: Sequence[Forfeit] = ()) -> None:
-        """Read finished games into these rows. The forfeits are those of a single game, and rank last."""
-        rows, played, players = self.rows, batch.outcomes(), batch.players
-        rows["order"][which] = batch.states["first_order"][:, :players]
+    def fill(self, which: Array, games: BatchLike) -> None:
+        """Read finished games into these rows."""
+        outcomes = games.outcomes()
+        self.rows["order"][which] = games.states["first_order"][:, : games.players]
         for name in (*BY_SEAT, *BY_GAME):
-            rows[name][which] = getattr(played, name)
-        if forfeits:
-            self.forfeits[rows["game"][which].item()] = sorted(forfeits)
-            ranks, out = played.ranks[0], np.isin(np.arange(players), [forfeit.seat for forfeit in forfeits])
-            rows["ranks"][which] = np.where(out, players, 1 + (ranks[~out] < ranks[:, None]).sum(axis=1))
+            self.rows[name][which] = getattr(outcomes, name)
 
 
 class RowFormat:
@@ -78,27 +66,36 @@ class RowFormat:
     """
 
     def __init__(self, schedule: Schedule, renamed: Mapping[str, str]) -> None:
-        self._schedule, players = schedule, schedule.players
-        self._numbers = ("order", *BY_SEAT, *(["retries"] if schedule.retries else []))
-        by_seat = ("agents", *self._numbers)
-        lists = "".join(f', "{name}": [{", ".join(["%s"] * players)}]' for name in by_seat)
+        self._schedule = schedule
+        self._numbers = ["order", *BY_SEAT]
+        if schedule.retries:
+            self._numbers.append("retries")
+        by_seat = ["agents", *self._numbers]
+        seats = range(schedule.players)
+
+        slots = ", ".join("%s" for _ in seats)
+        lists = "".join(f', "{name}": [{slots}]' for name in by_seat)
         self._json = (
             f'{{"game": %s, "variant": %s, "deal": %s{lists}'
             ', "rounds": %s, "decisions": %s, "truncated": %s, "forfeits": %s}\n'
         )
-        seats = [
-            f"{_CSV_NAMES.get(name, name)}_{s}" for name in (*by_seat, "forfeit") for s in range(players)
-        ]
-        columns = ["game", "variant", "deal", *seats[:-players], *BY_GAME, *seats[-players:]]
-        self.csv_header = (",".join(columns) + "\r\n").encode()
-        self._csv = ",".join(["%s"] * (len(columns) - players + 1)) + "\r\n"
+
+        seat_columns = [f"{_CSV_NAMES.get(name, name)}_{seat}" for name in by_seat for seat in seats]
+        columns = ["game", "variant", "deal", *seat_columns, *BY_GAME]
+        self.csv_header = (",".join(columns + [f"forfeit_{seat}" for seat in seats]) + "\r\n").encode()
+        self._csv = "%s," * len(columns) + "%s\r\n"  # The forfeits come as one text.
+
         self._variants = {name: index for index, name in enumerate(schedule.variants)}
         self._agents = {name: index for index, name in enumerate(schedule.names)}
         self._agents |= {old: self._agents[new] for old, new in renamed.items()}
 
     def json_lines(self, results: Results) -> bytes:
         """Return the games as lines of `games.jsonl`."""
-        return self._fill(self._json, results, json.dumps, lambda fs: json.dumps([f._asdict() for f in fs]))
+
+        def as_json(forfeits: list[Forfeit]) -> str:
+            return json.dumps([forfeit._asdict() for forfeit in forfeits])
+
+        return self._fill(self._json, results, json.dumps, as_json)
 
     def csv_rows(self, results: Results) -> bytes:
         """Return the games as rows of `games.csv`."""
@@ -111,38 +108,48 @@ class RowFormat:
 
     def parse(self, lines: Iterable[bytes]) -> Results:
         """Read lines of `games.jsonl`, and leave out each that is not a whole game of this tournament."""
-        schedule, found, forfeits = self._schedule, [], dict[int, list[Forfeit]]()
-        model, names = _line_model(schedule.players), row_type(schedule.players).names or ()
-        for line in lines:
-            with suppress(ValueError, KeyError):
-                game = vars(model.model_validate_json(line.removeprefix(BOM_UTF8)))
-                game["variant"] = self._variants[game["variant"]]
-                game["agents"] = [self._agents[name] for name in game["agents"]]
-                if game["game"] < schedule.games and all(f.seat in game["order"] for f in game["forfeits"]):
-                    found.append(tuple(map(game.get, names)))
-                    if game["forfeits"]:
-                        forfeits.setdefault(game["game"], game["forfeits"])
-        rows = np.array(found, row_type(schedule.players))
+        schedule = self._schedule
+        dtype = row_type(schedule.players)
+        found = []
+        forfeits: dict[int, list[Forfeit]] = {}
+        for game in filter(None, map(self._parse_line, lines)):
+            found.append(tuple(map(game.get, dtype.names or ())))
+            if game["forfeits"]:
+                forfeits.setdefault(game["game"], game["forfeits"])
+        rows = np.array(found, dtype)
         if schedule.schedule_revision == REVISION and len(rows):
             due = Results.scheduled(schedule, rows["game"]).rows
             rows = rows[rows[["variant", "deal", "agents"]] == due[["variant", "deal", "agents"]]]
         return Results(rows, forfeits)
 
+    def _parse_line(self, line: bytes) -> dict[str, Any] | None:
+        try:
+            game = vars(_line_model(self._schedule.players).model_validate_json(line.removeprefix(BOM_UTF8)))
+            game["variant"] = self._variants[game["variant"]]
+            game["agents"] = [self._agents[name] for name in game["agents"]]
+        except (ValueError, KeyError):
+            return None
+        has_seats = all(forfeit.seat in game["order"] for forfeit in game["forfeits"])
+        return game if has_seats and game["game"] < self._schedule.games else None
+
     def _fill(
         self, template: str, results: Results, quote: Callable[[str], str], forfeits: Callable[[Any], str]
     ) -> bytes:
-        rows, games, nothing = results.rows, results.rows["game"].tolist(), forfeits([])
+        rows = results.rows
+        games = rows["game"].tolist()
+        no_forfeits = forfeits([])
         variants = {index: quote(self._schedule.variants[index]) for index in set(rows["variant"].tolist())}
+        names = np.array([quote(name) for name in self._schedule.names], object)
         columns: list[Any] = [
             games,
             map(variants.get, rows["variant"].tolist()),
             rows["deal"].tolist(),
-            *np.array([quote(name) for name in self._schedule.names], object)[rows["agents"]].T.tolist(),
+            *names[rows["agents"]].T.tolist(),
             *(column for name in self._numbers for column in rows[name].T.tolist()),
             rows["rounds"].tolist(),
             rows["decisions"].tolist(),
             np.where(rows["truncated"], "true", "false").tolist(),
-            [forfeits(results.forfeits[game]) if game in results.forfeits else nothing for game in games],
+            [forfeits(results.forfeits[game]) if game in results.forfeits else no_forfeits for game in games],
         ]
         return "".join([template % row for row in zip(*columns, strict=True)]).encode()
 
@@ -155,12 +162,26 @@ def _line_model(players: int) -> Any:
     def by_seat(kind: Any) -> Any:
         return Annotated[list[kind], Field(min_length=players, max_length=players)]
 
-    fields = dict.fromkeys(BY_SEAT, by_seat(whole())) | dict.fromkeys(BY_GAME, whole())
-    fields |= {"game": whole(0, 2**63), "deal": whole(0, 2**63), "variant": str, "agents": by_seat(str)}
-    fields |= {"order": by_seat(whole(0, players)), "ranks": by_seat(whole(1, players + 1))}
-    required: Any = {name: (kind, ...) for name, kind in (fields | {"forfeits": list[Forfeit]}).items()}
+    fields = {
+        "game": whole(0, 2**63),
+        "variant": str,
+        "deal": whole(0, 2**63),
+        "agents": by_seat(str),
+        "order": by_seat(whole(0, players)),
+        "ranks": by_seat(whole(1, players + 1)),
+        "powered": by_seat(whole()),
+        "cities": by_seat(whole()),
+        "money": by_seat(whole()),
+        "rounds": whole(),
+        "decisions": whole(),
+        "truncated": whole(),
+        "forfeits": list[Forfeit],
+    }
+    required: Any = {name: (kind, ...) for name, kind in fields.items()}
     return create_model("Line", **required, retries=(by_seat(whole()), 0))
 
 
 def _cell(text: str) -> str:
-    return '"' + ("'" if _NOT_TEXT.match(text) else "") + text.replace('"', '""') + '"'
+    if _NOT_TEXT.match(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"'

@@ -13,6 +13,7 @@ from pg_env.support.structs import Array
 
 MAX_ENTRANTS = 256
 MAX_CROSS_PLAY = 64
+LEAST_BLOCKS = 8  # Fewer say too little about their variance.
 REVISION = 2  # A release that seats or deals a game otherwise takes the next number.
 
 Names = Annotated[list[str], Field(min_length=1, fail_fast=True)]
@@ -51,13 +52,12 @@ class Schedule(BaseModel):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.cross_play and not 2 <= len(self.names) <= MAX_CROSS_PLAY:
-            raise ValueError(
-                f"cross-play takes 2 to {MAX_CROSS_PLAY} different agents, not {len(self.names)}"
-            )
+        if self.cross_play:
+            check_league_size(len(self.names))
         if self.joined and (not self.cross_play or sorted(self.joined) != sorted(self.names)):
             raise ValueError("joined: must list each agent of a cross-play once")
-        if self.games % (round_size := len(self.variants) * self.deal_size):
+        round_size = len(self.variants) * self.deal_size
+        if self.games % round_size:
             raise ValueError(f"games: must be a multiple of {round_size} (got {self.games})")
         return self
 
@@ -69,12 +69,38 @@ class Schedule(BaseModel):
     @cached_property
     def deal_size(self) -> int:
         """The number of games in a deal."""
-        return self.players * (count_tables(len(self.names), self.players) if self.cross_play else 1)
+        tables = count_tables(len(self.names), self.players) if self.cross_play else 1
+        return tables * self.players
 
     @cached_property
     def deals(self) -> int:
         """The number of deals of each variant."""
         return self.games // (len(self.variants) * self.deal_size)
+
+    @cached_property
+    def is_timed(self) -> bool:
+        """Whether users' code plays against a clock."""
+        return self.time_limit is not None or self.time_bank is not None
+
+    @cached_property
+    def is_all_fresh(self) -> bool:
+        """Whether no two games have the same cards."""
+        paired_entrants = len(self.names) - len(self.unpaired)
+        return self.fresh_deals or (self.cross_play and paired_entrants < 2)
+
+    @cached_property
+    def block_size(self) -> int:
+        """The number of games in a block, which shares neither its cards nor its seating with another.
+
+        A block is a deal. In a long tournament it is all the deals of one circle of `lineups`.
+        """
+        if self.cross_play or self.deals < LEAST_BLOCKS * self._deals_in_circle:
+            return self.deal_size
+        return self._deals_in_circle * self.deal_size
+
+    @cached_property
+    def _deals_in_circle(self) -> int:
+        return len(self.agents) // math.gcd(len(self.agents), self.players)
 
     @cached_property
     def _pairs(self) -> Array:
@@ -95,7 +121,8 @@ class Schedule(BaseModel):
         """Return the numbers of the games at these places."""
         if not self.joined:
             return places
-        deals, (tables, turns) = places // self.deal_size, np.divmod(places % self.deal_size, self.players)
+        deals, within_deal = np.divmod(places, self.deal_size)
+        tables, turns = np.divmod(within_deal, self.players)
         rotations = np.argsort(self._tables_as_joined)[tables] * (self.games // self.deal_size) + deals
         return rotations * self.players + turns
 
@@ -110,37 +137,51 @@ class Schedule(BaseModel):
         """Return the index of each game's variant."""
         return self.places_of(games) // (self.deals * self.deal_size)
 
+    def blocks_of(self, games: Array) -> Array:
+        """Return for each game the place at which its block begins."""
+        places = self.places_of(games)
+        return places - places % (self.deals * self.deal_size) % self.block_size
+
     def lineups(self, games: Array) -> Array:
         """Return the entrant in each seat of these games.
 
         The agents stand in a shuffled circle, and each deal seats the next few. When that comes out
         even, they are shuffled again. So all play equally often, whether there are more than seats or fewer.
         """
-        count, players = len(self.agents), self.players
+        count = len(self.agents)
+        players = self.players
         rotated = (np.arange(players) - games[:, None]) % players
         if self.cross_play:
             return self._pairs[self._tables_of(games)[:, None], np.minimum(rotated, 1)]
-        deals, of_game = np.unique(games // players, return_inverse=True)
-        circles, turns = np.divmod(deals % self.deals, count // math.gcd(count, players))
+        deals, deal_of_game = np.unique(games // players, return_inverse=True)
+        circles, turns = np.divmod(deals % self.deals, self._deals_in_circle)
         places = (turns[:, None] * players + self._permutations(2 * deals + 1, players)) % count
         entries = np.take_along_axis(self._permutations(2 * circles, count), places, axis=1)
-        tables = np.array([self.names.index(name) for name in self.agents])[entries]
+        tables = self._entrants[entries]
         for shift in range(2, players // 2 + 1):  # Rotating A B A B would play the same games twice.
             repeats = (tables == np.roll(tables, shift, axis=1)).all(axis=1)
             tables[repeats] = np.sort(tables[repeats], axis=1)
-        return tables[of_game[:, None], rotated]
-
-    def has_unpaired(self, lineups: Array) -> Array:
-        """Tell for each game whether an entrant of `unpaired` sits in it."""
-        return np.array([name in self.unpaired for name in self.names])[lineups].sum(axis=1) > 0
+        return tables[deal_of_game[:, None], rotated]
 
     def cards_of(self, games: Array, lineups: Array) -> tuple[Array, Array]:
         """Return for each game the seed and the index of the game of `simulate` that has the same cards."""
-        unpaired, deals, fresh = self.has_unpaired(lineups), self.places_of(games) // self.deal_size, games
+        has_unpaired = self._is_unpaired[lineups].any(axis=1)
+        paired = self.places_of(games) // self.deal_size
+        fresh = games
         if self.cross_play:  # Its tables' cards follow from their names, and not from who else plays.
-            fresh = self._first_cards[self._tables_of(games)] + deals * self.players + games % self.players
-        seeds = np.where(unpaired, self.seed if self.unpaired_seed is None else self.unpaired_seed, self.seed)
-        return seeds, np.where(unpaired | self.fresh_deals, fresh, deals)
+            fresh = self._first_cards[self._tables_of(games)] + paired * self.players + games % self.players
+        unpaired_seed = self.seed if self.unpaired_seed is None else self.unpaired_seed
+        seeds = np.where(has_unpaired, unpaired_seed, self.seed)
+        return seeds, np.where(has_unpaired | self.fresh_deals, fresh, paired)
+
+    @cached_property
+    def _entrants(self) -> Array:
+        """For each of `agents`, its index in `names`."""
+        return np.array([self.names.index(name) for name in self.agents])
+
+    @cached_property
+    def _is_unpaired(self) -> Array:
+        return np.array([name in self.unpaired for name in self.names])
 
     @cached_property
     def _first_cards(self) -> Array:
@@ -158,9 +199,15 @@ class Schedule(BaseModel):
         return np.argsort(z, axis=1, kind="stable")
 
 
+def check_league_size(entrants: int) -> None:
+    if not 2 <= entrants <= MAX_CROSS_PLAY:
+        raise ValueError(f"cross-play takes 2 to {MAX_CROSS_PLAY} different agents, not {entrants}")
+
+
 def count_tables(entrants: int, players: int) -> int:
     """Return how many tables each deal of cross-play seats."""
-    return entrants * (entrants - 1) // (2 if players == 2 else 1)
+    ordered_pairs = entrants * (entrants - 1)
+    return ordered_pairs // 2 if players == 2 else ordered_pairs
 
 
 def hashed(*parts: int | str) -> int:

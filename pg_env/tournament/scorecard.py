@@ -1,15 +1,36 @@
 """The standard scorecard: one agent against fixed opponents, on fixed boards and deals."""
 
+import json
+import os
 import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 from pg_env._version import __version__
+from pg_env.components.names import variant_name
 from pg_env.engine.setup import RULES_REVISION
-from pg_env.support.checks import check_int
-from pg_env.tournament.run import MAX_GAMES, run_tournament
+from pg_env.support.checks import check_list, errors_prefixed
+from pg_env.support.files import fold, read_json, validate, write_text
+from pg_env.support.locks import lock_folder
+from pg_env.support.notice import one_compiling_notice
+from pg_env.support.signals import sigterm_as_interrupt
+from pg_env.tournament.entrants import Entrant, enter, free_name
+from pg_env.tournament.plans import Plan, Request, make_plan, setups_by_name
+from pg_env.tournament.referee import CannotPlay
+from pg_env.tournament.run import Venue, check_out, play, play_into
+from pg_env.tournament.settings import check_same, settings_of, settings_to_go_on
+from pg_env.tournament.statistics import wilson_interval
+from pg_env.tournament.summary import Summary
 
 SUITE = 1  # A change to the matches, the seed, the rules or an opponent's play takes the next number.
 GAMES = 600
+CARD_FILE = "scorecard.json"
+MAX_CARD_BYTES = 1 << 20
 _SEED = 2_000_003
 _OPPONENT = "scorecard_opponent"
 
@@ -21,6 +42,36 @@ class Match(NamedTuple):
     board: str
     players: int
     options: dict[str, Any]
+
+
+class _StoredMatch(BaseModel):
+    opponent: str
+    board: str
+    players: int
+    options: dict[str, Any]
+
+
+class _StoredResult(_StoredMatch):
+    games: int
+    chance: float
+    win_rate: float
+    interval: tuple[float, float]
+    truncated: int
+    forfeits: int
+
+
+class _StoredRefusal(_StoredMatch):
+    cause: str
+
+
+class _StoredCard(BaseModel):
+    """What a card's file must hold to be printed."""
+
+    suite: int
+    standard: bool
+    agent: str
+    matches: list[_StoredResult]
+    cannot_play: list[_StoredRefusal]
 
 
 _TABLES: list[tuple[str, int, dict[str, Any]]] = [
@@ -41,48 +92,141 @@ MATCHES = [
 
 
 def evaluate(
-    agent: Any, games: int = GAMES, workers: int | None = None, progress: bool = False
+    agent: Any,
+    games: int = GAMES,
+    workers: int | None = None,
+    progress: bool = False,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    retries: int = 0,
+    only: str | Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """Play the standard suite, and return what `pg-env evaluate --json` prints.
 
+    A card with other `games`, with `retries` or with `only` some matches is not `standard`, and has these
+    settings as its `differences`.
+
     Args:
-        agent: Any agent that a tournament takes.
-        games: For each match. Another number gives a card that is not `standard`.
+        agent: Any agent that a tournament takes. Its file is read once, for all the matches.
+        games: For each match.
         workers: By default, one for each core. The results do not depend on it.
         progress: Name each match on standard error as it begins.
+        out: A folder that takes the card, and a tournament's folder for each match. The same call carries
+            on from there.
+        retries: How often, for each move, an agent whose answer is refused is told why and asked again.
+        only: Boards and opponents of the suite. It plays the matches on those boards against those opponents.
     """
-    games, name = check_int("games", games, 1, MAX_GAMES), None
-    played: list[dict[str, Any]] = []
-    refused: list[dict[str, Any]] = []
-    for number, match in enumerate(MATCHES):
-        if progress:
-            print(f"{number + 1} of {len(MATCHES)}: {match.opponent} on {match.board}", file=sys.stderr)
-        seats = [agent, *[f"{_OPPONENT}={match.opponent}"] * (match.players - 1)]
-        settings: dict[str, Any] = {
-            "games": games,
-            "seed": _SEED + number,
-            "workers": workers,
-        } | match.options
-        try:
-            summary = run_tournament(seats, match.board, match.players, fresh_deals=True, **settings)
-        except ValueError as error:
-            # An agent that cannot play a game names it. The same words for another game are some other fault.
-            if any(each["cause"] == str(error) and each["players"] != match.players for each in refused):
-                raise
-            refused.append(match._asdict() | {"cause": str(error)})
-            continue
-        figures = next(each for each in summary["agents"] if each["name"] != _OPPONENT)
-        kept = {key: figures[key] for key in ("win_rate", "interval", "truncated", "forfeits")}
-        name = figures["name"]
-        played.append(match._asdict() | {"games": summary["games"], "chance": 1 / match.players} | kept)
-    if not played:
-        raise ValueError(f"it can play none of the scorecard's games: {refused[0]['cause']}")
-    return {
-        "suite": SUITE,
-        "standard": games == GAMES,
-        "version": __version__,
-        "rules_revision": RULES_REVISION,
-        "agent": name,
-        "matches": played,
-        "cannot_play": refused,
+    request = Request(games, retries=retries, fresh_deals=True)
+    venue = Venue(workers, progress=progress)
+    folder = check_out(out)
+    names = _check_only(only)
+    numbers = _matches_named(names)
+    card: dict[str, Any] = {"matches": [], "cannot_play": []}
+    with sigterm_as_interrupt(), one_compiling_notice(), ExitStack() as stack:
+        (entrant,) = enter([agent])
+        if folder:
+            stack.enter_context(lock_folder(folder, f"{folder} is in use: wait for it, or choose another"))
+            _check_folder(folder, entrant, request)
+        for place, number in enumerate(numbers, 1):
+            match = MATCHES[number]
+            if progress:
+                print(f"{place} of {len(numbers)}: {match.opponent} on {match.board}", file=sys.stderr)
+            plan = _plan(number, entrant, request)
+            try:
+                summary = play_into(_place(folder, number), plan, venue) if folder else play(plan, venue)
+            except CannotPlay as refusal:
+                card["cannot_play"].append(match._asdict() | {"cause": str(refusal)})
+            else:
+                card["matches"].append(_figures(match, summary))
+        if not card["matches"]:
+            raise ValueError(f"it can play none of the scorecard's games: {card['cannot_play'][0]['cause']}")
+        card = _heading(entrant, request, names if len(numbers) < len(MATCHES) else []) | card
+        if folder:
+            write_text(folder / CARD_FILE, json.dumps(card, indent=2) + "\n")
+    return card
+
+
+def read_card(folder: Path) -> dict[str, Any]:
+    """Return the card that `evaluate` left in a folder. A fault is a ValueError that names the file."""
+    file = folder / CARD_FILE
+    card = read_json(file, MAX_CARD_BYTES)
+    with errors_prefixed(f"{file}: "):
+        validate(_StoredCard, card)
+    return card
+
+
+def _check_only(only: object) -> list[str]:
+    """Return the boards and opponents that `only` names, as the matches spell them."""
+    if only is None:
+        return []
+    choices = list(dict.fromkeys([*(match.board for match in MATCHES), *(m.opponent for m in MATCHES)]))
+    given = [only] if isinstance(only, str) else check_list("only", only, 100)
+    names = []
+    for one in given or [""]:
+        name = variant_name(one) or fold(one) if isinstance(one, str) else None
+        if name not in choices:
+            raise ValueError(f"only: the suite has no {one!r:.60}: choose from {', '.join(choices)}")
+        names.append(name)
+    return [name for name in choices if name in names]
+
+
+def _matches_named(names: list[str]) -> list[int]:
+    boards = {match.board for match in MATCHES}
+    opponents = {match.opponent for match in MATCHES}
+    boards = boards.intersection(names) or boards
+    opponents = opponents.intersection(names) or opponents
+    numbers = [n for n, match in enumerate(MATCHES) if match.board in boards and match.opponent in opponents]
+    if not numbers:
+        raise ValueError(f"only: the suite has no match of {' and '.join(names)}")
+    return numbers
+
+
+def _plan(number: int, entrant: Entrant, request: Request) -> Plan:
+    match = MATCHES[number]
+    (opponent,) = enter({free_name(_OPPONENT, {entrant.name}): match.opponent})
+    seats = [entrant] + [opponent] * (match.players - 1)
+    setups = setups_by_name(match.board, match.players, match.options)
+    return make_plan(seats, setups, replace(request, seed=_SEED + number), None)
+
+
+def _place(folder: Path, number: int) -> Path:
+    match = MATCHES[number]
+    return folder / f"{number + 1:02}-{match.opponent}-{match.board}"
+
+
+def _check_folder(folder: Path, entrant: Entrant, request: Request) -> None:
+    """Refuse a folder that holds anything but this agent's matches, before one more is played."""
+    places = [_place(folder, number) for number in range(len(MATCHES))]
+    has_strangers_card = (folder / CARD_FILE).exists() and not any(map(Path.exists, places))
+    if has_strangers_card or (folder / "settings.json").exists():
+        raise ValueError(f"{folder} holds other results than a scorecard's matches: choose another folder")
+    for number, place in enumerate(places):
+        stored = settings_to_go_on(place)
+        if stored:
+            plan = _plan(number, entrant, request)
+            check_same(place, stored, settings_of(plan), plan)
+
+
+def _figures(match: Match, summary: Summary) -> dict[str, Any]:
+    own = summary["agents"][0]
+    figures = match._asdict() | {
+        "games": summary["games"],
+        "chance": 1 / match.players,
+        "win_rate": own["win_rate"],
+        "interval": wilson_interval(own["win_rate"], summary["games"]),
     }
+    return figures | {key: own[key] for key in ("truncated", "forfeits", "retries") if key in own}
+
+
+def _heading(entrant: Entrant, request: Request, only: list[str]) -> dict[str, Any]:
+    differences: dict[str, Any] = {}
+    if request.games != GAMES:
+        differences["games"] = request.games
+    if request.retries:
+        differences["retries"] = request.retries
+    if only:
+        differences["only"] = only
+    heading: dict[str, Any] = {"suite": SUITE, "standard": not differences}
+    if differences:
+        heading["differences"] = differences
+    return heading | {"version": __version__, "rules_revision": RULES_REVISION, "agent": entrant.name}

@@ -1,4 +1,4 @@
-"""Intervals of win rates, ratings, and the ranking of cross-play."""
+"""Wilson's interval, ratings, and the ranking of cross-play."""
 
 import math
 import random
@@ -46,11 +46,12 @@ def nash_ranking(names: Sequence[str], win_rates: Array) -> list[dict[str, Any]]
     outside an equilibrium has no effect on it, however many copies of it there are.
     """
     advantages = np.nan_to_num(win_rates - win_rates.T)
-    ranks, weights = np.zeros(len(names), int), np.zeros(len(names))
+    ranks = np.zeros(len(names), int)
+    weights = np.zeros(len(names))
     while len(left := np.flatnonzero(ranks == 0)):
         weights[left] = equilibrium(advantages[np.ix_(left, left)])
         ranks[left[weights[left] > 0]] = ranks.max() + 1
-    averages = np.where(ranks == 1, 0, advantages @ (weights * (ranks == 1)))
+    averages = np.where(ranks == 1, 0, advantages @ np.where(ranks == 1, weights, 0))
     return [
         {
             "name": names[i],

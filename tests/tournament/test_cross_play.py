@@ -15,7 +15,9 @@ CYCLE = np.array([[0, 1, -1], [-1, 0, 1], [1, -1, 0]]) / 2
 
 @pytest.mark.parametrize("players", [2, 4])
 def test_a_cell_is_one_agent_alone_against_a_table_of_another(players):
-    summary = pg_env.run_tournament(LADDER, players=players, games=20, seed=3, cross_play=True)
+    summary = pg_env.run_tournament(
+        LADDER, players=players, games=20, seed=3, cross_play=True, fresh_deals=False
+    )
     matrix = summary["cross_play"]
     assert matrix["agents"] == LADDER
     assert summary["games"] == 20 * (3 if players == 2 else 6)
@@ -33,7 +35,7 @@ def test_copies_of_a_weak_agent_change_nobodys_figures():
     few = {name: name for name in LADDER}
     many = few | {"copy 1": "random", "copy 2": "random"}
     before, after = (
-        pg_env.run_tournament(agents, games=40, cross_play=True)["cross_play"]["ranking"]
+        pg_env.run_tournament(agents, games=40, cross_play=True, fresh_deals=False)["cross_play"]["ranking"]
         for agents in (few, many)
     )
     assert after[:2] == before[:2]
@@ -59,7 +61,7 @@ def files_of(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*") if path.is_file()}
 
 
-@pytest.mark.parametrize(("players", "fresh"), [(2, True), (3, None)])
+@pytest.mark.parametrize(("players", "fresh"), [(2, None), (3, False)])
 def test_a_league_grows_into_the_one_that_a_fresh_run_gives(tmp_path, no_plots, games_in, players, fresh):
     settings = {"variant": ["germany", "usa"], "players": players, "games": 6, "seed": 4, "cross_play": True}
     settings |= {"fresh_deals": fresh, "records": True, "max_rounds": 4}
@@ -86,7 +88,7 @@ def test_a_league_grows_into_the_one_that_a_fresh_run_gives(tmp_path, no_plots, 
 def test_a_users_code_joins_a_league_on_cards_that_it_cannot_know(agent_file, tmp_path, no_plots, games_in):
     file = agent_file("class Mine:\n    def choose(self, game): return GREEDY.choose(game)")
     settings = {"players": 2, "games": 4, "max_rounds": 2, "cross_play": True, "out": tmp_path / "league"}
-    pg_env.run_tournament(LADDER[:2], **settings)
+    pg_env.run_tournament(LADDER[:2], **settings, fresh_deals=False)
     summary = pg_env.run_tournament(agents := [*LADDER[:2], f"mine={file}:Mine"], **settings)
     assert (summary["seed"], summary["unpaired"]) == (0, ["mine"])
     assert summary["unpaired_seed"] > 10**6

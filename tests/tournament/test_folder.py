@@ -30,7 +30,9 @@ def is_held(lock):
         return True
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "stop", [signal.SIGTERM, signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
+)
 def test_a_stopped_tournament_carries_on(agent_file, start, tmp_path, no_plots, stop):
     hold, held, out = tmp_path / "hold", tmp_path / "held", tmp_path / "out"
     file = agent_file(f"""
@@ -51,8 +53,9 @@ def test_a_stopped_tournament_carries_on(agent_file, start, tmp_path, no_plots, 
     process.send_signal(stop)
     process.wait()
     wait_for(lambda: not is_held(held))  # no worker outlives the tournament
-    if stop == signal.SIGINT:
-        assert (process.returncode, "Traceback" in process.stderr.read()) == (130, False)
+    if stop != signal.SIGKILL:
+        assert process.returncode == 128 + stop
+        assert process.stderr.read().endswith(f"Stopped. The same command carries on from {out}.\n")
     assert 0 < (out / "games.jsonl").read_text().count("\n") < 40
     hold.unlink()
     seed = pg_env.run_tournament(agents, out=out, workers=1, **settings)["seed"]
@@ -127,7 +130,7 @@ def test_a_failed_write_names_the_file_and_loses_nothing(tmp_path, no_plots):
         ({"time_bank": 1}, "time_bank was null"),
         ({"records": True}, "records was false"),
         ({"retries": 1}, "retries was 0"),
-        ({"fresh_deals": True}, "fresh_deals was false"),
+        ({"fresh_deals": False}, "fresh_deals was true"),
         ({"cross_play": True}, "cross_play was false"),
     ],
 )
@@ -138,6 +141,15 @@ def test_different_settings_are_refused(tmp_path, no_plots, change, message):
     with pytest.raises(ValueError, match=message):
         pg_env.run_tournament(**settings | change)
     assert contents(tmp_path) == before
+
+
+def test_a_folder_goes_on_with_the_deals_that_it_began_with(tmp_path, no_plots):
+    summary = pg_env.run_tournament(AGENTS, **SMALL, out=tmp_path, fresh_deals=False)
+    whole = contents(tmp_path)
+    (tmp_path / "games.jsonl").write_bytes(whole["games.jsonl"][:50_000])
+    assert pg_env.run_tournament(AGENTS, **SMALL, out=tmp_path) == summary
+    assert "fresh_deals" not in summary
+    assert contents(tmp_path) == whole
 
 
 def test_a_changed_board_is_refused(tmp_path, no_plots):

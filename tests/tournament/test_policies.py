@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import pg_env
+from pg_env.agents.names import SHIPPED
 from pg_env.tournament.entrants import enter
 
 FILES = Path(__file__).parents[1] / "training/files"
@@ -38,15 +39,18 @@ def test_a_policy_plays_as_it_was_entered_when_training_overwrites_it(tmp_path, 
     shutil.copy(FILES / "policy-2.npz", "Run/P.npz")
     game = pg_env.Game("germany", seed=0)
     move, (entrant,) = pg_env.make_agent(spec).choose(game.clone()), enter([spec])
-    shutil.copy(pg_env.agents.specs.SHIPPED["champion"], "Run/P.npz")
+    shutil.copy(SHIPPED["champion"], "Run/P.npz")
     assert pickle.loads(pickle.dumps(entrant)).agent.choose(game) == move
     assert enter([spec])[0].digest != entrant.digest
 
 
 def test_sampling_policies_play_batches_with_the_games_of_simulate(tmp_path, games_in):
-    pg_env.run_tournament(["champion:temperature=1", "greedy"], games=4, cross_play=True, out=tmp_path)
+    pg_env.run_tournament(["champion:temperature=1", "greedy"], games=4, out=tmp_path)
     for game in games_in(tmp_path)[::3]:
-        assert game["money"] == pg_env.simulate("germany", game["agents"], 1, 0).money[0].tolist()
+        assert (
+            game["money"]
+            == pg_env.simulate("germany", game["agents"], game["deal"] + 1, 0).money[-1].tolist()
+        )
 
 
 def test_a_searchs_evaluator_is_a_users_agent(agent_file, tmp_path):
@@ -63,8 +67,8 @@ def test_a_model_is_a_users_code_and_plays_as_it_was_entered(tmp_path, monkeypat
     ppo = pytest.importorskip("sb3_contrib").MaskablePPO
     ppo("MlpPolicy", gymnasium.make("PowerGrid/Germany-v0", observation="choices")).save(tmp_path / "m.zip")
 
-    def enter_and_overwrite(agents):
-        entrants = enter(agents)
+    def enter_and_overwrite(*arguments):
+        entrants = enter(*arguments)
         (tmp_path / "m.zip").write_bytes(b"half written")
         return entrants
 

@@ -1,6 +1,7 @@
 """Bots in other languages."""
 
 import json
+import os
 import pickle
 import shlex
 import shutil
@@ -11,6 +12,7 @@ import psutil
 import pytest
 
 import pg_env
+from pg_env.agents.programs import Program, ProgramError
 from pg_env.cli import main
 
 pytestmark = pytest.mark.usefixtures("no_plots")
@@ -115,3 +117,47 @@ def test_the_messages_and_the_folder(bot):
 def test_outside_a_tournament_a_fault_raises(bot, fault, message):
     with pytest.raises(ValueError, match=message):
         pg_env.simulate("germany", [bot(fault), "greedy"], 1, 0)
+
+
+DILIGENT = """
+import json, os, sys, time
+log = open(sys.argv[1], "a")  # It is written only when the program exits.
+print(json.dumps(dict(os.environ)), file=log)
+for line in sys.stdin:
+    message = json.loads(line)
+    if message["type"] == "hello":
+        print(json.dumps({"protocol": 1}), flush=True)
+    elif message["type"] == "move":
+        print(json.dumps({"move": message["legal_moves"][0]}), flush=True)
+    elif message["type"] == "end":
+        time.sleep(0.1)
+        print(json.dumps(message["result"]), file=log)
+"""
+
+
+@pytest.mark.parametrize("where", ["tournament", "simulate"])
+def test_a_bot_has_the_users_environment_hears_every_result_and_may_exit(tmp_path, monkeypatch, where):
+    monkeypatch.chdir(tmp_path)
+    for name in ("OMP_NUM_THREADS", "PYTHONPATH", "PYTHONHASHSEED"):
+        monkeypatch.delenv(name, raising=False)
+    Path("bot.py").write_text(DILIGENT)
+    agents = [f"exec:{shlex.quote(sys.executable)} bot.py log", "greedy"]
+    if where == "simulate":
+        pg_env.simulate("germany", agents, 2, 0, max_rounds=2)
+    else:
+        pg_env.run_tournament(agents, players=2, games=2, max_rounds=2, workers=1)
+    environment, *results = map(json.loads, Path("log").read_text().splitlines())
+    for name in ("OMP_NUM_THREADS", "PYTHONPATH", "PYTHONHASHSEED", "PATH"):
+        assert environment.get(name) == os.environ.get(name)
+    assert [result["rounds"] for result in results] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("ending", "was_killed"),
+    [("os.kill(os.getpid(), 9)", True), ("sys.exit('its process ended with status -9')", False)],
+)
+def test_what_a_bot_prints_has_no_say_in_whether_it_was_killed(ending, was_killed):
+    script = f"import os, sys; print('farewell', file=sys.stderr, flush=True); {ending}"
+    with pytest.raises(ProgramError, match="farewell") as caught:
+        Program(shlex.join([sys.executable, "-c", script])).start()
+    assert (caught.value.cause, caught.value.was_killed) == ("crash", was_killed)

@@ -1,5 +1,6 @@
 """Who plays what, and the command's input and output."""
 
+import itertools
 import json
 import shutil
 from collections import Counter
@@ -8,8 +9,10 @@ from pathlib import Path
 import pytest
 
 import pg_env
-from pg_env.agents.specs import SHIPPED, split_names
+from pg_env.agents.names import SHIPPED, split_names
 from pg_env.cli import main
+from pg_env.tournament.entrants import Entrant
+from pg_env.tournament.plans import Request, make_plan, setups_by_name, shards_of
 
 NEWEST = SHIPPED["champion"].stem
 
@@ -40,7 +43,9 @@ def test_the_games_are_those_of_simulate(tmp_path, games_in):
 @pytest.mark.parametrize(("count", "players"), [(1, 4), (2, 4), (3, 4), (4, 4), (7, 4), (6, 2), (5, 6)])
 def test_any_number_of_entrants_sit_equally_often_in_each_seat(tmp_path, games_in, count, players):
     agents = {f"agent {number}": "greedy" for number in range(count)}
-    pg_env.run_tournament(agents, players=players, games=30 * count * players, out=tmp_path)
+    pg_env.run_tournament(
+        agents, players=players, games=30 * count * players, fresh_deals=count == 1, out=tmp_path
+    )
     games = games_in(tmp_path)
     for seat in range(players):
         assert Counter(game["agents"][seat] for game in games) == dict.fromkeys(agents, 30 * players)
@@ -54,9 +59,9 @@ def test_any_number_of_entrants_sit_equally_often_in_each_seat(tmp_path, games_i
 
 
 @pytest.mark.parametrize("records", [False, True])
-def test_fresh_deals_give_every_game_its_own_cards(tmp_path, games_in, records):
+def test_by_default_every_game_has_its_own_cards(tmp_path, games_in, records):
     agents = ["greedy", "random", "heuristic"]
-    pg_env.run_tournament(agents, players=3, games=9, fresh_deals=True, out=tmp_path, records=records)
+    pg_env.run_tournament(agents, players=3, games=9, out=tmp_path, records=records)
     games = games_in(tmp_path)
     assert [game["deal"] for game in games] == list(range(9))
     for game in games:
@@ -103,9 +108,8 @@ def test_workers_change_nothing_and_the_seed_does():
 def test_search_plays_the_games_that_it_plays_in_simulate(tmp_path, games_in):
     pg_env.run_tournament(["search:playouts=4", "greedy"], players=2, games=2, max_rounds=3, out=tmp_path)
     for game in games_in(tmp_path):
-        assert (
-            game["money"] == pg_env.simulate("germany", game["agents"], 1, 0, max_rounds=3).money[0].tolist()
-        )
+        same = pg_env.simulate("germany", game["agents"], game["deal"] + 1, 0, max_rounds=3)
+        assert game["money"] == same.money[-1].tolist()
 
 
 def test_several_variants_are_reported_together_and_apart(capsys):
@@ -158,6 +162,10 @@ def test_the_example_agent_plays_by_the_rules():
         ("a=b=greedy", "unknown agent 'b=greedy'"),
         ("exec:no-such-program", "there is no such program"),
         ("exec:'open", "No closing quotation"),
+        ("greedy random --time-limit 1", "time_limit and time_bank are for users' code"),
+        ("greedy random random --cross-play", "list random only once"),
+        ("greedy --variant generated:0-999999999999", "more than the limit of 5,000"),
+        ("gone.py:Agent", "there is no file gone.py"),
         ("greedy --records", "records need a folder"),
     ],
 )
@@ -172,3 +180,26 @@ def test_bad_input_gets_one_line(capsys, arguments, message):
 def test_bad_agents_from_python(agents):
     with pytest.raises(ValueError, match="agent"):
         pg_env.run_tournament(agents)
+
+
+def test_too_many_entrants_are_refused_before_any_is_read():
+    with pytest.raises(ValueError, match="cross-play takes 2 to 64 different agents, not 65"):
+        pg_env.run_tournament([f"missing-{number}.npz" for number in range(65)], cross_play=True)
+    with pytest.raises(ValueError, match="more than the limit of 256"):
+        pg_env.run_tournament(itertools.repeat("greedy"))
+
+
+def test_boards_have_the_names_that_they_have_elsewhere():
+    summary = pg_env.run_tournament(["greedy", "random"], ["all", "generated:3-4"], games=4, max_rounds=1)
+    names = [part["variant"] for part in summary["variants"]]
+    assert names == [*pg_env.VARIANTS, "generated:3", "generated:4"]
+
+
+@pytest.mark.parametrize("plays_batches", [True, False])
+def test_shards_do_not_shrink_as_users_join(plays_batches):
+    def shard_size(users):
+        entrants = [Entrant(str(number), "", plays_batches=plays_batches) for number in range(users)]
+        plan = make_plan(entrants, setups_by_name("germany", 4, {}), Request(games=10_000), None)
+        return len(next(shards_of(plan, workers=1)))
+
+    assert shard_size(8) == shard_size(9) == shard_size(64) > 4

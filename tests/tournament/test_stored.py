@@ -58,17 +58,12 @@ def test_a_sample_is_reported_as_it_was_stored_without_its_agents(samples, capsy
     assert without_intervals(reported(folder, capsys)) == without_intervals(json.loads(stored))
 
 
-def test_a_finished_folder_of_format_2_gives_its_results_until_the_users_files_change(samples, capsys):
-    settings = {"agents": ["champion-1", "entry/agent.py:Cautious", "greedy"], "players": 2, "games": 2}
-    settings |= {"cross_play": True, "out": "format-2-league"}
+def test_a_folder_of_format_2_is_only_reported(samples):
+    agents = ["champion-1", "entry/agent.py:Cautious", "greedy"]
     before = {path: path.read_bytes() for path in Path("format-2-league").iterdir()}
-    assert pg_env.run_tournament(**settings) == reported("format-2-league", capsys)
-    with pytest.raises(ValueError, match="cannot carry on: the rules have changed"):
-        pg_env.run_tournament(**settings | {"agents": [*settings["agents"], "random"]})
-    Path("entry/habits.py").write_text("def pick(moves): return moves[-1]")
-    with pytest.raises(ValueError, match="Cautious has changed"):
-        pg_env.run_tournament(**settings)
-    assert before == {path: path.read_bytes() for path in before}
+    with pytest.raises(ValueError, match=r"0\.2\.0, which .* pg-env report format-2-league"):
+        pg_env.run_tournament(agents, players=2, games=2, cross_play=True, out="format-2-league")
+    assert before == {path: path.read_bytes() for path in Path("format-2-league").iterdir()}
 
 
 def test_format_1_keeps_its_forfeits_and_is_only_reported(tmp_path, capsys):
@@ -76,22 +71,19 @@ def test_format_1_keeps_its_forfeits_and_is_only_reported(tmp_path, capsys):
     summary = reported(old, capsys)
     assert [forfeit["first_detail"] for forfeit in summary["forfeits"]] == ["only in the sample"]
     games = (old / "games.jsonl").read_bytes()
-    with pytest.raises(ValueError, match=r"0\.1\.0 did not store enough .* pg-env report"):
+    with pytest.raises(ValueError, match=r"0\.1\.0, which .* cannot carry on.* pg-env report"):
         pg_env.run_tournament(AGENTS, games=8, out=old)
     assert (old / "games.jsonl").read_bytes() == games
 
 
-def test_the_sample_of_format_3_carries_on_with_the_same_games_or_names_the_change(samples):
-    """If other games are played with no refusal, AGENTS_REVISION or RULES_REVISION must rise."""
+@pytest.mark.parametrize("version", ["0.0.9", pg_env.__version__])
+def test_the_sample_of_format_3_carries_on_with_the_same_games(samples, version):
+    """If other games are played, AGENTS_REVISION or RULES_REVISION must rise."""
     whole = Path("format-3/games.jsonl").read_bytes()
     keep_games("format-3", 4)
-    edit_settings("format-3", version="0.0.9")
-    try:
-        pg_env.run_tournament(**BUILT_IN, out="format-3")
-    except ValueError as error:
-        assert "cannot carry on: the" in str(error)
-    else:
-        assert Path("format-3/games.jsonl").read_bytes() == whole
+    edit_settings("format-3", version=version)
+    pg_env.run_tournament(**BUILT_IN, out="format-3")
+    assert Path("format-3/games.jsonl").read_bytes() == whole
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,9 @@ class SoreLoser(Wordy):
 def test_retries_are_counted_and_the_hook_hears_of_each_end(agent_file, tmp_path, games_in, capsys):
     file, out = agent_file(TALKERS), tmp_path / "out"
     agents = {name: f"{file}:{name}" for name in ("Wordy", "Learns", "Stubborn", "SoreLoser")}
-    summary = pg_env.run_tournament(agents, games=4, retries=3, max_rounds=4, workers=1, out=out)
+    summary = pg_env.run_tournament(
+        agents, games=4, retries=3, max_rounds=4, workers=1, out=out, records=True
+    )
     counts = [(agent["retries"], agent["forfeits"]) for agent in summary["agents"]]
     assert counts == [(0, 0), (2 * 4, 0), (3 * 4, 4), (0, 4)]
     assert [(f["agent"], f["cause"], f["count"]) for f in summary["forfeits"]] == [
@@ -52,6 +54,9 @@ def test_retries_are_counted_and_the_hook_hears_of_each_end(agent_file, tmp_path
         ("SoreLoser", "error", 3),
     ]
     games = games_in(out)
+    for game in games:
+        result = pg_env.Game.load(out / "records" / f"{game['game']}.json").result()
+        assert (result["ranks"], result["forfeits"]) == (game["ranks"], game["forfeits"])
     seats = [game["agents"].index("Learns") for game in games]
     heard = file.with_suffix(".py.log").read_text().splitlines()
     assert heard == [f"{seat} {game['money'][seat]}" for seat, game in zip(seats, games, strict=True)]

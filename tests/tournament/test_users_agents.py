@@ -2,10 +2,14 @@
 
 import json
 import random
+import signal
 import sys
+import time
 
+import numpy as np
 import psutil
 import pytest
+from children import wait_for
 
 import pg_env
 from pg_env.agents.importing import find_file
@@ -45,13 +49,15 @@ class Exits(Faulty):
     def fault(self):
         sys.exit(0)
 
-class Dies(Faulty):
-    def fault(self):
-        os._exit(0)
-
 class Kills(Faulty):
     def fault(self):
         os.kill(os.getpid(), signal.SIGKILL)
+
+class Forks(Faulty):
+    def fault(self):
+        if os.fork() == 0:
+            time.sleep(600)
+        os._exit(0)
 
 class Loops(Faulty):
     def fault(self):
@@ -75,8 +81,8 @@ CAUSES = {
     "Silent": "illegal move",
     "Asks": "error",
     "Exits": "error",
-    "Dies": "crash",
     "Kills": "crash",
+    "Forks": "crash",
     "Loops": "time limit",
     "Sticks": "time limit",
 }
@@ -101,7 +107,7 @@ def test_every_fault_forfeits_its_game_and_nothing_more(agent_file, start, tmp_p
         standings = list(zip(row["powered"], row["money"], strict=True))
         assert row["ranks"] == [3, 1 + (standings[2] > standings[1]), 1 + (standings[1] > standings[2])]
         record = pg_env.Game.load(out / "records" / f"{row['game']}.json")
-        assert record.result()["money"] == row["money"]
+        assert all(record.result()[key] == row[key] for key in ("money", "ranks", "forfeits"))
         game = game_of(RawGame.dealt(record.raw.setup, seed_of_game(0, row["deal"])))
         for decision, (seat, move) in enumerate(record.history()):
             if seat == 0 and decision >= row["forfeits"][0]["decision"]:
@@ -284,3 +290,96 @@ def test_an_agent_that_cannot_load_is_refused_before_anything_is_written(
     with pytest.raises(ValueError, match=f"mine.py:Mine.*{message}"):
         pg_env.run_tournament([f"{agent_file(source)}:Mine", "greedy"], out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_an_entrant_exits_as_a_program_does_and_its_children_get_the_users_environment(
+    agent_file, monkeypatch
+):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    file = agent_file("""
+        import atexit, builtins
+        LOG = open(__file__ + ".log", "a")
+        atexit.register(open, __file__ + ".exited", "w")
+
+        class Logs:
+            def choose(self, game):
+                assert "PYTHONPATH" not in os.environ and builtins.__import__.__module__ == "builtins"
+                return game.legal_moves()[0]
+
+            def on_game_end(self, game, seat):
+                print(seat, file=LOG)
+    """)
+    summary = pg_env.run_tournament([f"{file}:Logs", "greedy"], players=2, games=20, max_rounds=1, workers=1)
+    assert summary["forfeits"] == []
+    assert len(file.with_suffix(".py.log").read_text().split()) == 20
+    assert file.with_suffix(".py.exited").exists()
+
+
+@pytest.mark.parametrize("with_entrants", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_a_pause_of_the_command_forfeits_nothing(agent_file, start, tmp_path, with_entrants):
+    file = agent_file("""
+        class Quick:
+            def choose(self, game):
+                if not os.path.exists(__file__ + ".moving"):
+                    open(__file__ + ".moving", "w").close()
+                    time.sleep(0.3)
+                return game.legal_moves()[0]
+    """)
+    words = ["--players=2", "--games=2", "--max-rounds=1", "--workers=1", "--time-limit=1", "--json"]
+    command = start(f"{file}:Quick", "greedy", *words)
+    wait_for(file.with_suffix(".py.moving").exists)
+    paused = [psutil.Process(command.pid)]
+    if with_entrants:  # as a scheduler does, while Ctrl-Z reaches only the command
+        paused += paused[0].children()
+    for process in paused:
+        process.send_signal(signal.SIGSTOP)
+    time.sleep(2.5)
+    for process in paused:
+        process.send_signal(signal.SIGCONT)
+    assert json.loads(command.communicate()[0])["forfeits"] == []
+
+
+class Counts:
+    """It has memory, and what it plays depends on all that it has seen."""
+
+    observation = "choices"
+
+    def initial_state(self, count):
+        return np.zeros(count, np.int64)
+
+    def act(self, observations, masks, state):
+        state = state + masks.sum(axis=1)
+        return state % masks.sum(axis=1), state
+
+
+@pytest.mark.parametrize("time_limit", [None, 60])
+def test_an_agent_with_memory_plays_the_games_of_simulate(tmp_path, games_in, time_limit):
+    agents = {"counts": Counts, "greedy": "greedy"}
+    options = {"max_rounds": 4, "bids": "all"}
+    pg_env.run_tournament(agents, games=8, seed=0, workers=1, time_limit=time_limit, out=tmp_path, **options)
+    for game in games_in(tmp_path):
+        same = pg_env.simulate(
+            "germany", [agents[name] for name in game["agents"]], game["deal"] + 1, 0, **options
+        )
+        assert (game["money"], game["forfeits"]) == (same.money[-1].tolist(), [])
+
+
+def test_a_pool_of_built_in_agents_plays_the_games_of_simulate(tmp_path, games_in):
+    agents = {"pool": pg_env.OpponentPool(["random", "heuristic"]), "greedy": "greedy"}
+    pg_env.run_tournament(agents, players=2, games=6, out=tmp_path)
+    for game in games_in(tmp_path):
+        same = pg_env.simulate("germany", [agents[name] for name in game["agents"]], game["deal"] + 1, 0)
+        assert game["money"] == same.money[-1].tolist()
+
+
+def test_a_pool_with_a_users_code_draws_one_agent_for_a_whole_game(agent_file):
+    file = agent_file("""
+        class Quits:
+            def choose(self, game):
+                assert game.snapshot()["round"] == 1, "it has come in late"
+                return "hm"
+    """)
+    pool = pg_env.OpponentPool([f"{file}:Quits", "greedy"], [1, 3])
+    (forfeit,) = pg_env.run_tournament([pool, "greedy"], players=2, games=100, seed=0, workers=1)["forfeits"]
+    assert forfeit["cause"] == "illegal move"
+    assert 12 < forfeit["count"] < 38
