@@ -16,13 +16,12 @@ from pg_env.engine.classic.state import MAX_PLANTS, NORTH, SOUTH
 from pg_env.engine.families import fields_marked
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import DERIVED, NOBODY, RECENT_WIDTH, SECRET, TRUST, State
+from pg_env.engine.state import DERIVED, NOBODY, PHASES, RECENT_WIDTH, SECRET, TRUST, State
 from pg_env.engine.words import VERBS
 from pg_env.support.jit import entry
 from pg_env.support.structs import Array
 from pg_env.support.unpacking import reader
 
-PHASES = ("setup", "auctions", "resources", "building", "bureaucracy")
 BACKS = ("plug", "socket", "step3")
 STRUCTURES = ("plant", "shelter", "house")
 FUEL_MARKETS = (None, "south", "north")

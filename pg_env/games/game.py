@@ -2,7 +2,6 @@
 
 import copy
 import os
-import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,13 +21,11 @@ from pg_env.engine.state import BID, NOBODY
 from pg_env.games.events import events_of
 from pg_env.games.hidden_money import check_belief, check_observer
 from pg_env.games.raw_game import RawGame
-from pg_env.games.records import MAX_NAME_LENGTH, Record, check_outcome, read_record, write_record
-from pg_env.support.checks import check_flag, check_int, check_list, check_seed, errors_prefixed
+from pg_env.games.records import Aids, Names, check_aids, check_names, load_record, record_text
+from pg_env.support.checks import check_flag, check_int, check_seed
+from pg_env.support.files import write_text
 from pg_env.support.guard import IN_USE
 from pg_env.support.structs import Array
-
-Aids = dict[str, list[int]]
-AIDS = ("hints", "undos")
 
 
 class Game:
@@ -44,7 +41,7 @@ class Game:
 
     __slots__ = ("_aids", "_encoder", "_names", "_playing", "raw")
     raw: RawGame
-    _names: tuple[str, ...] | None
+    _names: Names | None
     _aids: Aids | None
 
     def __init__(
@@ -109,17 +106,17 @@ class Game:
 
     @names.setter
     def names(self, names: Sequence[str] | None) -> None:
-        self._names = None if names is None else self._check_names(names)
+        self._names = None if names is None else check_names(names, self.players)
 
     @property
     def aids(self) -> Aids:
         """Give or set the `hints` and `undos` that each seat has had. Count in place: records keep them."""
-        self._aids = self._aids or self._check_aids({})
+        self._aids = self._aids or check_aids({}, self.players)
         return self._aids
 
     @aids.setter
     def aids(self, aids: Mapping[str, Sequence[int]]) -> None:
-        self._aids = self._check_aids(aids)
+        self._aids = check_aids(aids, self.players)
 
     @property
     def forfeits(self) -> list[dict[str, Any]]:
@@ -168,7 +165,7 @@ class Game:
 
     def history(self) -> list[tuple[int, str]]:
         """Return the seat and the move of each decision so far."""
-        return [(earlier.seat, earlier.text(move)) for earlier, move in self.raw.replay()]
+        return self.raw.history()
 
     def events(self) -> list[dict[str, Any]]:
         """Return everything public that has happened, forced moves included, as plain dicts."""
@@ -240,7 +237,9 @@ class Game:
         A routine decision has one choice, and a game that is over has none.
         """
         raw = self.raw
-        listed = [] if raw.seat == NOBODY else self._encoder_of("choices").listed(raw.states, raw.all_rows)[0]
+        if raw.seat == NOBODY:
+            return []
+        listed = self._encoder_of("choices").listed(raw.states, raw.all_rows)[0]
         return [[*map(raw.text, raw.moves_of(int(choice)))] for choice in listed if choice != NO_MOVE]
 
     def action_mask(self, observation: str = "floats") -> Array:
@@ -274,26 +273,9 @@ class Game:
 
     def save(self, path: str | os.PathLike[str], names: Sequence[str] | None = None) -> None:
         """Write a game record. The file is replaced only once the new one is whole."""
-        if self.raw.guesses or (self.raw.states["guessed"].item() and not self.raw.start):
-            raise ValueError("a copy in which the hidden money is made up cannot be saved")
-        names = self.names if names is None else self._check_names(names)
-        start = self.raw.start
-        result = self.result()
-        if result:
-            result.pop("forfeits", None)
-        write_record(
-            path,
-            self.raw.setup,
-            names=names and list(names),
-            **{key: counts for key, counts in self._check_aids(self.aids).items() if any(counts)},
-            seed=int(self.raw.states[0].seed),
-            start=start and RawGame.of(self.raw.setup, bytearray(start)).snapshot(),
-            deal=self.deal(),
-            moves=[move for _, move in self.history()],
-            forfeits=self.forfeits or None,
-            result=result,
-            reached=None if self.to_move is None else self._summary(),
-        )
+        checked = self.names if names is None else check_names(names, self.players)
+        aids = self._aids and check_aids(self._aids, self.players)
+        write_text(path, record_text(self.raw, checked, aids))
 
     def picture(self) -> Array:
         """Return the position as height x width x 3 RGB bytes. It needs the plot extra."""
@@ -310,9 +292,9 @@ class Game:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Game":
         """Replay a game record. Any fault is a ValueError that names the file and the cause."""
-        record = read_record(path)
-        with errors_prefixed(f"{path}: "):
-            return cls._from_record(record)
+        raw, names, aids = load_record(path)
+        has_aids = any(map(any, aids.values()))  # A game without them is quicker to clone.
+        return game_of(raw, names, aids if has_aids else None)
 
     def __repr__(self) -> str:
         state = "over" if self.to_move is None else f"seat {self.to_move} to move"
@@ -338,40 +320,12 @@ class Game:
     def __reduce__(self) -> tuple[Any, ...]:
         return game_of, (self.raw, self._names, self._aids)
 
-    @classmethod
-    def _from_record(cls, record: Record) -> "Game":
-        game = game_of(RawGame.dealt(setup := record.setup(), record.seed, record.deal, record.state(setup)))
-        for key in game.deal().keys() - record.deal.keys():
-            raise ValueError(f"deal: {key}: is required in a record")
-        game.names, shuffles = record.names, game.deal()["shuffles"]
-        game.aids = record.model_dump(include=set(AIDS), exclude_none=True)
-        illegal = None
-        for number, move in enumerate(record.moves, 1):
-            try:
-                game.play(move)
-            except ValueError as error:
-                illegal = f"move {number}: {error}"
-                break
-        if game.deal()["shuffles"] != shuffles:  # which would also be why a later move is illegal
-            raise ValueError("deal: shuffles: the moves lead to a shuffle of other cards than the recorded")
-        if illegal:
-            raise ValueError(illegal)
-        if "forfeit" in (record.result or ()) and game.to_move is not None:
-            game.raw.forfeit(game.raw.all_rows)
-        for forfeit in record.checked_forfeits():
-            game.raw.note_forfeit(forfeit)
-        check_outcome("result", record.result, game.result())
-        check_outcome("reached", record.reached, game._summary())
-        return game
-
-    def _summary(self) -> dict[str, Any]:
-        """Return enough of a position to notice that a record's moves were cut short or changed."""
-        snapshot = self.snapshot()
-        return {key: snapshot[key] for key in ("round", "phase", "to_move", "money", "cities")}
-
-    def _attach(self, raw: RawGame, names: tuple[str, ...] | None = None, aids: Aids | None = None) -> None:
-        self.raw, self._encoder, self._playing = raw, encoder_of(raw.setup), False
-        self._names, self._aids = names, aids
+    def _attach(self, raw: RawGame, names: Names | None = None, aids: Aids | None = None) -> None:
+        self.raw = raw
+        self._encoder = encoder_of(raw.setup)
+        self._names = names
+        self._aids = aids
+        self._playing = False
 
     def _claim(self) -> None:
         """The kernels check nothing, so no other thread may play between the check of a move and the move."""
@@ -385,27 +339,8 @@ class Game:
     def _encoder_of(self, observation: str) -> Encoder:
         return self._encoder if observation == "floats" else encoder_of(self.raw.setup, observation)
 
-    def _check_aids(self, aids: object) -> Aids:
-        if not isinstance(aids, Mapping) or aids.keys() - set(AIDS):
-            raise ValueError(f"aids must be a dict with keys among {', '.join(AIDS)}, not {aids!r:.60}")
-        checked = {}
-        for key in AIDS:
-            counts = check_list(key, aids.get(key, [0] * self.players))
-            if len(counts) != self.players:
-                raise ValueError(f"{key}: must be {self.players} counts, one for each seat")
-            checked[key] = [check_int(f"{key}: a count", count, 0) for count in counts]
-        return checked
 
-    def _check_names(self, names: object) -> tuple[str, ...]:
-        checked = check_list("names", names)
-        if len(checked) != self.players or not all(isinstance(name, str) for name in checked):
-            raise ValueError(f"names: must be {self.players} texts, one for each seat")
-        if max(map(len, checked)) > MAX_NAME_LENGTH:
-            raise ValueError(f"names: each may have at most {MAX_NAME_LENGTH} characters")
-        return tuple(unicodedata.normalize("NFC", name).encode(errors="replace").decode() for name in checked)
-
-
-def game_of(raw: RawGame, names: tuple[str, ...] | None = None, aids: Aids | None = None) -> Game:
+def game_of(raw: RawGame, names: Names | None = None, aids: Aids | None = None) -> Game:
     """Return the Game that stands on a raw one. Nothing is copied."""
     game = _new(Game)
     game._attach(raw, names, aids)

@@ -1,6 +1,7 @@
 """`Positions`: the batch of games as users see it, with every argument checked."""
 
 from collections.abc import Iterable, Sequence
+from operator import length_hint
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from pg_env.support.threads import MAX_THREADS
 
 if TYPE_CHECKING:
     from pg_env.agents.simulation import Games
+
+_MOST_GAMES = 10_000_000  # in a list that is made into a batch
 
 
 class Positions:
@@ -67,7 +70,8 @@ class Positions:
         cls, games: Iterable["Game | Positions"], *, threads: int = 1, keep_moves: bool = False
     ) -> "Positions":
         """Copy games, or whole batches, into one batch. They must share their board, players and options."""
-        parts = [games] if isinstance(games, Positions) else check_list("games", games)
+        parts = [games] if isinstance(games, Positions) else check_list("games", games, _MOST_GAMES)
+        check_int("threads", threads, 1, MAX_THREADS)
         setup = _shared_setup(parts)
         single = np.array([not isinstance(part, Positions) for part in parts])
         sizes = np.array([len(part.raw) for part in parts])
@@ -112,8 +116,8 @@ class Positions:
 
     def take(self, indexes: Any) -> "Positions":
         """Copy these rows into a new batch. A row that is named more than once is forked."""
+        _check_size(self.raw.setup, length_hint(indexes), self.raw.keeps_moves)
         rows = self._check_rows(indexes)
-        _check_size(self.raw.setup, len(rows), self.raw.keeps_moves)
         with self._guard.reading:
             return positions_of(self.raw.take(rows), self._threads)
 
@@ -147,6 +151,7 @@ class Positions:
                 seats = self.raw.to_move().clip(0)
             else:
                 seats = np.full(count, check_int("seat", seat, 0, self.players - 1))
+                self._check_seat_in_every_game(seat)
                 check_observer(self.raw, seat)
             self.raw.observe_into(encoder, self.raw.all_rows, seats, tables, self._threads)
         return encoder.wrap(tables) if out is None else out
@@ -211,6 +216,11 @@ class Positions:
         self._guard = Guard()
         self._threads = check_int("threads", threads, 1, MAX_THREADS)
 
+    def _check_seat_in_every_game(self, seat: int) -> None:
+        players = self.raw.rules["players"][self.raw.setup_ids]
+        for row in np.flatnonzero(players <= seat):
+            raise ValueError(f"seat: game {row} has only {players[row]} players, and so no seat {seat}")
+
     def _check_rows(self, indexes: Any) -> Array:
         try:
             rows = np.asarray(indexes)
@@ -219,8 +229,8 @@ class Positions:
         if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
             hint = "; np.flatnonzero turns a mask into indexes" if rows.dtype == np.bool_ else ""
             raise ValueError(f"indexes must be a flat list of whole numbers, not {indexes!r:.60}{hint}")
-        if len(wrong := np.flatnonzero((rows < 0) | (rows >= len(self)))):
-            raise ValueError(f"indexes[{wrong[0]}] is {rows[wrong[0]]}; rows run from 0 to {len(self) - 1}")
+        for wrong in np.flatnonzero((rows < 0) | (rows >= len(self))):
+            raise ValueError(f"indexes[{wrong}] is {rows[wrong]}; rows run from 0 to {len(self) - 1}")
         return rows.astype(np.int64)
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from pg_env.encoding.encoder import Encoder
 from pg_env.engine import snapshots
 from pg_env.engine.deals import read_deal, write_deal
 from pg_env.engine.moves import NO_MOVE, tokens_of
-from pg_env.engine.notation import move_text, parse_move
+from pg_env.engine.notation import move_text
 from pg_env.engine.play import deal_game, determinize_game, play_move, seed_of_game
+from pg_env.engine.replay import play_texts, seats_and_texts
 from pg_env.engine.restoring import with_guessed_money
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import FORFEITED, NOBODY, PASS, State
@@ -197,6 +199,15 @@ class RawGame:
                 self.start = _start_for_mover(self.setup, bytes(self.buffer), tuple(self.moves()), true_start)
         self.guesses += (Guess(self.decisions, int(s.guessed), s.money.tolist()),)
 
+    def seats_ever_guessed(self) -> int:
+        """Return a bit for each seat whose money has been a guess at any point of the history."""
+        guessed = self.states["guessed"].item()
+        for guess in self.guesses:
+            guessed |= guess.guessed
+        if self.start:
+            guessed |= np.frombuffer(self.start, self.setup.dtype)["guessed"].item()
+        return guessed
+
     def repeat_guesses(self, states: Array, decision: int) -> None:
         """Give a replay of this game any money that was made up at the decision which it has reached."""
         for guess in self.guesses:
@@ -230,6 +241,13 @@ class RawGame:
         """Play a legal move."""
         self.seat = int(play_move(self.states, self.setup.rules, move))
         self._history = ((move,), self._history)
+
+    def play_texts(self, texts: Sequence[str]) -> str | None:
+        """Play moves as far as they are legal, and return why the next one is not."""
+        moves, refusal = play_texts(self.setup, self.states, texts)
+        self.seat = self.states["seat"].item()
+        self._history = (moves, self._history)
+        return refusal
 
     def play_choice(self, choice: int, settle: bool = False, jump_bids: bool = False) -> None:
         """Play a legal move or choice, and with `settle` the routine decisions after it."""
@@ -333,11 +351,39 @@ class RawGame:
             )
         return moves
 
+    def history(self) -> list[tuple[int, str]]:
+        """Return the seat and the text of each decision so far."""
+        moves = self.moves()
+        states = self.first_position().states
+        history = []
+        pauses = sorted({0, len(moves), *(guess.decision for guess in self.guesses)})
+        for first, stop in pairwise(pauses):
+            self.repeat_guesses(states, first)
+            history += seats_and_texts(self.setup, states, moves[first:stop])
+        return history
+
+    def first_position(self) -> "RawGame":
+        """Return the game at its first decision, with the same cards to come."""
+        game = self.laid_out_again()
+        game.begin()
+        return game
+
+    def laid_out_again(self) -> "RawGame":
+        """Return the game as it was laid out, with the same cards to come."""
+        s = self.states[0]
+        game = RawGame.laid_out(self.setup, int(s.seed), None, self.start)
+        deal = read_deal(self.setup, s)
+        # Checking a deal takes longer than replaying a game, and the seed mostly gives it anyway.
+        shuffles = {"shuffles": deal["shuffles"]}
+        if read_deal(self.setup, game.states[0]) | shuffles == deal:
+            deal = shuffles
+        write_deal(self.setup, game.states[0], deal)
+        return game
+
     def replay(self) -> Iterator[tuple["RawGame", int]]:
         """Return each earlier position, as one game that changes in place, and the move played there."""
-        s = self.states[0]
         moves = self.moves()
-        game = RawGame.dealt(self.setup, int(s.seed), read_deal(self.setup, s), self.start)
+        game = self.first_position()
         for decision, move in enumerate(moves):
             self.repeat_guesses(game.states, decision)
             yield game, move
@@ -359,20 +405,15 @@ def _start_for_mover(setup: Setup, state: bytes, moves: tuple[int, ...], start: 
     Money decides which moves are forced, so not any amount would do. This one follows from public moves.
     """
     game = RawGame.of(setup, bytearray(state), moves, Notes(start))
-    s = game.states[0]
-    laid_out = RawGame.laid_out(setup, int(s.seed), read_deal(setup, s), start)
-    texts = [earlier.text(move) for earlier, move in game.replay()]
+    laid_out = game.laid_out_again()
+    texts = [text for _, text in game.history()]
     reached = game.snapshot() | {"money": None}
 
     def is_enough(seat: int, money: int) -> bool:
         trial = RawGame.of(setup, with_guessed_money(setup, laid_out.buffer, {seat: money}))
         trial.begin()
-        try:
-            for text in texts:
-                trial.play_move(parse_move(setup, trial.states, text))
-        except ValueError:
-            return False
-        return trial.snapshot() | {"money": None} == reached
+        refusal = trial.play_texts(texts)
+        return not refusal and trial.snapshot() | {"money": None} == reached
 
     least = {}
     for seat in range(setup.players):

@@ -6,8 +6,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from pg_env.games.game import game_of
 from pg_env.games.raw_game import RawGame
+from pg_env.games.records import check_names, record_text
+from pg_env.support.files import write_text
 
 
 class RecordFolder:
@@ -26,6 +27,7 @@ class RecordFolder:
 
     def add(self, game: RawGame, names: tuple[str, ...] | None = None) -> None:
         """Save a game as `game-SEED.json`, or if that is taken as `game-SEED-2.json` and so on."""
+        text = record_text(game, names and check_names(names, game.players))
         seed = int(game.states[0].seed)
         self._folder.mkdir(parents=True, exist_ok=True)
         for copy in itertools.count(self._copies.get(seed, 0) + 1):
@@ -38,7 +40,7 @@ class RecordFolder:
                 continue
             try:
                 if not os.path.lexists(path):
-                    game_of(game, names).save(path)
+                    write_text(path, text)
                     break
             finally:
                 claim.unlink()

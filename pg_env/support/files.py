@@ -8,7 +8,7 @@ import unicodedata
 import uuid
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -212,17 +212,6 @@ def appending(path: Path) -> Iterator[IO[bytes]]:
     except OSError as error:
         error.filename = error.filename or str(path)
         raise
-
-
-def lock_folder(folder: Path, refusal: str) -> AbstractContextManager[Any]:
-    """Make a folder, and keep other processes out until the returned context ends."""
-    from filelock import FileLock, Timeout
-
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        return FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise ValueError(refusal) from None
 
 
 def remove_partial_files(*folders: Path) -> None:

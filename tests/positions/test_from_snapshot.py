@@ -14,6 +14,7 @@ import pg_env
 from pg_env import Game, Positions
 from pg_env.cli import main
 from pg_env.engine.restoring import PositionError
+from pg_env.engine.state import SECOND_SHUFFLE
 from pg_env.render.position import games_so_far
 
 OBSERVATIONS = ("floats", "choices", "entities")
@@ -51,7 +52,7 @@ def rest_of_deal(game, final):
     """The cards that are face down in `game`, and the shuffle that is yet to come on its way to `final`."""
     s, names = game.raw.states[0], game.raw.setup.card_names
     deck = [names[card] for card in s.pile[s.drawn : s.pile_size]]
-    done = len(game.deal()["shuffles"])
+    done = 2 if s.drawn >= SECOND_SHUFFLE else s.shuffled
     return {"deck": deck, "shuffles": final.deal()["shuffles"][done:]}
 
 
@@ -354,7 +355,7 @@ def check_mutations(case, seed, count, path):
             start = Game.from_snapshot(snapshot, case.variant, seed=seed, **case.options)
         except PositionError as error:
             is_quoting = re.search("has no|Unknown key|is a dict", error.reason)
-            assert is_quoting or not re.search(r"None|[\[\]{}]|np\.", error.reason)
+            assert is_quoting or not re.search(r"None|[\[\]{}]|np\.", error.reason), error.reason
             continue
         except ValueError as error:
             assert str(error).startswith("players: ")

@@ -127,7 +127,7 @@ class Table(Keys):
     order: ListOf[Whole] | None = compared("the player order")
     money: ListOf[Whole | None] = read("the money", ...)
     cities: ListOf[Whole] | None = compared("the numbers of cities")
-    areas: ListOf[Name] | None = read("the areas in play")
+    areas: ListOf[Word] | None = read("the areas in play")
     may_buy: Seats | None = compared("the players who may still buy")
     auction: Auction = read("the auction", Auction.model_construct())
     current_market: Whole | None = compared("the number of cards on sale")

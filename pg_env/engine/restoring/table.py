@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from pg_env.engine import snapshots, state
+from pg_env.engine import state
 from pg_env.engine.restoring import kernels
 from pg_env.engine.restoring.errors import PositionError, require
 from pg_env.engine.restoring.reader import Reader, bits_of
@@ -37,7 +37,7 @@ def read_phase(reader: Reader, decision: str | None) -> None:
     advice = f"change the phase, or choose from {', '.join(verbs)}"
     require(verb in verbs, field, f"the {table.phase} phase has no decision to {verb:.40}: {advice}")
     require(r.trust or verb != "trust", ("decision",), "only two players play against the Trust")
-    reader.phase = snapshots.PHASES.index(table.phase)
+    reader.phase = state.PHASES.index(table.phase)
     reader.decision = VERBS.index(verb)
 
 
