@@ -47,6 +47,7 @@ _LATE: dict[str, tuple[str, str | None]] = {
     "demonstrations": ("pg_env.training.demonstrations", "demonstrations"),
     "env": ("pg_env.envs.multi_agent", "PowerGridAEC"),
     "evaluate": ("pg_env.tournament.scorecard", "evaluate"),
+    "event_table": ("pg_env.games.event_table", "event_table"),
     "generate_board": ("pg_env.components.generator", "generate_board"),
     "load_policy": ("pg_env.agents.policies.files", "load_policy"),
     "make_agent": ("pg_env.agents.specs", "make_agent"),
