@@ -1,8 +1,8 @@
-"""pg_env beside other game environments, in one run, against the project's speed targets.
+"""pg_env beside other game environments, in one run.
 
 pip install open_spiel pygame
 pip install pgx envpool  # These two are optional.
-git worktree add ../release cbd17f7  # This is optional too.
+git worktree add ../release 32b3200  # This is optional too.
 python benchmarks/peers.py --release ../release --out run.json
 """
 
@@ -21,7 +21,6 @@ from time import perf_counter
 
 import numpy as np
 import pyspiel
-from llvmlite.binding import get_host_cpu_features
 from open_spiel.python.observation import make_observation
 from pettingzoo.classic import connect_four_v3
 from rich.console import Console
@@ -32,19 +31,8 @@ from pg_env.bench.kernels import pick_at_random
 from pg_env.bench.results import Benchmark, run_table
 from pg_env.bench.workloads import BATCH, Work, aec_loop, self_play, timed
 
-GERMANY = [
-    *("simulate", "self_play", "self_play_no_copy", "floats", "entities", "entities_mixed", "choices"),
-    *(
-        "rules_alone",
-        "copy_limit",
-        "copy_limit_entities",
-        "vector_env",
-        "single_env",
-        "aec",
-        "clone",
-        "threads",
-    ),
-]
+GERMANY = ["simulate", "self_play", "self_play_no_copy", "floats", "entities", "entities_mixed", "choices"]
+GERMANY += ["rules_alone", "copy_limit", "copy_limit_entities", "vector_env", "single_env", "aec", "threads"]
 LARGE_BATCH = 16_384
 
 
@@ -154,51 +142,29 @@ def champion_timings(checkout: Path, label: str) -> Iterator[Timing]:
     yield timing(f"{label}_search", "germany", 4, "decisions/s", partial(work, "search"))
 
 
-def has_vnni() -> bool:
-    return any(on for name, on in get_host_cpu_features().items() if "vnni" in name)
-
-
-def targets(run: Benchmark, variants: list[str]) -> list[tuple[str, float, float]]:
-    """Return each target's name, the measured ratio, and the least that meets it."""
+def ratios(run: Benchmark) -> Iterator[tuple[str, float]]:
+    """Compare pg_env on Germany with each peer, and with itself under other conditions."""
 
     def rate(name: str, variant: str = "germany", size: int | None = None) -> float:
         return run.find(name, variant, 4, size).median
 
-    spiel, connect_four = rate("open_spiel", "hanabi"), run.find("pettingzoo", "connect_four", 2).median
+    for name in ("simulate", "choices", "entities", "floats", "self_play", "vector_env"):
+        yield f"{name} / OpenSpiel", rate(name) / rate("open_spiel", "hanabi")
+    yield "aec / PettingZoo", rate("aec") / run.find("pettingzoo", "connect_four", 2).median
     entities = rate("entities")
-    rows = [
-        ("simulate / OpenSpiel", rate("simulate") / spiel, 100),
-        ("choices / OpenSpiel", rate("choices") / spiel, 6),
-        ("entities / OpenSpiel", entities / spiel, 32),
-        (
-            "entities / their limit",
-            entities / rate("rules_alone") + entities / rate("copy_limit_entities"),
-            0.5,
-        ),
-        ("floats / OpenSpiel", rate("floats") / spiel, 22),
-        ("self_play / OpenSpiel", rate("self_play") / spiel, 15),
-        ("vector_env / OpenSpiel", rate("vector_env") / spiel, 6),
-        ("aec / Connect Four", rate("aec") / connect_four, 3),
-        ("clone / Connect Four", rate("clone") / connect_four, 4),
-        ("entities, six boards / one", rate("entities_mixed", "six boards") / entities, 0.8),
-        ("entities, 16,384 games / 1,024", rate("entities_by_batch", size=LARGE_BATCH) / entities, 0.75),
-    ]
-    if "outpost" in variants:
-        rows.append(("entities, outpost / germany", rate("entities", "outpost") / entities, 0.6))
-    for peer in (result for result in run.results if result.name in ("pgx", "envpool")):
-        rows.append((f"entities / {peer.name} {peer.variant}", entities / peer.median, 1))
-    if any(result.name == "release_games" for result in run.results):
-        for name in ("games", "search"):
-            gain = rate(f"champion_{name}") / rate(f"release_{name}")
-            rows.append((f"champion's {name} / the release's", gain, 3 if has_vnni() else 2))
+    for peer in run.results:
+        if peer.name in ("pgx", "envpool"):
+            yield f"entities / {peer.name} {peer.variant}", entities / peer.median
+    yield "entities, six boards / one", rate("entities_mixed", "six boards") / entities
+    yield "entities, 16,384 games / 1,024", rate("entities_by_batch", size=LARGE_BATCH) / entities
     for name in ("simulate", "self_play", "entities", "choices"):
-        one, two = (rate(f"{name}_by_threads", size=threads) for threads in (1, 2))
-        rows.append((f"{name}, two threads / one", two / one, 1.7))
-    floats = {v: rate("self_play", v) * rate("observation_width", v) for v in ("germany", *variants)}
-    for variant in variants:
-        rows.append((f"{variant} / germany, decisions", rate("simulate", variant) / rate("simulate"), 0.5))
-        rows.append((f"{variant} / germany, observation bytes", floats[variant] / floats["germany"], 0.5))
-    return rows
+        yield (
+            f"{name}, two threads / one",
+            rate(f"{name}_by_threads", size=2) / rate(f"{name}_by_threads", size=1),
+        )
+    if run.find("release_games", "germany", 4):
+        for name in ("games", "search"):
+            yield f"champion's {name} / the release's", rate(f"champion_{name}") / rate(f"release_{name}")
 
 
 def main() -> None:
@@ -226,8 +192,8 @@ def main() -> None:
         name: version(name) for name in ("open_spiel", "pgx", "jax", "envpool") if find_spec(name)
     }
     Console().print(run_table(run))
-    for name, ratio, least in targets(run, variants):
-        print(f"{name:45} {ratio:7.2f}   target {least:<4g} {'met' if ratio >= least else 'MISSED'}")
+    for name, ratio in ratios(run):
+        print(f"{name:45} {ratio:7.2f}")
     if arguments.out:
         arguments.out.write_text(run.model_dump_json(indent=2))
 

@@ -10,7 +10,10 @@ from time import perf_counter
 from pg_env.envs.self_play import SelfPlayEnv
 from pg_env.support import memory
 
-_FIRST_GAME = "import sys, pg_env; pg_env.simulate(sys.argv[1], ['random'] * int(sys.argv[2]), 1)"
+CHAMPIONS_FIRST_MOVE = (
+    "import sys, pg_env; pg_env.make_agent('champion').choose(pg_env.Game(sys.argv[1], int(sys.argv[2])))"
+)
+FIRST_GAME = "import sys, pg_env; pg_env.simulate(sys.argv[1], ['random'] * int(sys.argv[2]), 1)"
 
 
 def batch_bytes_per_game(variant: str, players: int, games: int) -> float:
@@ -31,11 +34,10 @@ def batch_bytes_per_game(variant: str, players: int, games: int) -> float:
         tracemalloc.stop()
 
 
-def seconds_to_first_game(variant: str, players: int, cold: bool) -> float:
-    """Time a new process from its start. A cold one has an empty compile cache."""
+def seconds_to_run(arguments: list[str], cold: bool = False) -> float:
+    """Time a new Python from its start. A cold one has an empty compile cache."""
     with tempfile.TemporaryDirectory() as empty:
         environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {})
         start = perf_counter()
-        command = [sys.executable, "-c", _FIRST_GAME, variant, str(players)]
-        subprocess.run(command, env=environment, check=True, capture_output=True)
+        subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
         return perf_counter() - start

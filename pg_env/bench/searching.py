@@ -38,13 +38,24 @@ def _positions(variant: str, players: int, building: bool = False) -> list[tuple
     return rng.choices(found, k=_POSITIONS)
 
 
-def calls(variant: str, players: int, method: Callable[[Game], object]) -> Work:
-    games = [game for game, _ in _positions(variant, players)]
+def calls(variant: str, players: int, method: Callable[[Game], object], times: int = _POSITIONS) -> Work:
+    """Call a function on one position after another, so many times between two looks at the clock."""
+    games = itertools.cycle([game for game, _ in _positions(variant, players)])
 
     def work() -> int:
-        for game in games:
+        for game in itertools.islice(games, times):
             method(game)
-        return len(games)
+        return times
+
+    return timed(work)
+
+
+def restoring(variant: str, players: int) -> Work:
+    snapshots = itertools.cycle([game.snapshot() for game, _ in _positions(variant, players)])
+
+    def work() -> int:
+        Game.from_snapshot(next(snapshots), variant, seed=0)
+        return 1
 
     return timed(work)
 

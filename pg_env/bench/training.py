@@ -7,42 +7,33 @@ import torch
 
 from pg_env.agents.opponents import SELF, Opponents
 from pg_env.agents.policies.modules import ChoiceNetwork
+from pg_env.training.devices import has_bfloat16, own_torch
 from pg_env.training.distributed import Processes
-from pg_env.training.games import setups_of
-from pg_env.training.networks import fastest_dtype
+from pg_env.training.games import list_games
+from pg_env.training.learner import Learner
 from pg_env.training.settings import Hyperparameters, Recipe, RunRecord
-from pg_env.training.trainer import Trainer, own_torch
+
+_CPU = torch.device("cpu")
 
 
 def training_speed(variant: Any, players: int, seconds: float) -> tuple[float, float]:
     """Return the steps a second of self-play on one thread, and the network's share of that time.
 
-    The network's time is that of its forward passes in the rollouts, and of the updates.
+    The network's time is all but that of the environment's steps.
     """
-    tuning, processes = Hyperparameters(), Processes(torch.device("cpu"))
-    opponents = Opponents(SELF, setups := setups_of(variant, players, {}))
-    names = {"game": "", "opponents": "self", "evaluate_against": "", "clone": None}
-    recipe = Recipe.model_validate(names | {"seed": 0, "hyperparameters": tuning})
-    record, spent = RunRecord(recipe=recipe, budget={"steps": 1}, versions={}), {"learn": 0.0, "_judge": 0.0}
-
-    def time_calls(owner: Any, name: str) -> None:
-        method = getattr(owner, name)
-
-        def call(*arguments: Any) -> Any:
-            started, result = time.perf_counter(), method(*arguments)
-            spent[name] += time.perf_counter() - started
-            return result
-
-        setattr(owner, name, call)
-
-    with own_torch(threads=1, seed=0):
-        network = ChoiceNetwork(tuning.hidden, fastest_dtype(processes))
-        trainer = Trainer(network, setups, record, processes, opponents, opponents)
-        trainer.reinforce()  # This compiles the kernels.
-        time_calls(trainer, "learn")
-        time_calls(trainer.rollouts(), "_judge")
-        started, steps = time.perf_counter(), 0
-        while not steps or time.perf_counter() - started < seconds:
-            steps += trainer.reinforce()[0]
+    setups = list_games(variant, players, {}).setups
+    tuning = Hyperparameters()
+    recipe = Recipe(game="", opponents=SELF, evaluate_against="", clone=None, seed=0, hyperparameters=tuning)
+    record = RunRecord(recipe=recipe, budget={"steps": 10**12}, versions={})
+    with own_torch(threads=1, seed=0, device=_CPU):
+        network = ChoiceNetwork(tuning.hidden, torch.bfloat16 if has_bfloat16(_CPU) else torch.float32)
+        learner = Learner(network, setups, record, Processes(_CPU), Opponents(SELF, setups))
+        learner.prepare()
+        learner.update()  # This compiles the kernels.
+        record.steps = 0
+        in_games = 0.0
+        started = time.perf_counter()
+        while not record.steps or time.perf_counter() - started < seconds:
+            in_games += learner.update()["time/games_seconds"]
         elapsed = time.perf_counter() - started
-    return steps / elapsed, sum(spent.values()) / elapsed
+    return record.steps / elapsed, 1 - in_games / elapsed

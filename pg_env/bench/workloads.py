@@ -44,7 +44,9 @@ def games_per_call(agent: str) -> int:
 def whole_games(
     variant: str, players: int, agent: str = "random", threads: int = 1, keep_moves: bool = False
 ) -> Work:
-    seeds, agents, games = itertools.count(), [agent] * players, games_per_call(agent) * threads
+    seeds = itertools.count()
+    agents = [agent] * players
+    games = games_per_call(agent) * threads
 
     def work() -> int:
         played = simulate(variant, agents, games, next(seeds), threads, keep_moves=keep_moves)
@@ -60,7 +62,8 @@ def _settled(work: Work) -> Work:
 
 
 def _stepping(step: Callable[[Array], Array], masks: Array, alone: bool = False) -> Work:
-    actions, seeds = np.empty(len(masks), np.int64), itertools.count()
+    actions = np.empty(len(masks), np.int64)
+    seeds = itertools.count()
 
     def work() -> tuple[int, float]:
         nonlocal masks
@@ -94,7 +97,8 @@ def self_play(
 
 def rules_alone(variant: str, players: int) -> Work:
     """Step a batch with no observation and no mask, which is the floor for any environment."""
-    games, seeds = Positions(variant, players, BATCH, seed=0).raw, itertools.count()
+    games = Positions(variant, players, BATCH, seed=0).raw
+    seeds = itertools.count()
     lookups = encoder_of(games.setup).lookups
 
     def work() -> int:
@@ -118,22 +122,24 @@ def copy_limit(variant: str, players: int, observation: str = "floats") -> Work:
     return timed(work)
 
 
-def vector_env(variant: str, players: int, keep_moves: bool = False) -> Work:
-    env = PowerGridVectorEnv(
-        variant, players, num_envs=BATCH, opponents="greedy", autoreset_mode="SameStep", keep_moves=keep_moves
-    )
+def vector_env(variant: str, players: int, num_envs: int = BATCH, **options: Any) -> Work:
+    env = PowerGridVectorEnv(variant, players, num_envs=num_envs, autoreset_mode="SameStep", **options)
     return _stepping(lambda actions: env.step(actions)[4]["action_mask"], env.reset(seed=0)[1]["action_mask"])
 
 
-def single_env(variant: str, players: int) -> Work:
-    env, choose = PowerGridEnv(variant, players, opponents="greedy"), random.Random(0).choice
+def single_env(variant: str, players: int, **options: Any) -> Work:
+    env = PowerGridEnv(variant, players, **options)
+    choose = random.Random(0).choice
     env.reset(seed=0)
 
     def work() -> int:
-        steps, over, info = 0, False, env.reset()[1]
+        info = env.reset()[1]
+        steps = 0
+        over = False
         while not over:
             _, _, terminated, truncated, info = env.step(choose(info["action_mask"].nonzero()[0].tolist()))
-            steps, over = steps + 1, terminated or truncated
+            steps += 1
+            over = terminated or truncated
         return steps
 
     return timed(work)

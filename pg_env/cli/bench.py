@@ -21,7 +21,8 @@ def bench(
     ] = None,
     players: Annotated[list[int] | None, typer.Option(help="2 to 6; may be repeated. [default: 4]")] = None,
     only: Annotated[
-        str | None, typer.Option(help="Comma-separated measures, or all. By default, all but cold_start.")
+        str | None,
+        typer.Option(help="Comma-separated measures, or all. By default, no cold start."),
     ] = None,
     seconds: Annotated[float, typer.Option(help="The length of one sample.")] = SECONDS,
     repeats: Annotated[int, typer.Option(help="Samples of each measure.")] = REPEATS,
@@ -36,7 +37,8 @@ def bench(
     from rich.console import Console
 
     from pg_env.bench import results
-    from pg_env.bench.harness import MEASURES, measures_here, run_bench
+    from pg_env.bench.harness import run_bench
+    from pg_env.bench.measures import MEASURES, measures_here
     from pg_env.bench.plot import check_plot_path, plot_run
     from pg_env.support.checks import check_choice, check_int
     from pg_env.support.files import write_text
@@ -51,7 +53,7 @@ def bench(
             Console().print(results.comparison_table(*runs))
         return
     named = (
-        measures_here(cold_start=only == "all") if only is None or only == "all" else split(only) or [only]
+        measures_here(cold_starts=only == "all") if only is None or only == "all" else split(only) or [only]
     )
     measures = [check_choice("measure", name, MEASURES) for name in named]
     if not 0 < seconds <= 3600:

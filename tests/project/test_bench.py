@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pg_env.bench.harness import RATES
 from pg_env.bench.kernels import pick_at_random
+from pg_env.bench.measures import JOBS, RATES, measures_here
 from pg_env.bench.results import Benchmark, Measurement, share_of_limit
 from pg_env.cli import main
 
@@ -46,6 +46,15 @@ def test_a_run_is_printed_saved_plotted_and_compared(tmp_path, capsys):
     assert main(["bench", "--compare", str(saved), str(faster)]) == 0
     assert "2.00" in capsys.readouterr().out
     assert main(["bench", "--compare", str(saved), str(plot)]) == 2
+
+
+@pytest.mark.slow
+def test_every_job_is_measured(capsys):
+    jobs = [name for name in measures_here(cold_starts=False) if name in JOBS or name == "help"]
+    arguments = ["--seconds", "0.001", "--repeats", "1", "--variant", "bremen", "--players", "3"]
+    assert main(["bench", *arguments, "--only", ",".join(jobs), "--json"]) == 0
+    results = json.loads(capsys.readouterr().out)["results"]
+    assert [result["name"] for result in results if result["median"] > 0] == jobs
 
 
 def test_the_limit_is_the_time_of_the_rules_plus_that_of_the_copy():
