@@ -18,6 +18,8 @@ from pg_env.engine.state import PASS, State
 from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array, Int16s, Struct, UInt16s, dtype_of
 
+Arguments = dict[int, dict[Any, int]]
+
 PASS_ACTION = 0
 OUTPOST_CARD = MAX_CITIES  # As a label, this comes after every city.
 _USUAL_MOVES = 6  # No processor predicts how many moves there are, so this many are handled with no branch.
@@ -75,39 +77,59 @@ class ActionTable:
         return fixed_move_text(setup, move)
 
 
-def _arguments(setup: Setup) -> dict[int, dict[Any, int]]:
+def _arguments(setup: Setup) -> Arguments:
     """For each kind of move in the table's order, the arguments that it takes here, by their labels."""
-    r, cities = setup.rules[0], _numbered(len(setup.city_names))
-    arguments: dict[int, dict[Any, int]] = {
+    r = setup.rules[0]
+    cities = _numbered(len(setup.city_names))
+    return {
         kinds.PASS: {0: 0},
         kinds.OFFER: _numbered(setup.board.rule_set.offer_slots),
         kinds.BID: {step: step for step in r.raises[: r.raise_count].tolist()},
-    }
-    if setup.is_outpost:
-        outpost = {OUTPOST_CARD: len(cities)}
-        arguments |= {
-            kinds.BUILD: cities | outpost,
-            kinds.PLANT_SITE: {city: city for city in cities if r.site[city] == PLANT} | outpost,
-            kinds.SHELTER_SITE: {city: city for city in cities if r.site[city] == SHELTER} | outpost,
-            kinds.MOON: {PLANT: PLANT, SHELTER: SHELTER},
-            kinds.INSTALL: {int(r.number[card]): card for card in r.plants[: r.plant_count].tolist()},
-            kinds.HIRE: {0: 0},
-        }
-    else:
-        fuels = {FUELS.index(name): fuel for fuel, name in enumerate(setup.fuel_names)}
-        mixes = range(r.mix_count.max())
-        arguments |= {
-            kinds.SCRAP: _numbered(MAX_PLANTS),
-            kinds.DROP: fuels,
-            kinds.BUY: fuels,
-            kinds.BUILD: cities,
-            kinds.RUN: {(slot, mix): run_argument(slot, mix) for slot in range(MAX_PLANTS) for mix in mixes},
-        }
-    return arguments | {
+        **(_outpost_arguments(setup) if setup.is_outpost else _classic_arguments(setup)),
         kinds.PLACE_TRUST: cities if setup.players == 2 else {},
         kinds.MARK: cities if setup.options.starting_cities else {},
         kinds.ATTACH: _numbered(MAX_PLANTS) if "transformer" in setup.options.promos else {},
+        **({} if setup.is_outpost else _extra_arguments(setup)),
     }
+
+
+def _outpost_arguments(setup: Setup) -> Arguments:
+    r = setup.rules[0]
+    cities = _numbered(len(setup.city_names))
+    outpost = {OUTPOST_CARD: len(cities)}
+    return {
+        kinds.BUILD: cities | outpost,
+        kinds.PLANT_SITE: {city: city for city in cities if r.site[city] == PLANT} | outpost,
+        kinds.SHELTER_SITE: {city: city for city in cities if r.site[city] == SHELTER} | outpost,
+        kinds.MOON: {PLANT: PLANT, SHELTER: SHELTER},
+        kinds.INSTALL: {int(r.number[card]): card for card in r.plants[: r.plant_count].tolist()},
+        kinds.HIRE: {0: 0},
+    }
+
+
+def _classic_arguments(setup: Setup) -> Arguments:
+    mixes = range(setup.rules[0].mix_count.max())
+    return {
+        kinds.SCRAP: _numbered(MAX_PLANTS),
+        kinds.DROP: _fuels(setup),
+        kinds.BUY: _fuels(setup),
+        kinds.BUILD: _numbered(len(setup.city_names)),
+        kinds.RUN: {(slot, mix): run_argument(slot, mix) for slot in range(MAX_PLANTS) for mix in mixes},
+    }
+
+
+def _extra_arguments(setup: Setup) -> Arguments:
+    """Return the arguments of the moves that only some boards have."""
+    r = setup.rules[0]
+    return {
+        kinds.JUMP: {city: city for city in np.flatnonzero(r.first_city).tolist()} if r.jump else {},
+        kinds.BUY_NORTH: {label: fuel for label, fuel in _fuels(setup).items() if r.north_slots[fuel]},
+        kinds.SELL_URANIUM: {int(r.number[r.mines[mine]]): mine for mine in range(r.mine_count)},
+    }
+
+
+def _fuels(setup: Setup) -> dict[int, int]:
+    return {FUELS.index(name): fuel for fuel, name in enumerate(setup.fuel_names)}
 
 
 def _numbered(count: int) -> dict[int, int]:

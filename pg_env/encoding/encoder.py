@@ -16,7 +16,7 @@ from pg_env.encoding.kernels import Constants, Kernels, Results, Slots
 from pg_env.encoding.lookups import Lookups, fill_lookups
 from pg_env.engine.moves import NO_MOVE, argument_of, count_of, first_move, kind_of, tokens_of
 from pg_env.engine.setup import Setup, rules_of
-from pg_env.engine.state import BID, BUY, NOBODY
+from pg_env.engine.state import BID, BUY, BUY_NORTH, NOBODY
 from pg_env.support.memory import recycled
 from pg_env.support.structs import Array, dtype_of, joined
 from pg_env.support.threads import run_in_shares
@@ -101,7 +101,7 @@ class Encoder:
     settles_routine: ClassVar[bool] = False
     listed_width: ClassVar[int] = 0  # Its kernels list what so many actions play, for each game.
     lookups_type: ClassVar[type[Lookups]] = Lookups
-    kernels: ClassVar[Kernels]
+    kernels: Kernels
 
     def __init__(
         self, setups: tuple[Setup, ...], any_action: bool, jump_bids: bool, counts_money: bool
@@ -198,14 +198,16 @@ class Encoder:
         """Return fresh observations and masks of these games, by default for the seats to move."""
         if seats is None:
             seats = np.maximum(states["seat"][games], 0, dtype=np.int64)
-        tables, masks = self.empty(len(games)), self.new_masks(len(games))
+        tables = self.empty(len(games))
+        masks = self.new_masks(len(games))
         self.observe_into(states, games, seats, tables, masks, boards)
         return self.wrap(tables), masks.view(np.bool_)
 
     def read(self, states: Array, games: Array, boards: Array) -> Reading:
         """Return the decisions that wait in these games."""
         observations, masks = self.observe(states, games, None, boards)
-        moves, seats = self.listed(states, games, boards), self.seat_order(states, games, boards)
+        moves = self.listed(states, games, boards)
+        seats = self.seat_order(states, games, boards)
         return Reading(observations, masks, moves, seats)
 
     def listed(self, states: Array, games: Array, boards: Array = ONE_BOARD) -> Array:
@@ -215,7 +217,8 @@ class Encoder:
 
     def seat_order(self, states: Array, games: Array, boards: Array) -> Array:
         """Return the seats in the order of the observation's rows: the mover, and then clockwise."""
-        players, rows = self.rules["players"][boards[games], None], np.arange(MAX_PLAYERS)
+        players = self.rules["players"][boards[games], None]
+        rows = np.arange(MAX_PLAYERS)
         return np.where(rows < players, (states["seat"][games, None] + rows) % players, NOBODY)
 
     def observe_into(
@@ -237,8 +240,9 @@ class Encoder:
         self._observe_games(states, boards, games, seats, tables, masks, listed, start, stop)
         if self._mixes_players:
             absent = seats[part] >= self.rules["players"][boards[games[part]]]
-            for table in tables if absent.any() else ():
-                table[part][absent] = 0
+            if absent.any():
+                for table in tables:
+                    table[part][absent] = 0
         return listed
 
     def observe_one(self, states: Array, seat: int) -> tuple[Observation, Array]:
@@ -295,7 +299,8 @@ class Encoder:
         return moves, illegal
 
     def _resolve(self, states: Array, games: Array, actions: Array, boards: Array) -> tuple[Array, Array]:
-        moves, illegal = np.empty(len(games), np.int64), np.empty(len(games), np.bool_)
+        moves = np.empty(len(games), np.int64)
+        illegal = np.empty(len(games), np.bool_)
         resolve_games(self.actions.records, states, boards, games, actions, moves, illegal)
         return moves, illegal
 
@@ -331,12 +336,15 @@ def _with_open_money(rules: Array) -> Array:
 
 def agreeing(listed: Any, played: Any) -> Array:
     """Mark the listed actions that play each game's move. A bid counts as the highest listed one below it."""
+    same = listed == played[:, None]
+    first: Any = first_move(played[:, None])
     firsts: Any = first_move(listed)
-    same, played = listed == played[:, None], first_move(played[:, None])
-    fuel: Any = np.where(kind_of(played) == BUY, argument_of(played), 0)
-    buys_it = (kind_of(played) == BUY) & (count_of(tokens_of(listed), fuel) > 0)
-    bids = np.where((kind_of(firsts) == BID) & (kind_of(played) == BID) & (firsts <= played), firsts, NO_MOVE)
-    similar = (firsts == played) | buys_it | (firsts == bids.max(axis=1, keepdims=True))
+    same_kind = kind_of(firsts) == kind_of(first)
+    is_purchase = np.isin(kind_of(first), (BUY, BUY_NORTH))
+    fuel: Any = np.where(is_purchase, argument_of(first), 0)
+    buys_it = is_purchase & same_kind & (count_of(tokens_of(listed), fuel) > 0)
+    bids = np.where(same_kind & (kind_of(first) == BID) & (firsts <= first), firsts, NO_MOVE)
+    similar = (firsts == first) | buys_it | (firsts == bids.max(axis=1, keepdims=True))
     return np.where(same.any(axis=1, keepdims=True), same, similar & (listed != NO_MOVE))
 
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from pg_env.encoding.choices.layout import ChoiceEncoder
+from pg_env.encoding.choices.layout import ChoiceEncoder, RecentChoiceEncoder
 from pg_env.encoding.encoder import Encoder, shared_encoder
-from pg_env.encoding.entities.layout import EntityEncoder
+from pg_env.encoding.entities.layout import EntityEncoder, RecentEntityEncoder
 from pg_env.encoding.floats.layout import FloatEncoder, Layout
 from pg_env.engine.setup import Setup, is_mixed
 from pg_env.support.checks import check_choice, check_flag
 
 ENCODERS: dict[str, type[Encoder]] = {
-    encoder.name: encoder for encoder in (FloatEncoder, EntityEncoder, ChoiceEncoder)
+    encoder.name: encoder
+    for encoder in (FloatEncoder, EntityEncoder, ChoiceEncoder, RecentEntityEncoder, RecentChoiceEncoder)
 }
 OBSERVATIONS = tuple(ENCODERS)
 

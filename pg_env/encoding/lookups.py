@@ -1,9 +1,12 @@
 """The record that tells an encoder's kernels about one setup, and what those kernels share."""
 
+import math
+from collections.abc import Iterator
 from typing import Annotated
 
 from pg_env.components.limits import MAX_CITIES, MAX_PLAYERS
 from pg_env.encoding.intrinsics import prefetch_line
+from pg_env.engine.classic.planned_market import STEP_3_MARKET
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import TRUST, WORD, Rules, State
 from pg_env.support.jit import inlined, kernel
@@ -29,25 +32,37 @@ def fill_lookups(lookups: Lookups, setup: Setup) -> None:
     lookups.area_bit[: len(areas)] = 1 << areas.astype(int)
 
 
+def market_slots(setup: Setup) -> int:
+    """Return the most cards that the market can hold at a decision."""
+    opening = int(setup.rules[0].market_size)
+    return max(opening, STEP_3_MARKET) if setup.board.rule_set.planned_market else opening
+
+
 def _busy_lines(setup: Setup) -> list[int]:
-    """Most of a state is room for the largest board, and loading all of it takes as long as a step."""
-    cities, links = -(-len(setup.city_names) // WORD) * WORD, len(setup.board.links)
-    used = {"moves": _USUAL_MOVES, "under": _USUAL_UNDER, "link_cost": links, "streams": 0, "next_houses": 0}
-    used |= dict.fromkeys(("owners", "space_cost", "site_owner", "reach"), cities)
-    spans = []
-    for name, (field, offset, *_) in (setup.dtype.fields or {}).items():
-        rows, length = (1, 1, *field.shape)[-2:]
-        size = field.base.itemsize
-        for row in range(setup.players + (setup.players == 2) if rows == MAX_PLAYERS else rows):
-            start = offset + row * length * size
-            spans.append((start, start + min(used.get(name, length), length) * size))
+    """Return an offset in each cache line of a state that a step is likely to touch."""
     merged: list[list[int]] = []
-    for start, stop in sorted(span for span in spans if span[1] > span[0]):
+    for start, stop in sorted(_busy_spans(setup)):
         if merged and start - merged[-1][1] < CACHE_LINE:
             merged[-1][1] = stop
         else:
             merged.append([start, stop])
     return [line for start, stop in merged for line in (*range(start, stop - 1, CACHE_LINE), stop - 1)]
+
+
+def _busy_spans(setup: Setup) -> Iterator[tuple[int, int]]:
+    """Most of a state is room for the largest board, and loading all of it takes as long as a step."""
+    cities = math.ceil(len(setup.city_names) / WORD) * WORD
+    companies = setup.players + 1 if setup.players == 2 else setup.players
+    used = {"moves": _USUAL_MOVES, "under": _USUAL_UNDER, "link_cost": len(setup.board.links)}
+    used |= dict.fromkeys(("owners", "space_cost", "site_owner", "reach"), cities)
+    for name, (field, offset, *_) in (setup.dtype.fields or {}).items():
+        if name in ("streams", "next_houses"):
+            continue
+        rows, length = (1, 1, *field.shape)[-2:]
+        size = field.base.itemsize
+        for row in range(companies if rows == MAX_PLAYERS else rows):
+            start = offset + row * length * size
+            yield start, start + min(used.get(name, length), length) * size
 
 
 @inlined

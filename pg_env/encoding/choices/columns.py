@@ -5,7 +5,6 @@ and "the observer" is the seat whose view this is.
 """
 
 import math
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from pg_env.components.board import TECHNOLOGIES
@@ -15,7 +14,8 @@ from pg_env.engine.notation import VERBS
 from pg_env.engine.snapshots import PHASES
 from pg_env.engine.state import HIRE
 
-CHOICES, MARKET_ROWS = 12, 8
+CHOICES = 12
+MARKET_ROWS = 8
 LIMIT = 4.0  # No number lies further from 0, whatever amounts a user's board deals in.
 UNUSED = "unused"
 
@@ -30,7 +30,9 @@ def _unused(count: int) -> Any:
 class Progress(Columns):
     """How far the game has come."""
 
-    decision = each(_DECISIONS, "1 for the kind of move that is asked for, and `pass` once the game is over")
+    decision = each(
+        _DECISIONS, "1 for the kind of move that is asked for: `run` for a sale, and `pass` at the end"
+    )
     phase = each(PHASES, "1 for the phase")
     step = each((1, 2, 3), "1 for the Step")
     players = each(range(2, MAX_PLAYERS + 1), "1 for the number of players")
@@ -133,11 +135,11 @@ class Deck(Columns):
 
 
 class Fuel(Columns):
-    """A fuel."""
+    """A fuel, over both markets if there are two. With mines, uranium has its sale price and its tokens."""
 
     refilled = column("1, or -1 once it is phased out")
     price_after = each((0, 3, 6), "The observer's price once so many tokens are gone / 6")
-    on_market = column("The tokens on the market, up to 16, / 8")
+    on_market = column("The tokens for sale, up to 16, / 8")
     in_supply = column("The tokens in the supply, up to 12, / 8")
     refill = column("This Step's refill / 4")
     next_refill = column("The next Step's refill / 4")
@@ -236,7 +238,7 @@ class ClassicCompany(Columns):
     running_cost = column("The cost of running all of them / 40")
     replaced_cost = column("The cost of running the one that a purchase would push out / 16")
     burns = each(_FUELS, "The tokens that they burn, a hybrid's counting half, / 3")
-    holds = each(_FUELS, "The tokens that it holds / 4")
+    holds = each(_FUELS, "The tokens that it holds / 4. With mines, uranium has their output")
     promos = column("1 for the Supply Contract, and 0.5 for the Warehouse")
 
 
@@ -254,7 +256,7 @@ class OutpostCompany(Columns):
 
 
 class Plant(Columns):
-    """A power plant, or a promo card at auction."""
+    """A power plant, a mine, which burns and powers nothing, or a promo card at auction."""
 
     number = column("Its number / 30")
     powers = column("The cities that it powers / 4")
@@ -262,7 +264,7 @@ class Plant(Columns):
     run_cost = column("The cost of a run at the going price / 16")
     burns = each(_FUELS, "(1 + the tokens that it burns) / 3 if it can burn this fuel. A promo card has a -1")
     shortage = column("What all plants and this one burn beyond the refill, within 6")
-    profit = column("The income from its output, less the cost of a run, / 40")
+    profit = column("The income from its output, less the cost of a run, / 40. For a mine, its sale")
     promo = flag("1 for a promo card")
 
 
@@ -326,7 +328,7 @@ class OwnPlant(Columns):
 
 
 class Tokens(Columns):
-    """The tokens that a choice buys."""
+    """The tokens that a choice buys. Where it may buy only one, those that complete the best set with it."""
 
     spare = flag("1 for a single token that completes no plant")
     output_gain = column("The output that they add / 5")
@@ -371,7 +373,10 @@ class City(Columns):
     wanted_by_leader = column("The most for a rival who would power as many cities")
     wanted_by_first = column("The same for the first rival in the order")
     own_house = flag("1 if the mover has a house there")
-    bonus = column("What else it brings: cheaper fuel, the right to uranium, or in Outpost a free site")
+    bonus = column(
+        "1 each for cheaper fuel, the right to uranium and a free site; -1 each for an outage and a jump "
+        "that could be kept"
+    )
 
 
 class Install(Columns):
@@ -482,15 +487,42 @@ BLOCKS = {
     ),
 }
 
-_STARTS = [0, *accumulate(math.prod(block.shape) for block in BLOCKS.values())]
-LAYOUT_SLICES = dict(zip(BLOCKS, map(slice, _STARTS, _STARTS[1:]), strict=True))
-PROGRESS, RULES, MARGINS, PLAYERS, COMPANIES, SUPPLY, DECK, MARKET, AUCTION, LOT, SITUATION_SIZE, SIZE = (
-    _STARTS
-)
+
+def slices_of(blocks: dict[str, Block]) -> dict[str, slice]:
+    """Return where each block lies, when they follow one another."""
+    slices = {}
+    start = 0
+    for name, block in blocks.items():
+        stop = start + math.prod(block.shape)
+        slices[name] = slice(start, stop)
+        start = stop
+    return slices
+
+
+LAYOUT_SLICES = slices_of(BLOCKS)
+
+# The blocks start here.
+PROGRESS = LAYOUT_SLICES["progress"].start
+RULES = LAYOUT_SLICES["rules"].start
+MARGINS = LAYOUT_SLICES["margins"].start
+PLAYERS = LAYOUT_SLICES["players"].start
+COMPANIES = LAYOUT_SLICES["companies"].start
+SUPPLY = LAYOUT_SLICES["supply"].start
+DECK = LAYOUT_SLICES["deck"].start
+MARKET = LAYOUT_SLICES["market"].start
+AUCTION = LAYOUT_SLICES["auction"].start
+LOT = LAYOUT_SLICES["lot"].start
+SITUATION_SIZE = LAYOUT_SLICES["choices"].start
+SIZE = LAYOUT_SLICES["choices"].stop
 
 # These are the widths of the parts that others follow.
-PRICE_SIZE, CARD_SIZE, SITES_SIZE, LABOR_SIZE = (len(part.declared) for part in (Price, Card, Sites, Labor))
-SLOT_SIZE, CHOICE_SIZE, PROGRESS_SIZE = (BLOCKS[name].shape[-1] for name in ("market", "choices", "progress"))
+PRICE_SIZE = len(Price.declared)
+CARD_SIZE = len(Card.declared)
+SITES_SIZE = len(Sites.declared)
+LABOR_SIZE = len(Labor.declared)
+SLOT_SIZE = BLOCKS["market"].shape[-1]
+CHOICE_SIZE = BLOCKS["choices"].shape[-1]
+PROGRESS_SIZE = BLOCKS["progress"].shape[-1]
 OUTCOME = CHOICE_SIZE - len(Outcome.declared)
 
 OUTPOST_COLUMN = RULES + list(Switches.declared).index("outpost")

@@ -7,8 +7,8 @@ wins, the trial's own next move is a choice that wins. A trial never turns up a 
 
 from pg_env.encoding.choices.columns import CHOICES
 from pg_env.encoding.choices.listing import list_choices
-from pg_env.encoding.choices.prospects import LISTING, ChoiceLookups, Prospects
-from pg_env.engine.classic import plants
+from pg_env.encoding.choices.state import LISTING, ChoiceLookups, Prospects
+from pg_env.engine.classic import mines, outages, plants
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.costs import move_cost
@@ -34,6 +34,8 @@ from pg_env.engine.state import (
     PLACE_TRUST,
     Rules,
     State,
+    decision_of,
+    has,
 )
 from pg_env.support.intrinsics import copy_of, zeros
 from pg_env.support.jit import kernel
@@ -83,6 +85,28 @@ def _outpost_lacks(s: OutpostState, r: OutpostRules, wanted: int) -> bool:
     return company.output_with_hired(s, r, 0) < wanted
 
 
+@kernel
+def _classic_score(s: ClassicState, r: ClassicRules, seat: int) -> bool:
+    if r.mine_count:
+        mines.sell_every_mine(s, r)
+    if r.outage_penalty and not s.outage and s.turn > 0:  # Those who have yet to build may cause an outage.
+        if not _is_ahead(s, r, seat):
+            return False
+        s.outage = r.outage_penalty
+    outages.pay_last_income(s, r)
+    return _is_ahead(s, r, seat)
+
+
+@kernel
+def _is_ahead(s: State, r: Rules, seat: int) -> bool:
+    for rival in range(r.players):
+        if rival != seat and (s.powered[rival], s.money[rival]) >= (s.powered[seat], s.money[seat]):
+            return False
+    return True
+
+
+# Make the last round's payments, and tell whether the seat is then ahead of every other.
+_ends_ahead = by_family(_classic_score, _is_ahead)
 # Return the most cities that a seat could have this round, if all its links were free.
 _reach = by_family(_classic_reach, _outpost_reach)
 # Return the most cities that a seat could power this round, if it has yet to end its turn.
@@ -94,21 +118,21 @@ _best_output = by_family(plants.best_output, company.best_output)
 
 
 @kernel
-def to_beat(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) -> tuple[int, int]:
-    """Return the most cities and money that a rival can end with, or NEVER if the mover cannot win now."""
+def cities_to_match(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) -> int:
+    """Return the most cities that a rival can power at the end, or NEVER if the mover cannot win now."""
     seat = s.seat
-    if not _is_own_building_turn(s, r):
-        return NEVER, 0
+    if not _is_own_building_turn(s, r) or has(s.forfeited, seat):
+        return NEVER
     # The prospects price a house by direct links only, and know nothing of an Outpost card.
     is_near = max(most_cities(s, r), s.cities[seat] + p.houses[seat] + 2) >= r.end_cities
     if not is_near and _reach(s, r, seat, s.money[seat]) < r.end_cities:
-        return NEVER, 0
-    powered, money = _best_rival(s, r, p)
-    if powered > _limit(s, r, p, seat, s.money[seat]) or _may_be_upset(s, r):
-        return NEVER, 0
-    if is_near or wins(s, r, lookups, NO_MOVE, powered, money):
-        return powered, money
-    return NEVER, 0
+        return NEVER
+    to_match = _note_rivals(s, r, p)
+    if to_match > _limit(s, r, p, seat, s.money[seat]) or _may_be_upset(s, r):
+        return NEVER
+    if is_near or wins(s, r, lookups, p, NO_MOVE, to_match):
+        return to_match
+    return NEVER
 
 
 @kernel
@@ -120,30 +144,48 @@ def _is_own_building_turn(s: State, r: Rules) -> bool:
 
 
 @kernel
-def _best_rival(s: State, r: Rules, p: Prospects) -> tuple[int, int]:
-    best = (0, 0)
-    for row in range(1, r.players):
-        rival = p.seats[row]
-        money = _ANY_MONEY if r.hidden_money else s.money[rival]
-        powered = min(p.ready[rival], s.cities[rival]) if p.built[rival] else _limit(s, r, p, rival, money)
-        if (powered, money) > best:
-            best = (powered, money)
-    return best
+def _most_money(s: State, r: Rules, rival: int) -> int:
+    return _ANY_MONEY if r.hidden_money or has(s.guessed, rival) else s.money[rival]
 
 
 @kernel
-def wins(s: State, r: Rules, lookups: ChoiceLookups, choice: int, powered: int, money: int) -> bool:
-    """Tell whether the mover can beat these figures by the choice, or with NO_MOVE by the trial's own."""
+def _note_rivals(s: State, r: Rules, p: Prospects) -> int:
+    """Fill in each rival's `most_powered`, and return the greatest."""
+    most = 0
+    for row in range(1, r.players):
+        rival = p.seats[row]
+        if p.built[rival]:
+            p.most_powered[rival] = min(p.ready[rival], s.cities[rival])
+        else:
+            p.most_powered[rival] = _limit(s, r, p, rival, _most_money(s, r, rival))
+        most = max(most, p.most_powered[rival])
+    return most
+
+
+@kernel
+def wins(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, choice: int, to_match: int) -> bool:
+    """Tell whether the mover wins by the choice, or with NO_MOVE by the trial's own moves alone."""
     seat = s.seat
-    for wanted in range(powered, powered + 2):
+    for wanted in range(to_match, to_match + 2):
         trial = copy_of(s)
         _finish_turn(trial, r, lookups, choice, wanted)
         if most_cities(trial, r) < r.end_cities:
             return False
-        own = min(_best_output(trial, r, seat), trial.cities[seat])
-        if own > powered or (own == powered and trial.money[seat] > money):
+        trial.powered[seat] = min(_best_output(trial, r, seat), trial.cities[seat])
+        _favor_rivals(trial, r, p)
+        if _ends_ahead(trial, r, seat):
             return True
     return False
+
+
+@kernel
+def _favor_rivals(s: State, r: Rules, p: Prospects) -> None:
+    """Let each rival power as many cities as it possibly can, and pay nothing for them."""
+    for row in range(1, r.players):
+        rival = p.seats[row]
+        s.powered[rival] = min(p.most_powered[rival], r.houses + 1)  # The Theme Park counts as a city.
+        s.cities[rival] = max(s.cities[rival], s.powered[rival])
+        s.money[rival] = _most_money(s, r, rival)
 
 
 @kernel
@@ -156,7 +198,8 @@ def _finish_turn(s: State, r: Rules, lookups: ChoiceLookups, choice: int, wanted
             choice = _next_move(s, r, lookups, wanted)
         if s.decision == BUILD and choice == PASS:
             building = False
-        s.task_count = s.move_count = 0
+        s.task_count = 0
+        s.move_count = 0
         apply_move(s, r, kind_of(choice), argument_of(first_move(choice)))
         if s.decision == NO_DECISION:
             if not building:
@@ -197,9 +240,11 @@ def _keep_only_choices(s: State, r: Rules, lookups: ChoiceLookups) -> None:
 
 @kernel
 def _cheapest_house(s: State, r: Rules) -> int:
-    best, lowest = PASS, FAR
+    best = PASS
+    lowest = FAR
     for i in range(s.move_count):
         move = s.moves[i]
-        if kind_of(move) == BUILD and move_cost(s, r, move) < lowest:
-            best, lowest = move, move_cost(s, r, move)
+        if decision_of(kind_of(move)) == BUILD and move_cost(s, r, move) < lowest:
+            best = move
+            lowest = move_cost(s, r, move)
     return best

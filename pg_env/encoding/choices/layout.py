@@ -1,14 +1,14 @@
 """Where each block of the choices lies, and the encoder that writes them."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
 from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
 from pg_env.encoding.choices.classic import fill_plants
-from pg_env.encoding.choices.columns import BLOCKS, CHOICES, LAYOUT_SLICES, LIMIT, SIZE, UNUSED, Switches
+from pg_env.encoding.choices.columns import BLOCKS, CHOICES, LIMIT, SIZE, UNUSED, Block, Switches, slices_of
 from pg_env.encoding.choices.kernels import (
     choice_of_action,
     list_games,
@@ -17,9 +17,10 @@ from pg_env.encoding.choices.kernels import (
     routine_choice,
     write_choices,
 )
-from pg_env.encoding.choices.prospects import CLOSED, ChoiceLookups
+from pg_env.encoding.choices.state import CLOSED, ChoiceLookups
 from pg_env.encoding.encoder import ONE_BOARD, Encoder, FlatLayout, Form, Reading
 from pg_env.encoding.kernels import loops_for
+from pg_env.encoding.recent import RECENT_SCALES, Recent
 from pg_env.engine.constants import cheapest_paths
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.setup import Setup
@@ -45,31 +46,32 @@ class ChoiceLayout(FlatLayout):
         hash: A text that stands for this layout.
     """
 
-    def __init__(self, encoder: Encoder) -> None:
-        self.slices, self.observation_size = dict(LAYOUT_SLICES), SIZE
-        self.shapes = {name: block.shape for name, block in BLOCKS.items()}
+    def __init__(self, encoder: Encoder, blocks: dict[str, Block]) -> None:
+        self.slices = slices_of(blocks)
+        self.observation_size = max(part.stop for part in self.slices.values())
+        self.shapes = {name: block.shape for name, block in blocks.items()}
         self.cases = {
             name: {case: _names(parts) for case, parts in block.cases.items()}
-            for name, block in BLOCKS.items()
+            for name, block in blocks.items()
         }
-        self.columns = {
-            name: tuple(
-                "/".join(dict.fromkeys(filter(None, names))) for names in zip(*cases.values(), strict=True)
-            )
-            for name, cases in self.cases.items()
-        }
+        self.columns = {name: _joined_names(cases) for name, cases in self.cases.items()}
         super().__init__(encoder, ("choices", self.shapes))
 
 
 def _names(parts: Any) -> tuple[str | None, ...]:
-    """A part that a row has more than once, such as a fuel, is numbered."""
+    """Name the columns of a row. A part that it has more than once, such as a fuel, is numbered."""
     names = []
     for i, part in enumerate(parts):
-        prefix = f"{part.__name__.lower()}_{parts[:i].count(part)}_" * (parts.count(part) > 1)
-        names += [
-            None if column.meaning == UNUSED else prefix + name for name, column in part.declared.items()
-        ]
+        prefix = f"{part.__name__.lower()}_{parts[:i].count(part)}_" if parts.count(part) > 1 else ""
+        for name, column in part.declared.items():
+            names.append(None if column.meaning == UNUSED else prefix + name)
     return tuple(names)
+
+
+def _joined_names(cases: dict[str, tuple[str | None, ...]]) -> tuple[str, ...]:
+    """Give each column all the names that it has in any case."""
+    columns = zip(*cases.values(), strict=True)
+    return tuple("/".join(dict.fromkeys(filter(None, names))) for names in columns)
 
 
 class ChoiceEncoder(Encoder):
@@ -81,12 +83,14 @@ class ChoiceEncoder(Encoder):
     lookups_type = ChoiceLookups
     kernels = loops_for(write_choices, mask_of_choices, choice_of_action, routine_choice)
     listed_width = CHOICES
+    blocks: ClassVar[dict[str, Block]] = BLOCKS
 
     def _lay_out_actions(self) -> tuple[tuple[str, ...], Array]:
         return tuple(f"choice {i}" for i in range(CHOICES)), self.lookups
 
     def _lay_out(self) -> tuple[Any, dict[str, Form]]:
-        return ChoiceLayout(self), {"choices": ((SIZE,), np.float32)}
+        layout = ChoiceLayout(self, self.blocks)
+        return layout, {self.name: ((layout.observation_size,), np.float32)}
 
     def _fill(self, lookups: ChoiceLookups, board: int) -> None:
         setup = self.setups[board]
@@ -94,7 +98,8 @@ class ChoiceEncoder(Encoder):
         lookups.jump_bids = self.jump_bids
         cities = len(setup.city_names)
         by_name = sorted(range(cities), key=lambda city: fold(setup.city_names[city]))
-        lookups.city_of_rank[:cities], lookups.rank[by_name] = by_name, range(cities)
+        lookups.city_of_rank[:cities] = by_name
+        lookups.rank[by_name] = range(cities)
         lookups.distance[:] = CLOSED
         lookups.distance[:cities, :cities] = _distances(setup)
         lookups.fuel_row[: len(setup.fuel_names)] = _fuel_rows(setup)
@@ -104,17 +109,18 @@ class ChoiceEncoder(Encoder):
 
     def space(self) -> spaces.Box:
         """Return a new Gymnasium space for one observation."""
-        space: Any = spaces.Box(-LIMIT, LIMIT, (SIZE,), np.float32)
+        space: Any = self._box()
         if self.has_jump_bids:  # A model is saved with its space, and then knows what it was trained with.
             space.jump_bids = True
         return space
 
+    def _box(self) -> spaces.Box:
+        return spaces.Box(-LIMIT, LIMIT, (SIZE,), np.float32)
+
     def read(self, states: Array, games: Array, boards: Array) -> Reading:
-        seats, tables, masks = (
-            self.seat_order(states, games, boards),
-            self.empty(len(games)),
-            self.new_masks(len(games)),
-        )
+        seats = self.seat_order(states, games, boards)
+        tables = self.empty(len(games))
+        masks = self.new_masks(len(games))
         listed = self.observe_into(states, games, seats[:, 0].copy(), tables, masks, boards)
         return Reading(tables[0], masks.view(np.bool_), listed, seats)
 
@@ -157,14 +163,30 @@ class ChoiceEncoder(Encoder):
         return (listed[0], False) if listed[action] == NO_MOVE else (listed[action], True)
 
 
+class RecentChoiceEncoder(ChoiceEncoder):
+    """The choices, followed by what each player has just paid, earned and bid."""
+
+    name = "choices+recent"
+    blocks = BLOCKS | {
+        "recent": Block("What the same players have just done", (MAX_PLAYERS,), {"all": (Recent,)})
+    }
+
+    def _box(self) -> spaces.Box:
+        """A count must be exact, so the recent amounts are not cut off."""
+        choices = super()._box()
+        high = np.tile(RECENT_SCALES * 2**31, MAX_PLAYERS).astype(np.float32)
+        return spaces.Box(np.append(choices.low, 0 * high), np.append(choices.high, high), dtype=np.float32)
+
+
 def _switches(setup: Setup, counts_money: bool) -> list[float]:
-    rules, r = setup.board.rule_set, setup.rules[0]
+    rules = setup.board.rule_set
+    r = setup.rules[0]
     figures = {
         "hidden_money": setup.options.hidden_money and not counts_money,
         "starting_cities": setup.options.starting_cities,
         "replace_two_if_unsold": rules.replace_lowest_if_unsold == 2,
         "outpost": setup.is_outpost,
-        "market_size": (rules.market_size - 8) / 2,
+        "market_size": (r.market_size - 8) / 2,
         "current_market": (rules.current_market - 4) / 2,
         "houses": (rules.houses - 20) / 5,
         "step2_cities": (min(r.step2_cities, 20) - 7) / 3,
@@ -184,7 +206,8 @@ def _fuel_rows(setup: Setup) -> list[int]:
 @lru_cache(maxsize=256)
 def _distances(setup: Setup) -> Array:
     """Return the cost of connecting any two cities over the whole map. Dealt links count at their mean."""
-    r, cities = setup.rules[0], len(setup.city_names)
+    r = setup.rules[0]
+    cities = len(setup.city_names)
     starts = np.repeat(np.arange(cities), np.diff(r.first_edge[: cities + 1]))
     edges = np.stack([starts, r.edge_to[: len(starts)]], axis=1)
     costs = np.full(len(edges), round(np.mean(r.tiles[: r.tile_count]))) if setup.is_outpost else r.edge_cost

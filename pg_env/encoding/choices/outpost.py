@@ -12,14 +12,8 @@ from pg_env.encoding.choices.columns import (
     OutpostSupply,
     Sites,
 )
-from pg_env.encoding.choices.prospects import (
-    ChoiceLookups,
-    Listing,
-    Prospects,
-    details_of,
-    near,
-    note_prospects,
-)
+from pg_env.encoding.choices.prospects import note_prospects
+from pg_env.encoding.choices.state import ChoiceLookups, Listing, Prospects, details_of, near
 from pg_env.encoding.intrinsics import row_at
 from pg_env.engine.moves import argument_of, tokens_of
 from pg_env.engine.outpost import company
@@ -111,7 +105,8 @@ def biggest_card(s: State, r: Rules, seat: int) -> int:
 
 
 @kernel
-def city_bonus(s: State, r: Rules, city: int) -> int:
+def city_bonus(s: State, r: Rules, kind: int, city: int) -> int:
+    """Return 1 if the city's site is still free."""
     return int(site_is_free(s, city))
 
 

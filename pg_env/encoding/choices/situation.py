@@ -15,7 +15,9 @@ from pg_env.encoding.choices.columns import (
     Slot,
     Turn,
 )
-from pg_env.encoding.choices.prospects import SURE_HOUSES, ChoiceLookups, Prospects, houses_for, near
+from pg_env.encoding.choices.houses import SURE_HOUSES, houses_for
+from pg_env.encoding.choices.prospects import reach_of
+from pg_env.encoding.choices.state import ChoiceLookups, Prospects, near
 from pg_env.encoding.intrinsics import row_at
 from pg_env.engine.bidding import current_market_size
 from pg_env.engine.costs import move_cost
@@ -30,7 +32,9 @@ from pg_env.engine.state import (
     OFFER,
     PLUG,
     RESOLVED,
+    RUN,
     SCRAP,
+    SELL_URANIUM,
     SOCKET,
     WORD,
     Rules,
@@ -54,6 +58,7 @@ _write_supply = by_family(classic.write_supply, outpost.write_supply)
 
 @kernel
 def write_situation(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) -> None:
+    """Write every block but the choices themselves."""
     _write_progress(s, r, p)
     for switch in range(len(lookups.switches)):
         p.numbers[at.RULES + switch] = lookups.switches[switch]
@@ -72,52 +77,79 @@ def write_situation(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) ->
 
 @kernel
 def _write_progress(s: State, r: Rules, p: Prospects) -> None:
-    out, most = row_at(Progress, p.numbers, at.PROGRESS, 0), most_cities(s, r)
-    out.decision[s.decision] = out.phase[s.phase] = out.step[s.step - 1] = out.players[r.players - 2] = 1
-    out.first_round, out.round = s.round_number == 1, min(s.round_number, 20) / 10
+    out = row_at(Progress, p.numbers, at.PROGRESS, 0)
+    most = most_cities(s, r)
+    out.decision[RUN if s.decision == SELL_URANIUM else s.decision] = 1
+    out.phase[s.phase] = 1
+    out.step[s.step - 1] = 1
+    out.players[r.players - 2] = 1
+    out.first_round = s.round_number == 1
+    out.round = min(s.round_number, 20) / 10
     out.round_limit = max(4 - (r.max_rounds - s.round_number), 0) / 4
-    out.cities_to_end, out.end_cities = (r.end_cities - most) / 10, (r.end_cities - 16) / 3
+    out.cities_to_end = (r.end_cities - most) / 10
+    out.end_cities = (r.end_cities - 16) / 3
     if s.step == 1:
-        out.step_2_near, out.step_2_due = max(near(most + 4 - r.step2_cities, 4), 0), most >= r.step2_cities
-    out.step3_drawn, out.step3_resolved = s.step3_card == DRAWN, s.step3_card == RESOLVED
-    out.market_open, out.trust_houses = s.market_open, s.trust_houses / 10
+        out.step_2_near = max(near(most + 4 - r.step2_cities, 4), 0)
+        out.step_2_due = most >= r.step2_cities
+    out.step3_drawn = s.step3_card == DRAWN
+    out.step3_resolved = s.step3_card == RESOLVED
+    out.market_open = s.market_open
+    out.trust_houses = s.trust_houses / 10
     out.trust_waits = r.trust and not s.trust_served
     row_at(Turn, p.numbers, at.PROGRESS + at.PROGRESS_SIZE - 1, 0).waiting = p.seat != s.seat
 
 
 @kernel
 def _write_player(s: State, r: Rules, p: Prospects, row: int) -> None:
-    out, seat, observer = row_at(Player, p.numbers, at.PLAYERS, row), p.seats[row], p.seat
-    cities, money, powered = s.cities[seat], p.money[seat], p.powered[seat]
-    out.order, out.money, out.cities = 1 + p.place[seat] / (r.players - 1), money / 100, cities / 8
-    out.capacity, out.ready, out.bill = p.capacity[seat] / 8, p.ready[seat] / 8, p.bill[seat] / 25
-    out.houses, out.powered_to_end = p.houses[seat] / 3, near(powered - r.end_cities + 3, 3)
-    out.powered = near(powered - p.powered[observer], 3) if row else powered / 8
-    out.money_left = near(p.left[seat] - p.left[observer], 30) if row else p.left[seat] / 40
-    out.lead = near(cities - s.cities[observer], 2) if row else min(money, 40) / 20
+    out = row_at(Player, p.numbers, at.PLAYERS, row)
+    seat = p.seats[row]
+    observer = p.seat
+    cities = s.cities[seat]
+    powered = p.powered[seat]
+    out.order = 1 + p.place[seat] / (r.players - 1)
+    out.money = p.money[seat] / 100
+    out.cities = cities / 8
+    out.capacity = p.capacity[seat] / 8
+    out.ready = p.ready[seat] / 8
+    out.bill = p.bill[seat] / 25
+    out.houses = p.houses[seat] / 3
+    out.powered_to_end = near(powered - r.end_cities + 3, 3)
+    if seat == observer:
+        out.powered = powered / 8
+        out.money_left = p.left[seat] / 40
+        out.lead = min(p.money[seat], 40) / 20
+    else:
+        out.powered = near(powered - p.powered[observer], 3)
+        out.money_left = near(p.left[seat] - p.left[observer], 30)
+        out.lead = near(cities - s.cities[observer], 2)
     out.reach_to_end = near(cities + p.houses[seat] - r.end_cities + 1, 2)
     out.next_house = min(p.house_costs[seat, 1], 50) / 25
     out.next_three_houses = min(p.house_costs[seat, SURE_HOUSES], 150) / 70
-    out.biggest_card, out.done = _biggest_card(s, r, seat) / 30, p.built[seat] + p.supplied[seat] / 2
+    out.biggest_card = _biggest_card(s, r, seat) / 30
+    out.done = p.built[seat] + p.supplied[seat] / 2
     out.in_phase = has(s.in_phase, seat)
     if s.decision == BID and has(s.bidders, seat):
         capacity, _, reach = _after_buying(s, r, p, seat, s.lot, s.lowest_bid)
-        out.bidding, out.lot_capacity = 1 + (seat == s.high_bidder) / 2, (capacity - p.capacity[seat]) / 3
+        out.bidding = 1.5 if seat == s.high_bidder else 1
+        out.lot_capacity = (capacity - p.capacity[seat]) / 3
         out.lot_powered = near(min(capacity, reach) - powered, 3)
 
 
 @kernel
 def _write_margins(s: State, r: Rules, p: Prospects) -> None:
-    out, seat = row_at(Margins, p.numbers, at.MARGINS, 0), p.seat
+    out = row_at(Margins, p.numbers, at.MARGINS, 0)
     their_cities = their_reach = their_capacity = their_standing = 0
     for row in range(1, r.players):
         rival = p.seats[row]
         their_cities = max(their_cities, s.cities[rival])
         their_capacity = max(their_capacity, p.capacity[rival])
-        their_reach = max(their_reach, s.cities[rival] + p.houses[rival] * (1 - p.built[rival]))
+        their_reach = max(their_reach, reach_of(s, p, rival))
         their_standing = max(their_standing, _standing(p, rival))
-    cities, capacity = s.cities[seat], p.capacity[seat]
-    reach, lead = cities + p.houses[seat], _standing(p, seat) - their_standing
+    seat = p.seat
+    cities = s.cities[seat]
+    capacity = p.capacity[seat]
+    reach = cities + p.houses[seat]
+    lead = _standing(p, seat) - their_standing
     _write_lead(out.capacity_over_next_city, capacity - cities - 1)
     _write_lead(out.ready_over_cities, p.ready[seat] - cities)
     _write_lead(out.capacity_over_reach, capacity - reach)
@@ -142,29 +174,52 @@ def _standing(p: Prospects, seat: int) -> int:
 
 @kernel
 def _write_deck(s: State, r: Rules, p: Prospects) -> None:
-    out, back, size = row_at(Deck, p.numbers, at.DECK, 0), top_back(s, r), deck_size(s)
+    out = row_at(Deck, p.numbers, at.DECK, 0)
+    back = top_back(s, r)
+    size = deck_size(s)
     first_future = s.market[min(current_market_size(s), MARKET_SLOTS - 1)]
-    count = output = lower = strong = np.int16(0)  # The casts let a vector hold more cards.
+    last = np.int8(_highest_next_card(s, r))
+    count = output = lower = strong = np.int16(0)  # The casts and the products let the loop vectorize.
     for card in range(1, WORD + 1):
-        unseen, powers = s.unseen[card], r.powers[card]
-        copies = unseen * (r.back[card] == np.int8(back))
-        count, output = np.int16(count + copies), np.int16(output + copies * powers)
+        powers = r.powers[card]
+        copies = s.unseen[card] * ((r.back[card] == np.int8(back)) & (np.int8(card) <= last))
+        count = np.int16(count + copies)
+        output = np.int16(output + copies * powers)
         lower = np.int16(lower + copies * (np.int8(card) < first_future))
-        strong = np.int16(strong + unseen * (powers > 4))
-    under = 0
+        strong = np.int16(strong + s.unseen[card] * (powers > 4))
+    output_under = 0
     for i in range(s.under_size):
-        under += r.powers[s.under[i]]
-    out.plug, out.socket, out.size, out.shuffled = back == PLUG, back == SOCKET, size / 20, s.shuffled
+        output_under += r.powers[s.under[i]]
     cards = max(int(count), 1)
-    out.next_output, out.next_lower = output / cards / 4, lower / cards
-    out.strong_unseen, out.output_under, out.promos = strong / 8, under / 30, unseen_promos(s, r) / 7
-    out.size_up_to[0], out.size_up_to[1], out.size_up_to[2] = near(size, 2), near(size, 5), near(size, 10)
+    out.plug = back == PLUG
+    out.socket = back == SOCKET
+    out.size = size / 20
+    out.shuffled = s.shuffled
+    out.next_output = output / cards / 4
+    out.next_lower = lower / cards
+    out.strong_unseen = strong / 8
+    out.output_under = output_under / 30
+    out.size_up_to[0] = near(size, 2)
+    out.size_up_to[1] = near(size, 5)
+    out.size_up_to[2] = near(size, 10)
+    out.promos = unseen_promos(s, r) / 7
+
+
+@kernel
+def _highest_next_card(s: State, r: Rules) -> int:
+    """Return the highest card that the players could draw next, which only a planned market limits."""
+    if r.planned_market:
+        for card in range(1, r.with_step3_to + 1):
+            if s.unseen[card]:
+                return card if card <= r.in_order_to else r.with_step3_to
+    return WORD
 
 
 @kernel
 def _write_market(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) -> None:
     for slot in range(min(s.market_size, at.MARKET_ROWS)):
-        card, start = s.market[slot], at.MARKET + slot * at.SLOT_SIZE
+        card = s.market[slot]
+        start = at.MARKET + slot * at.SLOT_SIZE
         _write_card(s, r, lookups, p, card, start)
         out = row_at(Slot, p.numbers, start + at.CARD_SIZE, 0)
         out.capacity_gain = (_capacity_with(s, r, p, p.seat, card) - p.capacity[p.seat]) / 3
@@ -176,10 +231,16 @@ def _write_market(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) -> N
 def _write_auction(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects) -> None:
     write_price(p, at.LOT, False, s.lowest_bid)
     write_purchase(s, r, lookups, p, at.LOT + at.PRICE_SIZE, s.lot, s.lowest_bid, s.bidders)
-    out, over, richest = row_at(Auction, p.numbers, at.AUCTION, 0), s.lowest_bid - r.number[s.lot], 0
-    for seat in range(r.players):
-        richest = max(richest, p.money[seat] * (has(s.bidders, seat) and seat != p.seat))
-    out.premium_within[0], out.premium_within[1], out.premium = near(over, 3), near(over, 10), over / 20
+    out = row_at(Auction, p.numbers, at.AUCTION, 0)
+    richest = 0
+    for row in range(1, r.players):
+        rival = p.seats[row]
+        if has(s.bidders, rival):
+            richest = max(richest, p.money[rival])
+    premium = s.lowest_bid - r.number[s.lot]
+    out.premium_within[0] = near(premium, 3)
+    out.premium_within[1] = near(premium, 10)
+    out.premium = premium / 20
     out.richest_rival = near(richest - s.lowest_bid, 20)
 
 
@@ -193,18 +254,24 @@ def _after_buying(s: State, r: Rules, p: Prospects, seat: int, card: int, price:
 
 @kernel
 def write_price(p: Prospects, start: int, passes: bool, cost: int) -> None:
+    """Write the columns that every choice begins with."""
     out = row_at(Price, p.numbers, start, 0)
-    out.passes, out.cost, out.money_left = passes, cost / 30, min(p.money[p.seat] - cost, 100) / 40
+    out.passes = passes
+    out.cost = cost / 30
+    out.money_left = min(p.money[p.seat] - cost, 100) / 40
 
 
 @kernel
 def write_purchase(
     s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, start: int, card: int, price: int, rivals: int
 ) -> None:
+    """Describe a card, and what buying it at this price would change. `rivals` is the set that may bid."""
     _write_card(s, r, lookups, p, card, start)
-    out, seat = row_at(Purchase, p.numbers, start + at.CARD_SIZE, 0), p.seat
+    out = row_at(Purchase, p.numbers, start + at.CARD_SIZE, 0)
+    seat = p.seat
     capacity, bill, reach = _after_buying(s, r, p, seat, card, price)
-    out.capacity_gain, out.extra_bill = (capacity - p.capacity[seat]) / 3, (bill - p.bill[seat]) / 10
+    out.capacity_gain = (capacity - p.capacity[seat]) / 3
+    out.extra_bill = (bill - p.bill[seat]) / 10
     out.powered_gain = near(min(capacity, reach) - p.powered[seat], 3)
     out.capacity_over_reach = near(capacity - reach, 5)
     out.capacity_over_end = near(capacity - r.end_cities, 4)
@@ -216,4 +283,5 @@ def write_purchase(
             out.rivals_passed += _biggest_card(s, r, seat) < _biggest_card(s, r, rival) < r.number[card]
         if has(rivals, rival) and p.money[rival] > price:
             gain = max(_capacity_with(s, r, p, rival, card) - p.capacity[rival], 0) / 3
-            out.rivals_gain, out.best_rival_gain = out.rivals_gain + gain / 2, max(out.best_rival_gain, gain)
+            out.rivals_gain += gain / 2
+            out.best_rival_gain = max(out.best_rival_gain, gain)

@@ -23,9 +23,10 @@ from pg_env.encoding.entities.state import (
 from pg_env.encoding.intrinsics import Tables, row_at, sheet, write_rows
 from pg_env.encoding.lookups import company_at
 from pg_env.engine.bidding import current_market_size
-from pg_env.engine.classic.fuel import price_for
+from pg_env.engine.classic.jumps import may_use_links
 from pg_env.engine.classic.market import minimum_bid
 from pg_env.engine.classic.plants import capacity, tokens_missing
+from pg_env.engine.classic.prices import price_for
 from pg_env.engine.classic.state import MAX_PLANTS, Rules, State
 from pg_env.engine.classic.trust import trust_cost_range
 from pg_env.engine.state import (
@@ -35,6 +36,8 @@ from pg_env.engine.state import (
     MARKET_SLOTS,
     NO_CARD,
     PLACE_TRUST,
+    RUN,
+    SELL_URANIUM,
     SUPPLY_CONTRACT,
     SURPLUS,
     THEME_PARK,
@@ -59,6 +62,8 @@ def write_classic(s: State, r: Rules, lookups: EntityLookups, observer: int, tab
     write_deck(s, r, lookups, cards)
     _write_players(s, r, lookups, observer, players, cards)
     _write_market(s, r, market, cards)
+    if r.mine_count:
+        _write_mines(s, r, observer, cards)
     if lookups.card_rows > r.card_count:
         _write_promos(s, r, lookups, observer, cards)
     _write_game(s, r, lookups, observer, row_at(ClassicGame, game, 0, 0))
@@ -90,10 +95,13 @@ def _write_players(
 ) -> None:
     for turn in range(r.players + r.trust):
         seat, row = seat_and_row(s, r, observer, turn)
-        player, plants = row_at(ClassicPlayer, table, 0, row), s.plants[seat]
+        player = row_at(ClassicPlayer, table, 0, row)
+        plants = s.plants[seat]
         clear(player)
         write_player(s, r, lookups, observer, seat, turn, player)
-        player.plant_0, player.plant_1, player.plant_2 = plants[0], plants[1], plants[2]
+        player.plant_0 = plants[0]
+        player.plant_1 = plants[1]
+        player.plant_2 = plants[2]
         player.capacity = r.powers[plants[0]] + r.powers[plants[1]] + r.powers[plants[2]]
         for slot in range(MAX_PLANTS):
             cards.owner[row_of_card(plants[slot])] = row + 1
@@ -102,23 +110,37 @@ def _write_players(
         if r.bars_uranium | s.transformed:
             player.barred = r.bars_uranium and turn < r.players and not has(s.uranium_buyers, seat)
             player.capacity = capacity(s, r, seat)
-    for slot in range(MAX_PLANTS):
-        cards.ran[row_of_card(s.plants[max(s.seat, 0), slot])] = has(s.ran, slot)
+    if s.decision == RUN:
+        for slot in range(MAX_PLANTS):
+            cards.ran[row_of_card(s.plants[s.seat, slot])] = has(s.ran, slot)
     for row in range(r.players + r.trust, len(table)):
         clear(row_at(ClassicPlayer, table, 0, row))
+
+
+@kernel
+def _write_mines(s: State, r: Rules, observer: int, cards: ClassicCard) -> None:
+    for mine in range(r.mine_count):
+        card_row = row_of_card(r.mines[mine])
+        cards.ran[card_row] = s.decision == SELL_URANIUM and has(s.ran, mine)
+        for row in range(r.players):
+            if has(s.mines[company_at(r, observer, row)], mine):
+                cards.owner[card_row] = row + 1
 
 
 @kernel
 def _write_market(s: State, r: Rules, table: Array, cards: ClassicCard) -> None:
     current = current_market_size(s)
     for slot in range(min(len(table), MARKET_SLOTS)):
-        row, card = row_at(ClassicSlot, table, 0, slot), s.market[slot]
+        row = row_at(ClassicSlot, table, 0, slot)
+        card = s.market[slot]
         clear(row)
         row.card = card
         cards.market_slot[row_of_card(card)] = slot + 1
     for slot in range(current):
-        row, card = row_at(ClassicSlot, table, 0, slot), s.market[slot]
-        row.on_sale = cards.on_sale[row_of_card(card)] = 1
+        row = row_at(ClassicSlot, table, 0, slot)
+        card = s.market[slot]
+        cards.on_sale[row_of_card(card)] = 1
+        row.on_sale = 1
         row.minimum_bid = minimum_bid(s, r, slot)
         row.discounted = card == s.discounted
 
@@ -145,9 +167,10 @@ def _write_fuels(s: State, r: Rules, lookups: EntityLookups, observer: int, tabl
         clear(row_at(Fuel, table, 0, kind))
     for fuel in range(MAX_FUELS):  # A loop of fixed length is unrolled.
         if fuel < r.fuel_count:
-            row, price = row_at(Fuel, table, 0, lookups.fuel_row[fuel]), price_for(s, r, observer, fuel)
+            row = row_at(Fuel, table, 0, lookups.fuel_row[fuel])
+            price = price_for(s, r, observer, fuel)
             row.real = 1
-            row.price = price * (price < FAR)
+            row.price = price if price < FAR else 0
             row.on_market = s.fuel_market[fuel]
             row.supply = s.supply[fuel]
             row.missing = tokens_missing(s, r, observer, fuel)
@@ -169,4 +192,8 @@ def _write_cities(s: State, r: Rules, lookups: EntityLookups, observer: int, tab
             )
             cities.marked[city] = s.owners[city] & MARKED != 0
             cities.blocked[city] = s.owners[city] & BLOCKED != 0
+        if not may_use_links(s, r, observer):
+            for i in range(WORD):
+                cities.price[first + i] = 0
+                cities.affordable[first + i] = 0
         write_rows(cities, table, first)

@@ -7,6 +7,7 @@ import numpy as np
 from pg_env.components.board import FUELS, TECHNOLOGIES
 from pg_env.components.rule_sets import PROMOS
 from pg_env.encoding.columns import Columns, column, flag
+from pg_env.encoding.entities.extra import EXTRA_CONSTANTS, extra_constants
 from pg_env.engine.cards import CardName
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID
 from pg_env.engine.outpost.state import PLANT, SHELTER
@@ -177,7 +178,8 @@ class BoardGraph(NamedTuple):
         name: The board's name.
         players: The number of players.
         cities: The name in each real row of `cities`.
-        cards: The number, or the promo card's name, in each real row of `cards`.
+        cards: The number, or the promo card's name, in each real row of `cards`. A plant that an area
+            brings has a row of its own, with the number of the plant that it replaces.
         edge_index: The rows of each edge's two cities, with shape (2, edges). A link is an edge each way.
         edge_cost: The cost of each edge. It is None in Outpost, which deals its costs.
         edge_link: In Outpost, each edge's row of `links`. It is None elsewhere.
@@ -192,14 +194,15 @@ class BoardGraph(NamedTuple):
     edge_link: Array | None
 
 
-def card_rows(setup: Setup) -> dict[CardName, int]:
-    """Return the cards that have a row, in the rows' order, each with its id."""
-    return {name: card for name, card in setup.card_ids.items() if name != "step3"}
+def card_rows(setup: Setup) -> dict[int, CardName]:
+    """Return the cards that have a row, in the rows' order, each with its name."""
+    return {card: name for card, name in sorted(setup.card_names.items()) if name != "step3"}
 
 
 def board_graph(setup: Setup) -> BoardGraph:
     """Return a setup's names and links."""
-    r, cities = setup.rules[0], len(setup.city_names)
+    r = setup.rules[0]
+    cities = len(setup.city_names)
     sources = np.repeat(np.arange(cities), np.diff(r.first_edge[: cities + 1]))
     edges = slice(len(sources))
     figures = (r.edge_slot if setup.is_outpost else r.edge_cost)[edges].astype(np.int64)
@@ -207,26 +210,37 @@ def board_graph(setup: Setup) -> BoardGraph:
         name=setup.board.name,
         players=setup.players,
         cities=tuple(setup.city_names),
-        cards=tuple(card_rows(setup)),
+        cards=tuple(card_rows(setup).values()),
         edge_index=np.stack([sources, r.edge_to[edges]]).astype(np.int64),
         edge_cost=None if setup.is_outpost else figures,
         edge_link=figures if setup.is_outpost else None,
     )
 
 
-def constants_of(setup: Setup) -> dict[str, Array]:
+def declared_constants(is_outpost: bool, has_extra: bool) -> dict[str, type[Columns]]:
+    """Return the tables of constants that a layout has."""
+    if is_outpost:
+        return OUTPOST_CONSTANTS
+    return CLASSIC_CONSTANTS | EXTRA_CONSTANTS if has_extra else CLASSIC_CONSTANTS
+
+
+def constants_of(setup: Setup, has_extra: bool) -> dict[str, Array]:
     """Return one setup's tables, each with a row for each entity and no padding."""
     tables = _shared(setup)
     for name, own in (_outpost(setup) if setup.is_outpost else _classic(setup)).items():
         tables[name] = tables.get(name, {}) | own
+    if has_extra:
+        tables |= extra_constants(setup, list(card_rows(setup)))
     return {
         name: np.stack([tables[name][key] for key in columns.declared], axis=-1).astype(columns.scalar)
-        for name, columns in (OUTPOST_CONSTANTS if setup.is_outpost else CLASSIC_CONSTANTS).items()
+        for name, columns in declared_constants(setup.is_outpost, has_extra).items()
     }
 
 
 def _shared(setup: Setup) -> dict[str, dict[str, Any]]:
-    r, cards, cities = setup.rules[0], list(card_rows(setup).values()), len(setup.city_names)
+    r = setup.rules[0]
+    cards = list(card_rows(setup))
+    cities = len(setup.city_names)
     game = {name: r[name] for name in r.dtype.names}
     game["boxed_plugs"], game["boxed_sockets"] = r.boxed
     game["step2_cities"] = setup.board.table(setup.players).step2_cities or 0
@@ -242,8 +256,10 @@ def _shared(setup: Setup) -> dict[str, dict[str, Any]]:
 
 
 def _classic(setup: Setup) -> dict[str, dict[str, Any]]:
-    r, names, cities = setup.rules[0], card_rows(setup), len(setup.city_names)
-    cards = np.array(list(names.values()))
+    r = setup.rules[0]
+    names = card_rows(setup).values()
+    cards = np.array(list(card_rows(setup)))
+    cities = len(setup.city_names)
     card = {
         "burns": r.burns[cards],
         "promo": [PROMOS.index(name) + 1 if name in PROMOS else 0 for name in names],
@@ -256,14 +272,17 @@ def _classic(setup: Setup) -> dict[str, dict[str, Any]]:
     fuels = {name: np.zeros(len(FUELS)) for name in Fuel.declared}
     prices: dict[str, Any] = {name: np.zeros(r.slots.max() + 1) for name in FUELS}
     for kind, name in enumerate(FUELS):
-        card[name], city[f"cheaper_{name}"] = np.zeros(len(cards)), np.zeros(cities)
+        card[name] = np.zeros(len(cards))
+        city[f"cheaper_{name}"] = np.zeros(cities)
         if name not in setup.fuel_names:
             continue
         fuel = setup.fuel_names.index(name)
-        card[name] = np.isin(r.fuel_of[cards], [fuel, ANY_FUEL] + [HYBRID] * int(r.hybrid[fuel]))
+        burners = [fuel, ANY_FUEL, HYBRID] if r.hybrid[fuel] else [fuel, ANY_FUEL]
+        card[name] = np.isin(r.fuel_of[cards], burners)
         city[f"cheaper_{name}"] = r.cheaper_fuels[:cities] >> fuel & 1
         prices[name] = 0, *r.prices[fuel, 1 : r.slots.max() + 1]
-        fuels["tokens"][kind], fuels["slots"][kind] = r.tokens[fuel], r.slots[fuel]
+        fuels["tokens"][kind] = r.tokens[fuel]
+        fuels["slots"][kind] = r.slots[fuel]
         fuels["storage_price"][kind] = r.prices[fuel, 0] if r.prices[fuel, 0] < FAR else 0
         for step, tokens in enumerate(r.refill[:, fuel], 1):
             fuels[f"refill_{step}"][kind] = tokens
@@ -272,7 +291,8 @@ def _classic(setup: Setup) -> dict[str, dict[str, Any]]:
 
 
 def _outpost(setup: Setup) -> dict[str, dict[str, Any]]:
-    r, cards = setup.rules[0], list(card_rows(setup).values())
+    r = setup.rules[0]
+    cards = list(card_rows(setup))
     technologies = {card: place for place, card in enumerate(r.technology.tolist(), 1)}
     card = {
         "workers": r.workers[cards],

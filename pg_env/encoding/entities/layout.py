@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -10,22 +10,22 @@ from gymnasium import spaces
 from pg_env.components.board import FUELS
 from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
 from pg_env.encoding.action_table import OUTPOST_CARD
+from pg_env.encoding.columns import Columns
 from pg_env.encoding.encoder import BaseLayout, Encoder, Form
-from pg_env.encoding.entities.classic import write_classic
 from pg_env.encoding.entities.constants import (
-    CLASSIC_CONSTANTS,
-    OUTPOST_CONSTANTS,
     BoardGraph,
     board_graph,
     card_rows,
     constants_of,
+    declared_constants,
 )
-from pg_env.encoding.entities.outpost import write_outpost
+from pg_env.encoding.entities.extra import EXTRA_TABLES, needs_extra_tables
+from pg_env.encoding.entities.kernels import entity_kernels
 from pg_env.encoding.entities.state import CLASSIC_TABLES, LARGEST_BYTE, OUTPOST_TABLES, EntityLookups
-from pg_env.encoding.kernels import kernels_for
+from pg_env.encoding.lookups import market_slots
+from pg_env.encoding.recent import Recent
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import MAX_PLANTS
-from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE, argument_of
 from pg_env.engine.notation import CITY_KINDS, VERBS
 from pg_env.engine.outpost.state import MOON_BASE, OUTPOST
@@ -51,18 +51,17 @@ class EntityLayout(BaseLayout):
         hash: A text that is equal for games whose arrays mean the same.
     """
 
-    def __init__(self, encoder: Encoder) -> None:
-        setups, is_outpost = encoder.setups, encoder.setup.is_outpost
-        tables = OUTPOST_TABLES if is_outpost else CLASSIC_TABLES
+    def __init__(self, encoder: Encoder, tables: dict[str, type[Columns]], has_extra: bool) -> None:
+        setups = encoder.setups
         self.columns = {name: tuple(columns.declared) for name, columns in tables.items()}
         rows = [_rows(setup) for setup in setups]
         self.shapes = {name: (*max(one[name] for one in rows), len(self.columns[name])) for name in tables}
         self.boards: tuple[BoardGraph, ...] = tuple(map(board_graph, setups))
-        constants = OUTPOST_CONSTANTS if is_outpost else CLASSIC_CONSTANTS
+        constants = declared_constants(encoder.setup.is_outpost, has_extra)
         self.constant_columns = {name: tuple(columns.declared) for name, columns in constants.items()}
-        figures = [constants_of(setup) for setup in setups]
+        figures = [constants_of(setup, has_extra) for setup in setups]
         self.constants = {name: _padded([one[name] for one in figures]) for name in constants}
-        self.kinds = VERBS[: kinds.HIRE + 1]
+        self.kinds = VERBS if has_extra else VERBS[: kinds.HIRE + 1]
         self.action_kinds = np.array([kind for kind, _ in encoder.actions.keys])
         self.action_tables = tuple(_table_of(*key) for key in encoder.actions.keys)
         self._targets = np.array([_targets(encoder, board) for board in range(len(setups))])
@@ -97,7 +96,8 @@ class EntityLayout(BaseLayout):
         An offer points at the card in that slot, and a bid at the lot. An action with nothing to point at
         gets -1: the slot is empty, or the game's board lacks the city, the fuel or the card.
         """
-        game, columns = np.asarray(observation["game"]), self.columns
+        game = np.asarray(observation["game"])
+        columns = self.columns
         cards = [game[..., [columns["game"].index("lot")]]]
         if "plant_0" in columns["players"]:
             plants = [columns["players"].index(f"plant_{slot}") for slot in range(MAX_PLANTS)]
@@ -122,33 +122,44 @@ class EntityEncoder(Encoder):
     name = base = "entities"
     mixes = True
     lookups_type = EntityLookups
-    kernels = kernels_for(by_family(write_classic, write_outpost))
+    has_recent: ClassVar[bool] = False
     layout: EntityLayout
 
     def _lay_out(self) -> tuple[Any, dict[str, Form]]:
         for setup in self.setups:
             _check_prices(setup)
-        layout = EntityLayout(self)
-        self._tables = OUTPOST_TABLES if self.setup.is_outpost else CLASSIC_TABLES
+        has_extra = any(map(needs_extra_tables, self.setups))
+        self._tables = dict(OUTPOST_TABLES if self.setup.is_outpost else CLASSIC_TABLES)
+        if has_extra:
+            self._tables |= EXTRA_TABLES
+        if self.has_recent:
+            self._tables["recent"] = Recent
+        self.kernels = entity_kernels(has_extra, self.has_recent)
+        layout = EntityLayout(self, self._tables, has_extra)
         return layout, {name: (layout.shapes[name], table.scalar) for name, table in self._tables.items()}
 
     def _fill(self, lookups: EntityLookups, board: int) -> None:
         setup = self.setups[board]
-        cards = list(card_rows(setup).values())
-        lookups.board, lookups.card_rows = board, len(cards)
-        lookups.is_card[: len(cards)] = lookups.is_numbered[: setup.rules[0].card_count] = 1
+        cards = list(card_rows(setup))
+        lookups.board = board
+        lookups.card_rows = len(cards)
+        lookups.is_card[: len(cards)] = 1
+        lookups.is_numbered[: setup.rules[0].card_count] = 1
         lookups.card_row[cards] = range(1, len(cards) + 1)
         fuels = sorted(range(len(FUELS)), key=lambda kind: FUELS[kind] not in setup.fuel_names)
         lookups.fuel_row[:] = fuels[:MAX_FUELS]
         for observer in range(setup.players):
             lookups.seat_bits[observer, : setup.players] = np.roll(1 << np.arange(setup.players), -observer)
-        lookups.seat_bits[:, MAX_PLAYERS] = (setup.players == 2) << kinds.TRUST
+        if setup.players == 2:
+            lookups.seat_bits[:, MAX_PLAYERS] = 1 << kinds.TRUST
 
     def space(self) -> spaces.Dict:
         """Return a new Gymnasium space for one observation."""
         boxes = []
         for name, table in self._tables.items():
             highs = [column.high or np.iinfo(table.scalar).max for column in table.declared.values()]
+            if name == "game":
+                highs[self.layout.columns[name].index("decision")] = len(self.layout.kinds) - 1
             high: Array = np.broadcast_to(highs, self.layout.shapes[name]).astype(table.scalar)
             boxes.append((name, spaces.Box(0, high, dtype=table.scalar)))
         space: Any = spaces.Dict(boxes)
@@ -158,20 +169,30 @@ class EntityEncoder(Encoder):
         return space
 
 
+class RecentEntityEncoder(EntityEncoder):
+    """The entities, with a table of what each player has just paid, earned and bid."""
+
+    name = "entities+recent"
+    has_recent = True
+
+
 # A target is a row, or -1, or one of these: it says which column names the card.
-_LOT, _FIRST_PLANT, _FIRST_SLOT = -2, -3, -3 - MAX_PLANTS
+_LOT = -2
+_FIRST_PLANT = -3
+_FIRST_SLOT = _FIRST_PLANT - MAX_PLANTS
 
 
 def _table_of(kind: int, label: Any) -> str:
     if kind in (kinds.PASS, kinds.HIRE):
         return "game"
-    if kind in (kinds.BUY, kinds.DROP):
+    if kind in (kinds.BUY, kinds.BUY_NORTH, kinds.DROP):
         return "fuels"
     return "cities" if kind in CITY_KINDS and label != OUTPOST_CARD else "cards"
 
 
 def _targets(encoder: Encoder, board: int) -> list[int]:
-    r, slots = encoder.rules[board], encoder.rules["market_size"].max()
+    r = encoder.rules[board]
+    slots = max(map(market_slots, encoder.setups))
 
     def target(kind: int, label: Any, move: int) -> int:
         if move == NO_MOVE or (kind == kinds.OFFER and label >= slots):
@@ -184,6 +205,8 @@ def _targets(encoder: Encoder, board: int) -> list[int]:
             return _FIRST_PLANT - (label[0] if kind == kinds.RUN else label)
         if kind == kinds.INSTALL:
             return argument_of(move) - 1
+        if kind == kinds.SELL_URANIUM:
+            return int(r.mines[argument_of(move)]) - 1
         if kind == kinds.MOON or (kind in CITY_KINDS and label == OUTPOST_CARD):
             return int(r.technology[MOON_BASE if kind == kinds.MOON else OUTPOST]) - 1
         return label
@@ -198,7 +221,7 @@ def _check_prices(setup: Setup) -> None:
     """Only the prices of far cities may saturate."""
     board = setup.board
     steps = [cost or 0 for *_, cost in board.links] + [city.district_cost or 0 for city in board.cities]
-    step = max(*steps, *board.link_cost_tiles, board.rule_set.transit_cost)
+    step = max(*steps, *board.link_cost_tiles, board.rule_set.transit_cost, board.rule_set.crossing_cost)
     if (dearest := step + max(max(city.spaces) for city in board.cities)) > LARGEST_BYTE:
         raise ValueError(
             f"observation: the entities show prices up to {LARGEST_BYTE}, and on {board.name} a house beside "
@@ -207,15 +230,18 @@ def _check_prices(setup: Setup) -> None:
 
 
 def _rows(setup: Setup) -> dict[str, tuple[int, ...]]:
-    return {
+    companies = setup.players + 1 if setup.players == 2 else setup.players
+    rows: dict[str, tuple[int, ...]] = {
         "game": (),
-        "players": (setup.players + (setup.players == 2),),
-        "market": (int(setup.rules["market_size"][0]),),
+        "players": (companies,),
+        "market": (market_slots(setup),),
         "cards": (len(card_rows(setup)),),
         "cities": (len(setup.city_names),),
         "fuels": (len(FUELS),),
         "links": (len(setup.board.links),),
+        "recent": (companies,),
     }
+    return rows | {name: rows[name.removeprefix("extra_")] for name in EXTRA_TABLES}
 
 
 def _padded(tables: list[Array]) -> Array:

@@ -58,7 +58,8 @@ def write_outpost(s: State, r: Rules, lookups: EntityLookups, observer: int, tab
     real_links = r.first_edge[r.city_count] // 2
     for link in range(len(links)):
         entry = row_at(Link, links, 0, link)
-        entry.real, entry.cost = link < real_links, s.link_cost[link]
+        entry.real = link < real_links
+        entry.cost = s.link_cost[link]
     write_card_rows(cards, card_table)
 
 
@@ -88,8 +89,11 @@ def _write_company(s: State, r: Rules, seat: int, player: OutpostPlayer) -> None
     player.outpost_houses = s.on_outposts[seat, HOUSE]
     player.moon_base = company.has_placed_moon_base(s, r, seat) * (1 + s.moon_space)
     placed = s.placed[seat]
-    player.installed_0, player.installed_1, player.installed_2 = placed[0], placed[1], placed[2]
-    player.installed_3, player.installed_4 = placed[3], placed[4]
+    player.installed_0 = placed[0]
+    player.installed_1 = placed[1]
+    player.installed_2 = placed[2]
+    player.installed_3 = placed[3]
+    player.installed_4 = placed[4]
 
 
 @inlined
@@ -113,10 +117,12 @@ def _write_holdings(s: State, r: Rules, observer: int, cards: OutpostCard) -> No
 def _write_market(s: State, r: Rules, table: Array, cards: OutpostCard) -> None:
     current = current_market_size(s)
     for slot in range(len(table) - 1, -1, -1):
-        row, card, on_sale = row_at(OutpostSlot, table, 0, slot), s.market[slot], slot < current
+        row = row_at(OutpostSlot, table, 0, slot)
+        card = s.market[slot]
+        on_sale = slot < current
         row.card = card
         row.on_sale = on_sale
-        row.minimum_bid = minimum_bid(s, r, slot) * on_sale
+        row.minimum_bid = minimum_bid(s, r, slot) if on_sale else 0
         row.copies = s.copies[slot]
         row.discount = s.discount[slot]
         row.at_auction = (s.decision == BID) & (slot == s.lot_slot)
@@ -127,7 +133,8 @@ def _write_market(s: State, r: Rules, table: Array, cards: OutpostCard) -> None:
 
 @kernel
 def _write_cities(s: State, r: Rules, lookups: EntityLookups, observer: int, table: Array) -> None:
-    cities, funds = sheet(OutpostCity), np.int32(budget(s, observer))
+    cities = sheet(OutpostCity)
+    funds = np.int32(budget(s, observer))
     for first in range(0, len(table), WORD):
         if first >= r.city_count:
             clear_rows(table, first)

@@ -42,7 +42,7 @@ def write_game(s: State, r: Rules, lookups: EntityLookups, observer: int, game: 
     game.shuffled = s.shuffled
     game.lot = lookups.card_row[s.lot]
     game.lowest_bid = min(s.lowest_bid, LARGEST_AMOUNT)
-    amounts = (bid_limit(s, r, observer) - s.lowest_bid + 1) * (s.decision == BID)
+    amounts = bid_limit(s, r, observer) - s.lowest_bid + 1 if s.decision == BID else 0
     game.bids_affordable = min(max(amounts, 0), LARGEST_AMOUNT)
     game.trust_houses = s.trust_houses
     game.trust_served = s.trust_served | (not r.trust)
@@ -64,9 +64,9 @@ def write_player(
     is_trust = turn == r.players
     player.real = 1
     player.trust = is_trust
-    player.money = min(s.money[seat], LARGEST_AMOUNT) * ((seat == observer) | (not r.hidden_money))
+    player.money = min(s.money[seat], LARGEST_AMOUNT) if seat == observer or not r.hidden_money else 0
     player.cities = s.cities[seat]
-    player.order = (turn + 1) * (not is_trust)
+    player.order = 0 if is_trust else turn + 1
     player.to_move = seat == s.seat
     player.in_phase = has(s.in_phase, seat)
     player.bidding = has(s.bidders, seat)
@@ -88,8 +88,9 @@ def write_deck(s: State, r: Rules, lookups: EntityLookups, cards: Card) -> None:
         cards.unseen[row] = s.unseen[row + 1] if lookups.is_numbered[row] else 0
     for i in range(s.under_size):
         cards.under[row_of_card(s.under[i])] += 1
-    for i in range(s.under_size * s.shuffled - 1, -1, -1):
-        cards.deck_place[row_of_card(s.under[i])] = s.pile_size - s.drawn + i + 1
+    if s.shuffled:
+        for i in range(s.under_size - 1, -1, -1):
+            cards.deck_place[row_of_card(s.under[i])] = s.pile_size - s.drawn + i + 1
     for i in range(s.drawn, s.stacked):
         if r.dealt_as[s.pile[i]] != OPENING_PLUG:
             cards.deck_place[row_of_card(s.pile[i])] = i - s.drawn + 1
@@ -108,12 +109,13 @@ def write_cities(s: State, r: Rules, lookups: EntityLookups, observer: int, citi
 
     The casts keep the arithmetic narrow, so that a vector holds more cities.
     """
-    areas, funds = np.uint16(s.areas), np.int32(budget(s, observer))
+    areas = np.uint16(s.areas)
+    funds = np.int32(budget(s, observer))
     for i in range(WORD):
         city = first + i
         cities.real[city] = lookups.area_bit[city] != 0
         cities.in_zone[city] = lookups.area_bit[city] & areas != 0
-        cities.connection[city] = min(np.int16(connection_cost(s, observer, city)), np.int16(LARGEST_BYTE))
+        cities.connection[city] = shown_price(connection_cost(s, observer, city))
         cities.space_cost[city] = shown_price(s.space_cost[city])
     for i in range(WORD):
         city = first + i

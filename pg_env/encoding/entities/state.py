@@ -14,14 +14,15 @@ from pg_env.encoding.lookups import Lookups
 from pg_env.engine.state import CARD_IDS, WORD
 from pg_env.support.structs import Int16, UInt8s
 
-LARGEST_BYTE, LARGEST_AMOUNT = 255, 32_767
+LARGEST_BYTE = 255
+LARGEST_AMOUNT = 32_767
 
 
 class Game(Columns, scalar=np.int16):
     """The one row that describes the game."""
 
     board = column("The game's index into `layout.boards` and `layout.constants`")
-    decision = column("The kind of move that is asked for, as in `layout.kinds`; 0 once the game is over", 15)
+    decision = column("The kind of move that is asked for, as in `layout.kinds`; 0 once the game is over")
     phase = column("0 set-up, 1 auctions, 2 resources, 3 building, 4 bureaucracy", 4)
     step = column("The Step", 3)
     round = column("The round, from 1")
@@ -154,7 +155,7 @@ class ClassicCard(Card):
     """A card, in any edition but Outpost."""
 
     owner = column("The company that owns it", MAX_PLAYERS)
-    ran = flag("It has run in this turn")
+    ran = flag("It has run in this turn, or is a mine that has been named for a sale")
 
 
 class OutpostCard(Card):
@@ -177,7 +178,7 @@ class City(Columns, scalar=np.uint8):
 
     real = flag("The row is not padding")
     in_zone = flag("It is in the playing zone")
-    connection = column("The observer's cheapest connection, 0 outside the zone; saturates at 255")
+    connection = column("The observer's cheapest connection, or 0 if it has none; saturates at 255")
     space_cost = column("The cost of its next open space, or 0 if it has none; saturates at 255")
     price = column("The observer's whole price of a house, or 0 if it has no space; saturates at 255")
     affordable = flag("The observer has a space here, and the money for it")

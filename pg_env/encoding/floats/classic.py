@@ -1,6 +1,7 @@
 """The blocks of floats for plants, fuel and the promo cards."""
 
 from pg_env.components.limits import MAX_FUELS
+from pg_env.encoding.floats.extra import write_extra
 from pg_env.encoding.floats.shared import scaled_price, write_bit, write_capacity, write_shared
 from pg_env.encoding.floats.state import (
     ABSENT,
@@ -21,12 +22,22 @@ from pg_env.encoding.floats.state import (
 from pg_env.encoding.intrinsics import Tables, row_at
 from pg_env.encoding.lookups import company_at
 from pg_env.engine.bidding import current_market_size
-from pg_env.engine.classic.fuel import fuel_price
 from pg_env.engine.classic.market import minimum_bid
 from pg_env.engine.classic.plants import plant_output, tokens_missing
+from pg_env.engine.classic.prices import fuel_price
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID, MAX_PLANTS, Rules, State
 from pg_env.engine.classic.trust import trust_cost_range
-from pg_env.engine.state import BLOCKED, FAR, MARKED, PLACE_TRUST, SUPPLY_CONTRACT, SURPLUS, TRANSFORMER, has
+from pg_env.engine.state import (
+    BLOCKED,
+    FAR,
+    MARKED,
+    PLACE_TRUST,
+    RUN,
+    SUPPLY_CONTRACT,
+    SURPLUS,
+    TRANSFORMER,
+    has,
+)
 from pg_env.support.intrinsics import copy_into, scratch
 from pg_env.support.jit import inlined, kernel
 from pg_env.support.structs import Array
@@ -45,11 +56,22 @@ def _mark_plants(s: State, r: Rules, out: Array, seat: int) -> int:
     """Mark those that have run, and the one with the Transformer Station. Return the output that it adds."""
     added = 0
     for slot in range(MAX_PLANTS):
-        card, plant = s.plants[seat, slot], row_at(OwnedPlant, out, 0, slot)
+        card = s.plants[seat, slot]
+        plant = row_at(OwnedPlant, out, 0, slot)
         plant.powers = plant_output(s, r, card) * OUTPUT
-        plant.ran = (seat == s.seat) & has(s.ran, slot)
+        plant.ran = seat == s.seat and s.decision == RUN and has(s.ran, slot)
         added += plant_output(s, r, card) - r.powers[card]
     return added
+
+
+@inlined
+def _going_price(s: State, r: Rules, fuel: int) -> int:
+    """Return the price of the next token, or of the dearest slot if the market is empty."""
+    printed = r.prices[fuel, max(s.fuel_market[fuel], 1)]
+    if r.plain_prices:
+        return printed
+    price = fuel_price(s, r, fuel, min(s.fuel_market[fuel] - 1, 0))
+    return price if price < FAR else printed
 
 
 @kernel
@@ -61,7 +83,7 @@ def _write_fuel_market(s: State, r: Rules, lookups: FloatLookups, out: Array, to
         row.price = scaled_price(fuel_price(s, r, fuel, 0)) * 5  # That makes it the price / 10.
         row.on_market = s.fuel_market[fuel] * STOCK
         row.supply = s.supply[fuel] * STOCK
-        price = r.prices[fuel, max(s.fuel_market[fuel], 1)]
+        price = _going_price(s, r, fuel)
         token_price[fuel] = price
         token_price[ANY_FUEL] = min(token_price[ANY_FUEL], price)
         token_price[HYBRID] = min(token_price[HYBRID], price if r.hybrid[fuel] else FAR)
@@ -70,7 +92,8 @@ def _write_fuel_market(s: State, r: Rules, lookups: FloatLookups, out: Array, to
 @kernel
 def _write_promos(s: State, r: Rules, lookups: FloatLookups, observer: int, out: Array) -> None:
     for row in range(r.players):
-        seat, owned = company_at(r, observer, row), row_at(Promos, out, lookups.promos, row)
+        seat = company_at(r, observer, row)
+        owned = row_at(Promos, out, lookups.promos, row)
         for slot in range(s.plant_count[seat]):
             owned.transformer += s.plants[seat, slot] == s.transformed
         owned.warehouse = has(s.warehouse, seat)
@@ -87,7 +110,8 @@ def _write_companies(
     s: State, r: Rules, lookups: FloatLookups, observer: int, out: Array, token_price: Array
 ) -> None:
     for row in range(r.players + r.trust):
-        seat, capacity = company_at(r, observer, row), 0
+        seat = company_at(r, observer, row)
+        capacity = 0
         plants = out[lookups.plants + row * MAX_PLANTS * _PLANT_WIDTH :]
         for slot in range(MAX_PLANTS):
             _write_plant(r, lookups, plants[slot * _PLANT_WIDTH :], s.plants[seat, slot], token_price)
@@ -104,7 +128,8 @@ def _write_companies(
 @inlined
 def write_classic(s: State, r: Rules, lookups: FloatLookups, observer: int, tables: Tables) -> None:
     """Write a seat's floats, in any edition but Outpost."""
-    out, token_price = tables[0], scratch()
+    out = tables[0]
+    token_price = scratch()
     write_shared(s, r, lookups, observer, out)
     _write_fuel_market(s, r, lookups, out, token_price)
     _write_companies(s, r, lookups, observer, out, token_price)
@@ -122,11 +147,15 @@ def write_classic(s: State, r: Rules, lookups: FloatLookups, observer: int, tabl
     status.phased_out = s.phased_out
     status.depleted_twice = s.depleted_twice
     if r.trust_builds_by_cost and s.decision == PLACE_TRUST:
-        trust, (low, high) = row_at(ClassicTrust, out, lookups.trust, 0), trust_cost_range(s)
-        trust.lowest_cost, trust.highest_cost = low * PRICE, high * PRICE
+        trust = row_at(ClassicTrust, out, lookups.trust, 0)
+        low, high = trust_cost_range(s)
+        trust.lowest_cost = low * PRICE
+        trust.highest_cost = high * PRICE
     if lookups.promos != ABSENT:
         _write_promos(s, r, lookups, observer, out)
     if lookups.marked != ABSENT:
         write_bit(s.owners, MARKED, r.city_count, out[lookups.marked :])
     if lookups.blocked != ABSENT:
         write_bit(s.owners, BLOCKED, r.city_count, out[lookups.blocked :])
+    if lookups.has_extra:
+        write_extra(s, r, lookups, observer, out)

@@ -10,12 +10,23 @@ from pg_env.components.board import TECHNOLOGIES
 from pg_env.encoding.encoder import Encoder, FlatLayout, Form
 from pg_env.encoding.floats.classic import write_classic
 from pg_env.encoding.floats.outpost import write_outpost
-from pg_env.encoding.floats.state import ABSENT, BLOCKS, OUTPUT, PRICE, TOKENS, WORKERS, FloatLookups
+from pg_env.encoding.floats.state import (
+    ABSENT,
+    BLOCKS,
+    EXTRA_BLOCKS,
+    OUTPUT,
+    PRICE,
+    TOKENS,
+    WORKERS,
+    FloatLookups,
+)
 from pg_env.encoding.kernels import kernels_for
+from pg_env.encoding.lookups import market_slots
 from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.families import by_family
 from pg_env.engine.outpost.state import COMPANY_SPACES
-from pg_env.engine.state import NO_CARD, PASS, PLANT_SITE, SHELTER_SITE
+from pg_env.engine.setup import Setup
+from pg_env.engine.state import BUY_NORTH, JUMP, NO_CARD, PASS, PLANT_SITE, SHELTER_SITE
 from pg_env.support.files import fold
 from pg_env.support.structs import Array
 
@@ -38,8 +49,12 @@ class Layout(FlatLayout):
     """
 
     def __init__(self, encoder: Encoder) -> None:
-        setup, sizes = encoder.setup, _axis_sizes(encoder)
-        self.shapes, self.slices, self.columns, self.observation_size = {}, {}, {}, 0
+        setup = encoder.setup
+        sizes = _axis_sizes(encoder)
+        self.shapes = {}
+        self.slices = {}
+        self.columns = {}
+        self.observation_size = 0
         for name, block in BLOCKS.items():
             if not block.present(setup):
                 continue
@@ -69,9 +84,12 @@ class FloatEncoder(Encoder):
         return layout, {"floats": ((layout.observation_size,), np.float32)}
 
     def _fill(self, lookups: FloatLookups, board: int) -> None:
-        slices, r, decisions = self.layout.slices, self.rules[board], _decisions(self)
+        slices = self.layout.slices
+        r = self.rules[board]
+        decisions = _decisions(self)
         for name in BLOCKS:
             setattr(lookups, name, slices[name].start if name in slices else ABSENT)
+        lookups.has_extra = any(name in slices for name in EXTRA_BLOCKS)
         lookups.area_count = len(self.setup.board.areas)
         lookups.decision_index[decisions] = range(len(decisions))
         figures = {"number": r.number * PRICE, "powers": r.powers * OUTPUT}
@@ -87,7 +105,7 @@ class FloatEncoder(Encoder):
     def space(self) -> spaces.Box:
         """Return a new Gymnasium space for one observation."""
         board = self.setup.board
-        richest = board.money + max(board.payments) * self.setup.options.max_rounds
+        richest = board.money + _highest_income(self.setup) * self.setup.options.max_rounds
         high = np.full(self.layout.observation_size, max(_LARGEST_AMOUNT, richest * PRICE + 1), np.float32)
         for name, part in self.layout.slices.items():
             if BLOCKS[name].flags:
@@ -96,17 +114,30 @@ class FloatEncoder(Encoder):
 
     def observe_one(self, states: Array, seat: int) -> tuple[Array, Array]:
         """Do as the base does, without its loop: single environments spend a tenth of a step here."""
-        floats, mask = np.empty(self._size, np.float32), np.empty(self.action_count, np.int8)
+        floats = np.empty(self._size, np.float32)
+        mask = np.empty(self.action_count, np.int8)
         self._observe_game(states, seat, (floats,), mask)
         return floats, mask
 
 
+def _highest_income(setup: Setup) -> int:
+    income = max(setup.board.payments)
+    if market := setup.board.uranium_market:
+        income += max(market.prices) * int(setup.rules[0].mine_output.sum())
+    return income
+
+
 def _decisions(encoder: Encoder) -> list[int]:
-    return sorted({kind for kind, _ in encoder.actions.keys} - {PASS, PLANT_SITE, SHELTER_SITE})
+    """Return the kinds of move that a decision is named after."""
+    return sorted(
+        {kind for kind, _ in encoder.actions.keys} - {PASS, PLANT_SITE, SHELTER_SITE, JUMP, BUY_NORTH}
+    )
 
 
 def _axis_sizes(encoder: Encoder) -> dict[str, int]:
-    setup, board, r = encoder.setup, encoder.setup.board, encoder.rules[0]
+    setup = encoder.setup
+    board = setup.board
+    r = encoder.rules[0]
     return {
         "one": 1,
         "decisions": len(_decisions(encoder)),
@@ -119,8 +150,9 @@ def _axis_sizes(encoder: Encoder) -> dict[str, int]:
         "spaces": COMPANY_SPACES + 1,
         "technologies": len(TECHNOLOGIES),
         "fuels": len(setup.fuel_names),
-        "slots": int(r.market_size),
+        "slots": market_slots(setup),
         "cards": int(r.card_count),
+        "mines": 0 if setup.is_outpost else int(r.mine_count),
         "cities": len(board.cities),
         "links": len(board.links),
     }

@@ -64,7 +64,8 @@ def _write_space(s: State, r: Rules, lookups: FloatLookups, out: Array, slot: in
     card = row_at(Card, out, 0, 0)
     card.copies = s.copies[slot] * COPIES
     card.discount = s.discount[slot] * SMALL_PRICE
-    card.minimum_bid = minimum_bid(s, r, slot) * PRICE * (slot < current_market_size(s))
+    if slot < current_market_size(s):
+        card.minimum_bid = minimum_bid(s, r, slot) * PRICE
 
 
 @inlined
@@ -91,8 +92,10 @@ def write_outpost(s: State, r: Rules, lookups: FloatLookups, observer: int, tabl
     labor.second_auction = s.second_auction
     if r.trust:
         trust = row_at(OutpostTrust, out, lookups.trust, 0)
-        trust.wants_plant, trust.wants_shelter = s.trust_site == PLANT, s.trust_site == SHELTER
-    prices, costs = out[lookups.site_price :], out[lookups.link_costs :]
+        trust.wants_plant = s.trust_site == PLANT
+        trust.wants_shelter = s.trust_site == SHELTER
+    prices = out[lookups.site_price :]
+    costs = out[lookups.link_costs :]
     for city in range(many(r.city_count)):
         prices[city] = scaled_price(site_price(s, r, observer, city))
     for link in range(many(r.first_edge[r.city_count] // 2)):

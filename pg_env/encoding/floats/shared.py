@@ -28,6 +28,7 @@ from pg_env.engine.state import (
     PLUG,
     RESOLVED,
     SOCKET,
+    STEP_3,
     STEP_3_BACK,
     Rules,
     State,
@@ -69,17 +70,22 @@ def _write_progress(s: State, r: Rules, lookups: FloatLookups, out: Array) -> No
     out[lookups.lowest_bid] = s.lowest_bid * PRICE
     if r.trust:
         trust = row_at(Trust, out, lookups.trust, 0)
-        trust.houses, trust.served = s.trust_houses * HOUSES, s.trust_served
+        trust.houses = s.trust_houses * HOUSES
+        trust.served = s.trust_served
 
 
 @kernel
 def _write_players(s: State, r: Rules, lookups: FloatLookups, observer: int, out: Array) -> None:
-    players, to_move, high_bidder = r.players, s.seat, s.high_bidder if s.decision == BID else NOBODY
-    in_phase, bidders, connected = s.in_phase, s.bidders, s.connected
+    players = r.players
+    to_move = s.seat
+    high_bidder = s.high_bidder if s.decision == BID else NOBODY
+    in_phase = s.in_phase
+    bidders = s.bidders
+    connected = s.connected
     for turn in range(players):
         seat = s.order[turn]
         player = row_at(Player, out, lookups.players, row_of_seat(r, observer, seat))
-        player.money = s.money[seat] * MONEY * (seat == observer or not r.hidden_money)
+        player.money = s.money[seat] * MONEY if seat == observer or not r.hidden_money else 0
         player.cities = s.cities[seat] * CITIES
         player.order = turn / (players - 1)
         player.to_move = seat == to_move
@@ -98,13 +104,18 @@ def write_capacity(r: Rules, lookups: FloatLookups, out: Array, row: int, capaci
 
 @kernel
 def _write_deck(s: State, r: Rules, lookups: FloatLookups, out: Array) -> None:
-    deck, back = row_at(Deck, out, lookups.deck, 0), top_back(s, r)
-    deck.plug, deck.socket, deck.step3 = back == PLUG, back == SOCKET, back == STEP_3_BACK
-    deck.size, deck.shuffled = deck_size(s) * DECK, s.shuffled
+    deck = row_at(Deck, out, lookups.deck, 0)
+    back = top_back(s, r)
+    deck.plug = back == PLUG
+    deck.socket = back == SOCKET
+    deck.step3 = back == STEP_3_BACK
+    deck.size = deck_size(s) * DECK
+    deck.shuffled = s.shuffled
     write_counts(s.unseen[1:], r.card_count, out[lookups.unseen :])
     # Before the shuffle their order is lost anyway; after it, they come back in this order.
     for i in range(s.under_size):
-        out[lookups.under + s.under[i] - 1] += 1 / (i + 1) if s.shuffled else 1
+        if s.under[i] != STEP_3:
+            out[lookups.under + s.under[i] - 1] += 1 / (i + 1) if s.shuffled else 1
 
 
 @kernel
@@ -126,9 +137,10 @@ def _write_map(s: State, r: Rules, lookups: FloatLookups, observer: int, out: Ar
     cities = r.city_count
     for row in range(r.players + r.trust):
         write_bit(s.owners, 1 << company_at(r, observer, row), cities, out[lookups.houses + row * cities :])
-    connection, price = out[lookups.connection :], out[lookups.price :]
+    connection = out[lookups.connection :]
+    price = out[lookups.price :]
     for city in range(many(cities)):
-        connection[city] = np.float32(connection_cost(s, observer, city)) * np.float32(PRICE)
+        connection[city] = scaled_price(connection_cost(s, observer, city))
     for city in range(many(cities)):
         price[city] = scaled_price(house_price(s, observer, city))
 

@@ -9,15 +9,17 @@ from typing import Annotated, Any, NamedTuple
 from pg_env.encoding.columns import Columns, column, flag
 from pg_env.encoding.lookups import Lookups
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import CARD_IDS
-from pg_env.support.structs import Float32s, Int16, Int16s, UInt16
+from pg_env.engine.state import CARD_IDS, KIND_COUNT
+from pg_env.support.structs import Flag, Float32s, Int16, Int16s, UInt16
 
 ABSENT = 0xFFFF
 
 # These factors bring the usual values near 1.
-MONEY, PRICE, CITIES, OUTPUT, TOKENS, WORKERS = 1 / 100, 1 / 50, 1 / 10, 1 / 5, 1 / 4, 1 / 5
-ROUNDS = TURNS = HOUSES = STOCK = SMALL_PRICE = 1 / 10
-DECK, LABOR, COPIES = 1 / 50, 1 / 50, 1 / 4
+MONEY = 1 / 100
+PRICE = DECK = LABOR = 1 / 50
+CITIES = ROUNDS = TURNS = HOUSES = STOCK = SMALL_PRICE = 1 / 10
+OUTPUT = WORKERS = 1 / 5
+TOKENS = COPIES = 1 / 4
 
 
 class Progress(Columns):
@@ -92,11 +94,16 @@ class MarketPlant(Plant):
     minimum_bid = column("Its minimum bid / 50 if it is on sale; always 0 in `lot`")
 
 
-class Fuel(Columns):
-    """A fuel."""
+class Market(Columns):
+    """A market for one kind of token."""
 
     price = column("The next token's market price / 10, or 0 if none is for sale")
     on_market = column("The tokens on the market / 10")
+
+
+class Fuel(Market):
+    """A fuel."""
+
     supply = column("The tokens in the supply / 10")
 
 
@@ -108,6 +115,20 @@ class Status(Columns):
     sold = column("1 if a plant was sold this round")
     phased_out = column("1 once uranium is no longer refilled")
     depleted_twice = column("1 once Manhattan's deck has run out twice")
+
+
+class BuyingIn(Columns):
+    """The market that the mover's first token has fixed."""
+
+    south = flag("1 for the South's")
+    north = flag("1 for the North's")
+
+
+class Outage(Columns):
+    """How near this round is to an outage."""
+
+    houses_built = column("The houses built in this round / 10")
+    penalty = column("The Elektro that an outage takes off the income for each city / 10")
 
 
 class Promos(Columns):
@@ -207,7 +228,9 @@ class Block(NamedTuple):
 
     def columns_in(self, setup: Setup) -> type[Columns] | None:
         """Return its named columns in this setup."""
-        return self.columns[-setup.is_outpost] if self.columns else None
+        if not self.columns:
+            return None
+        return self.columns[-1] if setup.is_outpost else self.columns[0]
 
 
 def _block(
@@ -242,6 +265,10 @@ def _starting_cities(setup: Setup) -> bool:
 
 def _blocked_spaces(setup: Setup) -> bool:
     return _classic(setup) and bool(setup.rules["blocked"].any())
+
+
+def _rule(name: str) -> Callable[[Setup], object]:
+    return lambda setup: setup.board.setting(name)
 
 
 class FloatLookups(Lookups):
@@ -298,10 +325,43 @@ class FloatLookups(Lookups):
         present=_blocked_spaces,
         flags=True,
     )
+    returned: UInt16 = _block(
+        "cards",
+        "With `cards_under_step3`, 1 for each unseen card that was shuffled back in",
+        present=_rule("cards_under_step3"),
+        flags=True,
+    )
+    jumped: UInt16 = _block("players", "With `jump`, 1 once it is used", present=_rule("jump"), flags=True)
+    oil_shift: UInt16 = _block("one", "With `oil_glut`, the shut slots / 10", present=_rule("oil_glut"))
+    north_market: UInt16 = _block("fuels", "The North's market", Market, present=_rule("north_fuels"))
+    buying_in: UInt16 = _block(
+        "", "With two markets, the mover's", BuyingIn, present=_rule("north_fuels"), flags=True
+    )
+    buying: UInt16 = _block(
+        "players",
+        "With `one_token_at_a_time`, 1 for each who has not passed",
+        present=_rule("one_token_at_a_time"),
+        flags=True,
+    )
+    outage: UInt16 = _block("", "With `outage_penalty`, this round", Outage, present=_rule("outage_penalty"))
+    mines: UInt16 = _block(
+        "players mines", "1 for each mine owned", present=_rule("uranium_market"), flags=True
+    )
+    mines_named: UInt16 = _block(
+        "mines",
+        "1 for each that the mover has named in its sale",
+        present=_rule("uranium_market"),
+        flags=True,
+    )
+    uranium_market: UInt16 = _block(
+        "", "The market on which mines sell", Market, present=_rule("uranium_market")
+    )
 
+    has_extra: Flag  # It is set if any block from `returned` on is present.
     area_count: Int16
-    decision_index: Annotated[Int16s, 32]
+    decision_index: Annotated[Int16s, KIND_COUNT]
     features: Annotated[Float32s, CARD_IDS, 16]  # These are the columns of each card that never change.
 
 
 BLOCKS = {name: block for name, block in vars(FloatLookups).items() if isinstance(block, Block)}
+EXTRA_BLOCKS = list(BLOCKS)[list(BLOCKS).index("returned") :]
