@@ -135,14 +135,6 @@ class Encoder:
         all_bids = any(setup.options.bids == "all" for setup in self.setups)
         return self.plays_choices and self.jump_bids and all_bids
 
-    def step_games(self, *given: Any) -> None:
-        """Call the kernel of this name with single arguments."""
-        states, boards, log, reward, gamma, seed, games, actions, indexes, potentials = given[:10]
-        tables, masks, listed, *results = given[10:-3]
-        slots = Slots(states, boards, log, indexes, potentials, listed, seed, reward, gamma)
-        out = Results(tables, masks, *results)
-        self.kernels.step_games(self._constants, slots, games, actions, out, *given[-3:])
-
     def _lay_out_actions(self) -> tuple[tuple[str, ...], Array]:
         """Return the names of the actions, and for each setup the record in which kernels look them up."""
         self.actions = ActionTable(self.setups)

@@ -18,8 +18,7 @@ from pg_env.support.threads import claim, enter, leave
 # A writer takes a state, its rules, its lookups, the observing seat and that game's part of each table.
 Writer = Callable[[Any, Any, Any, int, Tables], None]
 
-# In place of an action, these deal the slot's next game, only observe, or judge a step that has been played.
-RESTART, LOOK, PLAYED = -1, -2, -3
+RESTART = -1  # In place of an action, this deals the slot's next game.
 
 
 class Constants(NamedTuple):
@@ -152,7 +151,7 @@ def _player(move_of: Callable[..., tuple[int, bool]], routine: Callable[..., int
         if action == RESTART:
             _deal_next_game(s, r, slots, game)
             move = PASS
-        elif action >= 0 and not s.ending:
+        elif not s.ending:
             move, legal = move_of(s, constants.actions[board], action, slots.listed[game])
             results.illegal[game] = not legal
             if not legal:
@@ -195,7 +194,7 @@ def _stepper(
                 play_action(constants, slots, results, game, actions[i])
                 board = board_of(slots.boards, game)
                 s, r = slots.states[game], constants.rules[board]
-                if actions[i] >= 0 or actions[i] == PLAYED:
+                if actions[i] != RESTART:
                     _judge(s, r, slots, results, game)
                 _prefetch_log(slots, following)
                 seat = max(s.seat, 0)

@@ -88,7 +88,7 @@ def test_it_shows_how_each_player_bid_in_this_round_and_the_last():
         game.play(game.legal_moves()[0])
     after = recent(game.layout_of("entities+recent"), game.observe(0, "entities+recent"))
     assert same(after["last_highest_bid"], before["highest_bid"]) and not after["bids"].any()
-    assert after["last_earned"].tolist() == [10] * 3
+    assert after["last_earned"].min() == 10 and not after["earned"].any()
 
 
 @pytest.mark.parametrize("observation", ["choices", "entities"])

@@ -145,7 +145,7 @@ def _is_own_building_turn(s: State, r: Rules) -> bool:
 
 @kernel
 def _most_money(s: State, r: Rules, rival: int) -> int:
-    return _ANY_MONEY if r.hidden_money or has(s.guessed, rival) else s.money[rival]
+    return _ANY_MONEY if r.hidden_money or s.guessed else s.money[rival]
 
 
 @kernel
