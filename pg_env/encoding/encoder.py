@@ -98,7 +98,6 @@ class Encoder:
     base: ClassVar[str]  # It is the name without "+recent".
     mixes: ClassVar[bool] = False  # It says whether one batch may have several setups.
     plays_choices: ClassVar[bool] = False  # Its actions are choices, and routine decisions are played for it.
-    settles_routine: ClassVar[bool] = False
     listed_width: ClassVar[int] = 0  # Its kernels list what so many actions play, for each game.
     lookups_type: ClassVar[type[Lookups]] = Lookups
     kernels: Kernels

@@ -79,7 +79,7 @@ class ChoiceEncoder(Encoder):
 
     name = base = "choices"
     mixes = True
-    plays_choices = settles_routine = True
+    plays_choices = True
     lookups_type = ChoiceLookups
     kernels = loops_for(write_choices, mask_of_choices, choice_of_action, routine_choice)
     listed_width = CHOICES
