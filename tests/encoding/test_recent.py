@@ -81,7 +81,7 @@ def test_it_shows_how_each_player_bid_in_this_round_and_the_last():
     for move in (offer, f"bid {lowest}", "bid 30", "pass", "bid 32", "pass"):
         game.play(move)
     seen = recent(game.layout_of("entities+recent"), game.observe(0, "entities+recent"))
-    assert seen["paid_auctions"].tolist() == seen["highest_bid"].tolist()[:2] + [0] == [0, 32, 0]
+    assert (seen["paid_auctions"].tolist(), seen["highest_bid"].tolist()) == ([0, 32, 0], [0, 32, 30])
     assert (seen["bids"].tolist(), seen["largest_raise"].tolist()) == ([0, 2, 1], [0, 1, 29 - lowest])
     while game.snapshot()["round"] == 1:
         before = recent(game.layout_of("entities+recent"), game.observe(0, "entities+recent"))
