@@ -351,6 +351,16 @@ class RawGame:
             )
         return moves
 
+    def moves_since(self, decision: int) -> list[int]:
+        """Return the moves from a decision on, in a time that grows only with their number."""
+        count = self.decisions - decision
+        moves: list[int] = []
+        link = self._history
+        while link and len(moves) < count:
+            part, link = link
+            moves += reversed(part[len(moves) - count :])
+        return moves[::-1]
+
     def history(self) -> list[tuple[int, str]]:
         """Return the seat and the text of each decision so far."""
         moves = self.moves()

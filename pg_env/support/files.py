@@ -8,7 +8,7 @@ import unicodedata
 import uuid
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -194,6 +194,21 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode())
+
+
+def write_unsynced(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all, in a folder that this process has locked, and wait for no disk.
+
+    Only a crash of the machine can damage it, so the caller syncs many such files at once.
+    """
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(content)
+        os.replace(partial, path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
 
 
 def save_figure(figure: Any, path: Path, dpi: int) -> None:

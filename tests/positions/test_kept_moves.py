@@ -113,3 +113,14 @@ def test_processes_that_share_a_folder_lose_no_record(tmp_path):
     for process in processes:
         process.join(PATIENCE)
     assert len(results_in(tmp_path)) == 91
+
+
+def test_a_game_gives_its_latest_moves_however_they_were_played():
+    game = pg_env.Game(seed=0)
+    for _ in range(30):
+        game.step(0, "choices")
+        game.play(game.legal_moves()[0])
+    moves = game.raw.moves()
+    assert game.raw.last_move() == moves[-1]
+    for decision in range(len(moves) + 1):
+        assert game.raw.moves_since(decision) == moves[decision:]

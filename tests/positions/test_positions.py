@@ -1,6 +1,7 @@
 import copy
 import dataclasses
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -174,3 +175,34 @@ def test_what_is_refused_names_its_cause_and_changes_nothing(misuse, cause):
 
 def test_one_game_from_two_origins_shares_a_batch():
     assert len(Positions.of([Game("usa"), Game(Game("usa").board())])) == 2
+
+
+def test_outcomes_name_each_games_board_and_rank_a_forfeit_last():
+    envs = pg_env.SelfPlayEnv(["usa", "china"], num_envs=4, observation="choices")
+    envs.reset(seed=0)
+    names = [envs.game(row).board()["name"] for row in range(4)]
+    assert envs.positions().outcomes().boards.tolist() == names
+    game = Game.load(Path(__file__).parents[1] / "files" / "samples" / "record-with-forfeit.json")
+    batch = Positions.of([game], keep_moves=True)
+    assert batch.outcomes().ranks.tolist() == [game.result()["ranks"]]
+    assert batch.game(0).result() == game.result()
+
+
+def test_too_many_rows_are_refused_by_counting_them():
+    with pytest.raises(ValueError, match="would take"):
+        Positions(count=2, seed=0).take(range(10**12))
+
+
+@pytest.mark.parametrize("observation", ["choices+recent", "entities+recent"])
+def test_a_game_and_its_row_agree_on_jump_bids_and_recent_payments(observation):
+    game = Game("india", 3, seed=0, bids="all", hidden_money=True)
+    positions, rng, largest_raise = Positions.of([game]), np.random.default_rng(0), 0
+    for _ in range(80):
+        seen = positions.observe(observation)
+        row = {key: table[0] for key, table in seen.items()} if isinstance(seen, dict) else seen[0]
+        assert same(row, game.observe(observation=observation))
+        actions = pick(positions.action_mask(observation), rng)
+        positions.step(actions, observation)
+        game.step(actions[0], observation)
+        largest_raise = max(largest_raise, np.max(game.snapshot()["recent"]["this_round"], axis=0)[-1])
+    assert largest_raise > 5
