@@ -51,12 +51,14 @@ def inputs_of(positions):
 
 def self_play(search, games, seed):
     """Play by the search's probabilities. Return the inputs, those probabilities and the values' targets."""
-    positions, steps = pg_env.Positions("germany", PLAYERS, games, seed, max_rounds=12), []
+    positions = pg_env.Positions("germany", PLAYERS, games, seed, max_rounds=12)
+    steps = []
     while (playing := torch.from_numpy(positions.to_move >= 0)).any():
         probabilities, chances = map(torch.from_numpy, search.improve(positions))
         steps.append(([*inputs_of(positions), probabilities], chances, playing))
         positions.step(torch.multinomial(probabilities, 1)[:, 0].numpy())
-    samples, targets = [], torch.from_numpy(positions.outcomes().win_shares).float()
+    samples = []
+    targets = torch.from_numpy(positions.outcomes().win_shares).float()
     for seen, chances, playing in reversed(steps):
         samples.append([column[playing] for column in (*seen, targets)])
         targets = chances.lerp(targets, LOOKING_BACK)
@@ -75,7 +77,9 @@ def train(iterations, games):
             *inputs, probabilities, chances = (column[rows] for column in samples)
             log_priors, log_chances = network(*inputs)
             optimizer.zero_grad()
-            (-(probabilities * log_priors).sum() - (chances * log_chances).sum()).div(len(rows)).backward()
+            policy_loss = -(probabilities * log_priors).sum() / len(rows)
+            value_loss = -(chances * log_chances).sum() / len(rows)
+            (policy_loss + value_loss).backward()
             optimizer.step()
         schedule.step()
     return network
@@ -83,9 +87,8 @@ def train(iterations, games):
 
 def win_rate(agent, games=400):
     agents = [agent, *["random"] * (PLAYERS - 1)]
-    return float(
-        np.mean(pg_env.simulate("germany", agents, games, seed=10**6, max_rounds=12).win_shares[:, 0])
-    )
+    played = pg_env.simulate("germany", agents, games, seed=10**6, max_rounds=12)
+    return float(np.mean(played.win_shares[:, 0]))
 
 
 if __name__ == "__main__":

@@ -19,18 +19,24 @@ def milliseconds(search, rival):
     for seat in range(TIMED_GAMES):
         game = pg_env.Game("germany", seed=SEED + seat)
         while game.to_move is not None:
-            ours, started = game.to_move == seat, time.process_time()
-            game.play((search if ours else rival).choose(game))
-            spent, decisions = spent + ours * (time.process_time() - started), decisions + ours
+            if game.to_move != seat:
+                game.play(rival.choose(game))
+                continue
+            started = time.process_time()
+            game.play(search.choose(game))
+            spent += time.process_time() - started
+            decisions += 1
     return 1000 * spent / decisions
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("rival")
+    parser.add_argument("--policy", default="champion", help="that guides the search")
     parser.add_argument("--playouts", type=int, default=64)
     parser.add_argument("--games", type=int, default=400)
     given = parser.parse_args()
-    search, rival = pg_env.PolicySearch("champion", given.playouts), pg_env.make_agent(given.rival)
+    search = pg_env.PolicySearch(given.policy, given.playouts)
+    rival = pg_env.make_agent(given.rival)
     print(f"It wins {wins(search, rival, ['germany'], given.games)},", flush=True)
     print(f"and takes a mean of {milliseconds(search, rival):.1f} ms for a decision.")

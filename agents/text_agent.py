@@ -75,7 +75,8 @@ def ask(agent, game, retries):
 
 def play(agent, game, retries=1):
     """Play seat 0 against `greedy`, and count how the agent's moves came about."""
-    greedy, counts = pg_env.make_agent("greedy"), Counter()
+    greedy = pg_env.make_agent("greedy")
+    counts = Counter()
     while game.to_move is not None:
         if game.to_move == 0:
             move, how = ask(agent, game, retries)

@@ -14,8 +14,9 @@ from pg_env.encoding.encoder import BaseLayout, Encoder, Observation, map_arrays
 from pg_env.encoding.encoders import ENCODERS
 from pg_env.engine.loose_moves import meant_move
 from pg_env.engine.moves import NO_MOVE
-from pg_env.engine.notation import VERBS, parse_move
+from pg_env.engine.notation import parse_move
 from pg_env.engine.setup import Setup
+from pg_env.engine.words import VERBS
 from pg_env.games.batch_like import BatchLike
 from pg_env.games.game import game_of
 from pg_env.games.raw_game import RawGame
@@ -143,7 +144,8 @@ class Actor(Adapter):
         if len(asked) == 0:
             return moves
         for part in encoded(batch, rows[asked], self.interface, self._own_setups):
-            encoder, places = part.encoder, asked[part.places]
+            encoder = part.encoder
+            places = asked[part.places]
             observations, masks = encoder.observe(part.states, part.rows, None, part.boards)
             if state is None:
                 actions = self._act(encoder, observations, masks)

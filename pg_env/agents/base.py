@@ -65,14 +65,6 @@ class Agent:
     def __repr__(self) -> str:
         return f"<Agent {self.name}>"
 
-    @property
-    def settles_routine(self) -> bool:  # OLD
-        return self.interface.plays_choices
-
-    @settles_routine.setter
-    def settles_routine(self, value: bool) -> None:  # OLD
-        self.interface = Interface("choices" if value else None)
-
     def check(self, setup: Setup) -> None:
         """Raise a ValueError if the agent cannot play such games."""
 

@@ -98,20 +98,6 @@ class Spec:
     def policy_file(self) -> Path:
         return SHIPPED.get(self.source, Path(self.source))
 
-    @property
-    def searches(self) -> bool:  # OLD
-        return self.search is not None
-
-    @property
-    def weight_files(self) -> list[Path]:  # OLD
-        from pg_env.agents.policies.sb3 import statistics_file
-
-        if self.kind != "policy":
-            return []
-        file = self.policy_file
-        statistics = statistics_file(file)
-        return [file, statistics] if file.suffix.lower() == ".zip" and statistics.is_file() else [file]
-
 
 def parse(name: str | os.PathLike[str]) -> Spec:
     """Read an agent's name, which may start with `LABEL=`. This opens no file and runs no code."""

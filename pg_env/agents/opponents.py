@@ -114,10 +114,7 @@ class LearnerSeating(Seating):
         caller: Interface = SINGLE_MOVES,
         self_play: bool = False,
         learner: Agent | None = None,
-        settle: bool = False,  # OLD
     ) -> None:
-        if settle or isinstance(caller, bool):  # OLD
-            caller = Interface("choices" if settle or caller is True else None, jump_bids=True)
         fewest = min(setup.players for setup in batch.setups)
         self.seats = np.zeros(len(batch), np.int64)
         self._seat = _RANDOM_SEAT if seat is None else check_int("seat", seat, 0, fewest - 1)

@@ -9,8 +9,9 @@ from cases import Case
 from children import python
 
 import pg_env
+from pg_env.agents.names import SHIPPED
 from pg_env.agents.policies.choice_network import FIRST_ZERO, LARGEST_WEIGHT, FrozenChoiceNetwork, _in_int8
-from pg_env.agents.policies.files import SHIPPED, join
+from pg_env.agents.policies.files import join
 from pg_env.agents.policies.network import Graph, Session
 from pg_env.agents.policies.policy import Policy
 from pg_env.encoding.choices.columns import WINS_COLUMN

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import pg_env
+from pg_env.agents.policies.choice_network import RECENT_FLOATS, FrozenChoiceNetwork
 from pg_env.agents.policies.policy import Policy
 from pg_env.games.game import game_of
 
@@ -125,3 +126,43 @@ def test_a_stored_policy_of_format_4_opens():
         "99e2ddc04fa1af1a6e900a86f81386a2",
     )
     assert len(history([policy] * 3, max_rounds=2, bids="all", hidden_money=True)) > 10
+
+
+def test_the_trainers_network_may_read_what_just_happened(tmp_path):
+    arrays = {
+        name: array
+        for name, array in CHAMPION.network.weights["classic"].items()
+        if not name.startswith(("scales", "steps"))
+    }
+    plain = Policy(FrozenChoiceNetwork({"classic": arrays}), "a test", {})
+    played = []
+    for weight in (0, 1):
+        first = np.pad(arrays["weight_0"], ((0, RECENT_FLOATS), (0, 0)), constant_values=weight)
+        Policy(FrozenChoiceNetwork({"classic": arrays | {"weight_0": first}}), "a test", {}).save(
+            tmp_path / "a.npz"
+        )
+        policy = pg_env.load_policy(tmp_path / "a.npz")
+        assert policy.observation == "choices+recent"
+        played.append(history([policy, pg_env.PolicySearch(policy, 4), policy], max_rounds=3))
+    assert played[0] == history([plain, pg_env.PolicySearch(plain, 4), plain], max_rounds=3) != played[1]
+
+
+@pytest.mark.parametrize("observation", ["choices+recent", "entities+recent"])
+def test_a_users_policy_may_read_what_just_happened(observation):
+    seen = []
+
+    class Reader:
+        def act(self, observations, masks, layout):
+            tables = observations if isinstance(observations, dict) else layout.split(observations)
+            seen.append(tables["recent"][0].copy())
+            return masks.argmax(axis=1)
+
+    Reader.observation = observation
+    moves = history([Reader, "greedy", "greedy"], max_rounds=2)
+    game = pg_env.Game("germany", 3, seed=0, max_rounds=2)
+    last = max(number for number, (seat, move) in enumerate(moves) if seat == 0 and move == "pass")
+    for _, move in moves[:last]:
+        game.play(move)
+    shown = game.observe(observation=observation)
+    shown = shown if isinstance(shown, dict) else game.layout_of(observation).split(shown)
+    assert any(np.array_equal(table, shown["recent"]) for table in seen) and shown["recent"].any()

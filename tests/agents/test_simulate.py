@@ -1,4 +1,6 @@
+import itertools
 import sys
+import threading
 from dataclasses import astuple
 
 import numpy as np
@@ -29,6 +31,27 @@ def test_game_i_depends_only_on_the_seed_and_i():
     assert same(games, pg_env.simulate("germany", MIXED, 700, seed=3, threads=3))
     assert same(games, pg_env.simulate("germany", MIXED, 20, seed=3), slice(20))
     assert not same(games, pg_env.simulate("germany", MIXED, 700, seed=4))
+
+
+def test_threads_share_a_policy_and_leave_users_code_on_the_callers_thread():
+    seen = set()
+
+    class First:
+        def act(self, observations, masks):
+            seen.add(threading.get_ident())
+            return masks.argmax(axis=1)
+
+    for agent in ("champion", First):
+        arguments = ("germany", [agent, "greedy", "random"], 300, 0)
+        assert same(*(pg_env.simulate(*arguments, threads, max_rounds=2) for threads in (1, 3)))
+    assert seen == {threading.get_ident()}
+
+
+def test_too_many_agents_are_refused_before_any_is_made():
+    with pytest.raises(ValueError, match="2 to 6 players, not 7"):
+        pg_env.simulate("germany", ["gone.npz"] * 7)
+    with pytest.raises(ValueError, match="more than the limit"):
+        pg_env.simulate("germany", itertools.repeat("champion"))
 
 
 class Copycat:

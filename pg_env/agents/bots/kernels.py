@@ -57,22 +57,27 @@ def advance_rows(
 ) -> bool:
     """In each game play the given choice, if any, and then the bots' until somebody else must decide.
 
-    `movers` gets who that is, as the lineups name them. This is a stepper: see `RawBatch.run`.
+    `movers` gets who that is, as the lineups name them. This is a stepper: see `batch_like.Stepper`.
     """
     done = True
     for i in range(len(rows)):
-        row, move = rows[i], moves[i]
+        row = rows[i]
+        move = moves[i]
         s, r = states[row], rules[setup_ids[row]]
-        lineup, of_family = lineups[row], bots[:, int(r.is_outpost)]
+        lineup = lineups[row]
+        of_family = bots[:, int(r.is_outpost)]
         prefetch(states[rows[min(i + 1, len(rows) - 1)]])
         while not s.ending:
             if move == NO_MOVE:
                 move = bot_move(s, r, of_family[lineup[s.seat]])
-            if move == NO_MOVE or is_full(log, s):
-                done &= move == NO_MOVE
+            if move == NO_MOVE:
+                break
+            if is_full(log, s):
+                done = False
                 break
             move = play_and_log(s, r, move, log, row)
-        moves[i], movers[row] = move, CALLER if s.ending else lineup[s.seat]
+        moves[i] = move
+        movers[row] = CALLER if s.ending else lineup[s.seat]
     return done
 
 

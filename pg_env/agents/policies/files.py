@@ -23,7 +23,7 @@ from pg_env.agents.policies.users_network import UsersNetwork
 from pg_env.encoding.choices.columns import CHOICE_SIZE, LAYOUT_SLICES, SITUATION_SIZE
 from pg_env.encoding.encoders import encoder_of
 from pg_env.support.checks import errors_prefixed
-from pg_env.support.files import check_format, fold, validate
+from pg_env.support.files import check_format, validate
 from pg_env.support.structs import Array
 
 MAX_POLICY_BYTES = 1 << 30
@@ -32,10 +32,6 @@ MAX_POLICY_BYTES = 1 << 30
 _FORMAT_2_BLOCKS = {"auction": 4, "deck": 11, "rules": 15, "unused": 1, "lot": 24, "progress": 44}
 _FORMAT_2_BLOCKS |= {"margins": 45, "supply": 60, "companies": 84, "market": 104, "players": 120}
 _FORMAT_2_CHOICE_SIZE = 24
-
-
-def policy_file(path: str | os.PathLike[str]) -> Path:  # OLD
-    return SHIPPED.get(fold(path), Path(path)) if isinstance(path, str) else Path(path)
 
 
 def load_policy(path: str | os.PathLike[str] | Any, network: str | type | None = None) -> Policy:
@@ -76,8 +72,6 @@ def policy_in(files: Mapping[Path, bytes], network: str | type | None = None) ->
     if _is_model_file(file):
         if network is not None:
             raise ValueError(f"{file}: holds its own network, so leave out `network`")
-        if load_model.__code__.co_argcount == 1:  # OLD
-            return load_model(file)
         return load_model(file, content, others[0][1] if others else None)
     try:
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
@@ -101,7 +95,8 @@ def runs_code(files: Mapping[Path, bytes]) -> bool:
 
 def join(classic: Policy, outpost: Policy, trained_on: str) -> Policy:
     """Return one policy that plays the classic boards as the first does, and Outpost as the second."""
-    one, other = classic.network, outpost.network
+    one = classic.network
+    other = outpost.network
     if not (isinstance(one, FrozenChoiceNetwork) and isinstance(other, FrozenChoiceNetwork)):
         raise ValueError("only policies of the trainer's own network can be joined")
     if (type(classic), one.win_bonus) != (type(outpost), other.win_bonus):
@@ -178,7 +173,8 @@ def _read(arrays: dict[str, Array], given: str | type | None) -> Policy:
 
 
 def _from_format_2(data: dict[str, Any], arrays: dict[str, Array]) -> tuple[dict[str, Any], dict[str, Array]]:
-    families, spec = data.pop("families", ()), data.pop("network", None)
+    families = data.pop("families", ())
+    spec = data.pop("network", None)
     if spec:
         return data | {"kind": "module", "network": spec}, arrays
     renamed: dict[str, Array] = {}

@@ -9,7 +9,7 @@ Saved policies depend on every number here.
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,14 +19,10 @@ from pg_env.encoding.encoders import layout_of
 from pg_env.encoding.floats.state import CITIES, MONEY, OUTPUT, PRICE
 from pg_env.engine import state as kinds
 from pg_env.engine.moves import argument_of, kind_of, slot_and_mix
-from pg_env.engine.notation import CITY_KINDS
 from pg_env.engine.setup import Setup
-from pg_env.support.extras import require
+from pg_env.engine.words import CITY_KINDS
 from pg_env.support.files import fold
 from pg_env.support.structs import Array
-
-if TYPE_CHECKING:
-    from torch import nn
 
 _MAP_BLOCKS = {"houses", "connection", "price", "sites", "site_price", "link_costs", "marked", "blocked"}
 _TABLES = {  # What each kind of move is about.
@@ -60,11 +56,12 @@ class Features:
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._setup, self._layout, g = setup, layout_of(setup), Graph()
+        self._setup = setup
+        self._layout = layout_of(setup)
+        g = Graph()
         general, tables = self.add_to(g, g.input("observations", self._layout.observation_size))
         self._tables = list(tables)
         self._session = Session(g.model(general=general, **{k: g.Flatten(v) for k, v in tables.items()}))
-        self.size = (outputs := self._run(np.zeros((1, self._layout.observation_size), np.float32)))[0].size
         shapes = self._layout.shapes
         self._objects = {
             "cities": shapes["price"][0],
@@ -73,21 +70,28 @@ class Features:
         }
         if "plants" in shapes:
             self._objects |= {"plants": shapes["plants"][1], "fuels": shapes["fuel_market"][0]}
-        counts = {
-            name: one.size // self._objects[name] for name, one in zip(tables, outputs[1:], strict=True)
-        }
+        inputs, features = self(np.zeros((1, self._layout.observation_size), np.float32))
+        self.size = inputs.size
+        self._group_actions({name: table.shape[1] for name, table in features.items()})
+
+    def _group_actions(self, feature_counts: Mapping[str, int]) -> None:
         moves: Any = np.array(self._layout.encoder.moves)
         self.groups: list[Group] = []
-        self.output_size, self.score_of, scores = len(moves), np.full(len(moves), -1), 0
+        self.output_size = len(moves)
+        self.score_of = np.full(len(moves), -1)
+        scores = 0
         for kind in np.unique(kind_of(moves)).tolist():
-            if (table := _TABLES.get(kind, "")) in tables:
-                objects: Any = (
-                    slot_and_mix(argument_of(moves))[0] if kind == kinds.RUN else argument_of(moves)
-                )
-                actions = (kind_of(moves) == kind) & (objects < self._objects[table])
-                self.score_of[actions] = scores + objects[actions]
-                self.groups.append(Group(table, self.output_size, self.output_size + counts[table]))
-                self.output_size, scores = self.groups[-1].bias + 1, scores + self._objects[table]
+            table = _TABLES.get(kind, "")
+            if table not in feature_counts:
+                continue
+            objects: Any = argument_of(moves)
+            if kind == kinds.RUN:
+                objects, _ = slot_and_mix(objects)
+            actions = (kind_of(moves) == kind) & (objects < self._objects[table])
+            self.score_of[actions] = scores + objects[actions]
+            self.groups.append(Group(table, self.output_size, self.output_size + feature_counts[table]))
+            self.output_size = self.groups[-1].bias + 1
+            scores += self._objects[table]
         self.score_of[self.score_of < 0] = scores
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -104,7 +108,8 @@ class Features:
 
     def add_to(self, g: Graph, floats: Value) -> tuple[Value, dict[str, Value]]:
         """Compute in a graph what a call returns."""
-        at, closeness = self._layout.split(np.arange(self._layout.observation_size)), _closeness(self._setup)
+        at = self._layout.split(np.arange(self._layout.observation_size))
+        closeness = _closeness(self._setup)
 
         def take(places: Array) -> Value:
             return g.Gather(floats, places, axis=1)
@@ -167,7 +172,8 @@ class FrozenFloatNetwork(Network):
         return self._session(observations, masks)
 
     def graph(self) -> bytes:
-        g, features = Graph(), self._features
+        g = Graph()
+        features = self._features
         hidden, tables = features.add_to(g, g.input("observations", self.forms["floats"][0][0]))
         for weight, bias in self.layers[:-1]:
             hidden = g.Relu(g.Gemm(hidden, weight, bias))
@@ -180,12 +186,6 @@ class FrozenFloatNetwork(Network):
         by_action = g.Gather(g.Pad(g.Concat(*scores, axis=1), [0, 0, 0, 1]), features.score_of, axis=1)
         masks = g.input("masks", self.action_count, np.bool_)
         return g.model(logits=g.Where(masks, outputs.columns(0, self.action_count) + by_action, -np.inf))
-
-    def module(self) -> "nn.Module":
-        require("train", "torch")
-        from pg_env.agents.policies.modules import FloatNetwork
-
-        return FloatNetwork.of(self, self.setups[0])
 
     def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
         return {"kind": "floats"}, self.arrays
@@ -225,7 +225,8 @@ def _closeness(setup: Setup) -> Array:
     """For each pair of different cities, a weight that falls with the cost of connecting them."""
     from scipy.sparse.csgraph import shortest_path
 
-    r, count = setup.rules[0], len(setup.city_names)
+    r = setup.rules[0]
+    count = len(setup.city_names)
     costs = np.zeros((count, count))
     for link in setup.board.links:
         a, b = (setup.city_ids[fold(name)] for name in link[:2])

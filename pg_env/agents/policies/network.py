@@ -15,7 +15,8 @@ from pg_env.support.structs import Array
 if TYPE_CHECKING:
     from torch import nn
 
-OPSET, IR_VERSION = 18, 8
+OPSET = 18
+IR_VERSION = 8
 
 
 class Network:
@@ -38,8 +39,10 @@ class Network:
 
     def made_for(self, setups: tuple[Setup, ...]) -> None:
         """Take the sizes of the inputs from the layout of these games."""
-        self.setups, encoder = setups, encoder_of(setups, self.observation)
-        self.forms, self.action_count = encoder.forms, encoder.layout.action_count
+        encoder = encoder_of(setups, self.observation)
+        self.setups = setups
+        self.forms = encoder.forms
+        self.action_count = encoder.layout.action_count
 
     @property
     def encoder(self) -> Encoder | None:
@@ -72,7 +75,7 @@ class Network:
         raise NotImplementedError
 
     def module(self) -> "nn.Module":
-        """Return it as a torch module."""
+        """Return it as a torch module, unless `modules.module_of` knows how to make one."""
         raise NotImplementedError
 
     def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -155,14 +158,18 @@ class Value:
     """A tensor in a graph that is being built."""
 
     def __init__(self, graph: "Graph", name: str) -> None:
-        self.graph, self.name = graph, name
+        self.graph = graph
+        self.name = name
 
     def _with(self, operator: str, other: Any) -> "Value":
         return self.graph.node(operator, self, other if isinstance(other, Value) else np.float32(other))
 
-    __add__, __sub__ = partialmethod(_with, "Add"), partialmethod(_with, "Sub")
-    __mul__, __truediv__ = partialmethod(_with, "Mul"), partialmethod(_with, "Div")
-    __matmul__, __gt__ = partialmethod(_with, "MatMul"), partialmethod(_with, "Greater")
+    __add__ = partialmethod(_with, "Add")
+    __sub__ = partialmethod(_with, "Sub")
+    __mul__ = partialmethod(_with, "Mul")
+    __truediv__ = partialmethod(_with, "Div")
+    __matmul__ = partialmethod(_with, "MatMul")
+    __gt__ = partialmethod(_with, "Greater")
 
     def columns(self, start: int, stop: int) -> "Value":
         """Return a slice of the second axis."""
@@ -178,7 +185,8 @@ class Graph:
     def __init__(self) -> None:
         import onnx
 
-        self._onnx, self._graph = onnx, onnx.GraphProto(name="policy")
+        self._onnx = onnx
+        self._graph = onnx.GraphProto(name="policy")
 
     def __getattr__(self, operator: str) -> Callable[..., Value]:
         return partial(self.node, operator)
@@ -211,7 +219,8 @@ class Graph:
         return self._onnx.helper.make_tensor_value_info(name, kind, ["games", width])
 
     def _constant(self, value: Any) -> str:
-        array, name = np.asarray(value), f"constant_{len(self._graph.initializer)}"
+        array = np.asarray(value)
+        name = f"constant_{len(self._graph.initializer)}"
         scalar = array.dtype if array.itemsize == 1 else {"f": np.float32, "i": np.int64}[array.dtype.kind]
         self._graph.initializer.append(self._onnx.numpy_helper.from_array(array.astype(scalar), name))
         return name

@@ -110,10 +110,6 @@ class Policy(Predictor):
         self.counts_money = counts_money
         self.interface = Interface(network.observation, jump_bids=jump_bids, counts_money=counts_money)
 
-    @property
-    def plays_whole_choices(self) -> bool:  # OLD
-        return type(self) is Policy
-
     def __repr__(self) -> str:
         return f"<Policy trained on {self.trained_on}>"
 
@@ -137,8 +133,10 @@ class Policy(Predictor):
 
         `layout` is needed only for the entities of other games than those that it was trained on.
         """
-        encoder, masks = self._encoder_of(layout), np.asarray(masks, np.bool_)
-        observations, rows = self._rows(encoder, observations, masks), masks.reshape(-1, masks.shape[-1])
+        encoder = self._encoder_of(layout)
+        masks = np.asarray(masks, np.bool_)
+        observations = self._rows(encoder, observations, masks)
+        rows = masks.reshape(-1, masks.shape[-1])
         logits = np.empty(rows.shape, np.float32)
         for part in in_parts(len(rows)):
             logits[part] = self.network(encoder, map_arrays(itemgetter(part), observations), rows[part])[0]
@@ -169,11 +167,9 @@ class Policy(Predictor):
         For a user's own network, this imports its class and returns an instance of that.
         """
         require("train", "torch")
-        from pg_env.agents.policies import modules
+        from pg_env.agents.policies.modules import module_of
 
-        if hasattr(modules, "module_of"):  # OLD
-            return modules.module_of(self.network).eval()
-        return self.network.module().eval()
+        return module_of(self.network).eval()
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write it as an ONNX file, with the inputs "observations" and "masks", and the logits first."""
