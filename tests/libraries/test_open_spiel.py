@@ -1,5 +1,6 @@
 import json
 import pickle
+import random
 
 import children
 import numpy as np
@@ -16,6 +17,7 @@ from open_spiel.python.observation import make_observation  # noqa: E402
 from pg_env.open_spiel import load_game, make_bot  # noqa: E402
 
 SHORT = {"format": 1, "rules": "germany", "players": {"3": {"areas": 3, "step2_cities": 2, "end_cities": 4}}}
+NEW_RULES = ["northern_europe", "uk_ireland", "japan", "china", "middle_east", "korea", "india", "australia"]
 
 
 def dealt(game, seed=0, moves=0):
@@ -102,7 +104,7 @@ def test_an_illegal_action_changes_nothing():
     assert state.serialize() == before
 
 
-@pytest.mark.parametrize("variant", ["germany", "outpost", "spain_portugal"])
+@pytest.mark.parametrize("variant", ["germany", "outpost", "spain_portugal", *NEW_RULES])
 def test_only_chance_nodes_decide_the_cards(variant):
     state, bot = dealt(load_game(variant)), make_bot("heuristic")
     while not state.is_terminal():
@@ -110,6 +112,52 @@ def test_only_chance_nodes_decide_the_cards(variant):
         world.position = world.position.determinize(1)
         state, world = after(state, action), after(world, action)
         assert world.observation_string(0) == state.observation_string(0)
+
+
+@pytest.mark.parametrize("variant", ["germany", *NEW_RULES])
+def test_a_game_is_the_one_that_its_cards_and_moves_make_with_the_true_money(variant):
+    game, bot, moves = load_game(variant, hidden_money=True), make_bot("heuristic"), []
+    state = dealt(game)
+    while not state.is_terminal():
+        moves.append(bot.step(state))
+        state = after(state, moves[-1])
+    replayed = pg_env.Game(variant, deal=state.position.deal(), hidden_money=True)
+    for action in moves:
+        replayed.step(action)
+    assert replayed.snapshot() == state.position.snapshot()
+    assert len(state.history()) - len(moves) <= game.max_chance_nodes_in_history()
+
+
+@pytest.mark.parametrize(
+    ("variant", "options", "money"),
+    [
+        ("germany", {}, [15, 21, 81, 21]),
+        ("outpost", {"hidden_money": True}, [1, 4, 0, 1]),
+        ("spain_portugal", {"hidden_money": True, "promos": "all"}, [20, 19, 4, 13]),
+    ],
+)
+def test_a_history_gives_the_game_that_it_gave_in_earlier_releases(variant, options, money):
+    state, rng = load_game(variant, **options).new_initial_state(), random.Random(0)
+    while not state.is_terminal():
+        actions = state.legal_actions()
+        state.apply_action(actions[int(rng.random() * len(actions))])
+    assert state.position.result()["money"] == money
+
+
+def test_the_answers_in_python_are_open_spiels_own():
+    def answer(call, *arguments):
+        try:
+            return call(*arguments)
+        except pyspiel.SpielError:
+            return "refused"
+
+    game = load_game(players=2, max_rounds=1)
+    for state in (game.new_initial_state(), dealt(game), dealt(game, moves=1000)):
+        assert state.is_chance_node() == pyspiel.State.is_chance_node(state)
+        for name in ("legal_actions", "observation_tensor"):
+            for seat in ([], [0], [1], [2]):
+                expected = answer(getattr(pyspiel.State, name), state, *seat)
+                assert answer(getattr(state, name), *seat) == expected
 
 
 def test_information_states_part_when_the_cards_drawn_do():
