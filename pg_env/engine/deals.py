@@ -24,7 +24,7 @@ from pg_env.engine.state import (
     Rules,
     State,
 )
-from pg_env.support.checks import check_int, check_list
+from pg_env.support.checks import check_int, check_list, errors_prefixed
 from pg_env.support.files import fold
 
 
@@ -77,16 +77,15 @@ def write_deal(setup: Setup, s: State, deal: object) -> None:
         writers = {"deck": _write_rest_of_deck, "shuffles": _write_shuffles}
     if not isinstance(deal, Mapping):
         raise ValueError(f"deal must be a dict with keys among {', '.join(writers)}")
-    for key in deal.keys() - writers.keys():
-        raise ValueError(f"deal: unknown key {key!r}: choose from {', '.join(writers)}")
+    for key in deal:
+        if key not in writers:
+            raise ValueError(f"deal: unknown key {key!r}: choose from {', '.join(writers)}")
     if "market" in writers and ("market" in deal) != ("deck" in deal):
         raise ValueError("deal: give both market and deck, or neither")
     for key, write in writers.items():
         if key in deal:
-            try:
+            with errors_prefixed(f"deal: {key}: "):
                 write(setup, s, check_list("it", deal[key], LONGEST_LIST))
-            except ValueError as error:
-                raise ValueError(f"deal: {key}: {error}") from None
 
 
 def _keys(setup: Setup) -> list[str]:
@@ -105,7 +104,7 @@ def _write_order(setup: Setup, s: State, order: list[Any]) -> None:
 
 
 def _write_areas(setup: Setup, s: State, areas: list[Any]) -> None:
-    zone = check_areas(setup.board, setup.players, areas)
+    zone = check_areas(setup.board, setup.players, areas, setup.zones)
     if setup.options.areas not in (None, zone):
         raise ValueError(f"{list(zone)} differ from the areas option, {list(setup.options.areas or ())}")
     s.areas = area_bits(setup.board, zone)
@@ -244,8 +243,9 @@ def _check_boxed(setup: Setup, pile: list[int]) -> None:
     r = setup.r
     rules = setup.board.rule_set
     dealt = {setup.card_names[card] for card in pile}
-    for number in dealt.intersection(rules.step2_cards):
-        raise ValueError(f"plant {number} is set aside until Step 2")
+    for number in rules.step2_cards:
+        if number in dealt:
+            raise ValueError(f"plant {number} is set aside until Step 2")
     for number in setup.card_ids.keys() & {*rules.never_boxed, *rules.placed_cards}:
         if number not in dealt and number not in rules.step2_cards:
             raise ValueError(f"lacks plant {number}, which is never boxed")

@@ -12,7 +12,7 @@ Packed = TypeVar("Packed", int, Array)
 
 NO_MOVE = -1
 
-_MOVE_BITS = 16
+_MOVE_BITS = 30  # A bid may raise by all the money that a game can hold.
 _KIND_BITS = 5
 _SLOT_BITS = 2
 

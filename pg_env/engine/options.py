@@ -15,12 +15,14 @@ from pg_env.support.files import fold
 
 LONGEST_LIST = MAX_LINKS  # Of the lists in the options and the deal, Outpost's link costs are the longest.
 
+Zone = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Options:
     """The keyword arguments that every way of starting a game takes."""
 
-    areas: tuple[str, ...] | None = None
+    areas: Zone | None = None
     promos: tuple[str, ...] = ()
     starting_cities: bool = False
     max_rounds: int = 100
@@ -32,13 +34,16 @@ class Options:
         """Return the options that are not at their defaults, as plain data."""
         values = {name: value for name, value in vars(self).items() if value != getattr(Options, name)}
         plain = {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
-        return plain | ({"overrides": json.loads(self.overrides)} if "overrides" in plain else {})
+        if "overrides" in plain:
+            plain["overrides"] = json.loads(self.overrides)
+        return plain
 
 
-def check_areas(board: Board, players: int, areas: object) -> tuple[str, ...]:
+def check_areas(board: Board, players: int, areas: object, valid: list[Zone]) -> Zone:
+    """Return the areas in order, if they are one of the board's valid zones for so many players."""
     named = check_list("areas", areas, LONGEST_LIST)
-    chosen = tuple(sorted(check_choice("area", area, board.areas) for area in named))
-    valid = zones(board, players)
+    all_areas = board.areas
+    chosen = tuple(sorted(check_choice("area", area, all_areas) for area in named))
     if chosen in valid:
         return chosen
     if len(set(chosen)) != len(chosen) or len(chosen) != len(valid[0]):
@@ -53,32 +58,47 @@ def check_areas(board: Board, players: int, areas: object) -> tuple[str, ...]:
 
 def check_options(board: Board, players: int, given: dict[str, Any]) -> Options:
     defaults = {field.name: field.default for field in fields(Options)}
-    for name in given.keys() - defaults.keys():
-        raise ValueError(f"unknown option {name!r}: choose from {', '.join(defaults)}")
+    for name in given:
+        if name not in defaults:
+            raise ValueError(f"unknown option {name!r}: choose from {', '.join(defaults)}")
     given = defaults | {"overrides": None} | given
-    promos = given["promos"]
-    if isinstance(promos, str):
-        promos = PROMOS if fold(promos) == "all" else [promos]
-    named = [] if promos is None else check_list("promos", promos, LONGEST_LIST)
-    promos = [check_choice("promo card", name, PROMOS) for name in named]
-    if len(set(promos)) < len(promos):
-        raise ValueError(f"promos names a card twice: choose each of {', '.join(PROMOS)} at most once")
+    promos = _check_promo_names(given["promos"])
+    areas = given["areas"]
+    if areas is not None:
+        areas = check_areas(board, players, areas, zones(board, players))
     options = Options(
-        areas=None if given["areas"] is None else check_areas(board, players, given["areas"]),
-        promos=tuple(name for name in PROMOS if name in promos),
+        areas=areas,
+        promos=promos,
         starting_cities=check_flag("starting_cities", given["starting_cities"]),
         max_rounds=check_int("max_rounds", given["max_rounds"], 1, MAX_ROUNDS),
         bids=check_choice("bids option", given["bids"], ("ladder", "all")),
         hidden_money=check_flag("hidden_money", given["hidden_money"]),
         overrides=overrides_text(given["overrides"]),
     )
-    for name, what in (("promos", "promo cards"), ("starting_cities", "default starting cities")):
-        if getattr(options, name) and not getattr(board.rule_set, f"has_{name}"):
-            raise ValueError(
-                f"{name}: the rules of {board.name} have no {what}; the Recharged and 2004 editions have them"
-            )
     if options.promos:
+        _check_edition(board, board.rule_set.has_promos, "promos", "promo cards")
         check_promos(board)
     if options.starting_cities:
+        _check_edition(
+            board, board.rule_set.has_starting_cities, "starting_cities", "default starting cities"
+        )
         check_starting_cities(board)
     return options
+
+
+def _check_promo_names(promos: object) -> tuple[str, ...]:
+    if promos is None:
+        return ()
+    if isinstance(promos, str):
+        promos = PROMOS if fold(promos) == "all" else [promos]
+    named = [check_choice("promo card", name, PROMOS) for name in check_list("promos", promos, LONGEST_LIST)]
+    if len(set(named)) < len(named):
+        raise ValueError(f"promos names a card twice: choose each of {', '.join(PROMOS)} at most once")
+    return tuple(name for name in PROMOS if name in named)
+
+
+def _check_edition(board: Board, has_option: bool, option: str, what: str) -> None:
+    if not has_option:
+        raise ValueError(
+            f"{option}: the rules of {board.name} have no {what}; the Recharged and 2004 editions have them"
+        )

@@ -9,26 +9,26 @@ from typing import Any
 import numpy as np
 
 from pg_env.components.board import Board
+from pg_env.components.built_in import built_in_board
 from pg_env.components.checks import check_table
 from pg_env.components.loader import (
-    Variant,
     board_from_text,
     board_text,
-    built_in_board,
     load_board,
     origin,
-    variant_name,
 )
+from pg_env.components.names import Variant, variant_name
 from pg_env.components.overrides import NO_OVERRIDES, check_effect, overridden, overrides_text
 from pg_env.components.rule_conflicts import check_two_players
+from pg_env.components.zones import zones
 from pg_env.engine.cards import CardName, area_cards, card_ids, plants_by_id
 from pg_env.engine.classic import state as classic
 from pg_env.engine.constants import build_rules
 from pg_env.engine.families import MIXED_RULES
-from pg_env.engine.options import Options, check_options
+from pg_env.engine.options import Options, Zone, check_options
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.words import MoveTexts
-from pg_env.support.checks import check_int
+from pg_env.support.checks import check_int, errors_prefixed
 from pg_env.support.files import fold
 from pg_env.support.structs import Array, joined
 
@@ -89,6 +89,11 @@ class Setup:
         return f"{self.board.name}, {self.players} players{changed}"
 
     @cached_property
+    def zones(self) -> list[Zone]:
+        """Every set of areas that so many players can play on, whatever the options choose."""
+        return zones(self.board, self.players)
+
+    @cached_property
     def digest(self) -> str:
         """The digest by which set-ups count as the same game. Files store it, so no release may change it.
 
@@ -139,15 +144,18 @@ def make_setup(
     variant: Variant, players: object, options: dict[str, Any], counts: Sequence[Any] = ()
 ) -> Setup:
     """Check a user's new game. `counts` are all the numbers of players that share these options."""
-    board, name = load_board(variant), variant_name(variant)
-    try:
-        if not name:
-            _check_players(board, players)
+    board = load_board(variant)
+    name = variant_name(variant)
+    if name:
+        source: BoardSource = (name, board.revision)
+    else:
+        source = board_text(board)
+        with errors_prefixed(f"{origin(variant)}: "):
+            count = check_int("players", players, 2, 6)
+            _check_players(board, count)
             if not options.get("overrides"):
-                check_table(board, check_int("players", players, 2, 6))
-    except ValueError as error:
-        raise ValueError(f"{origin(variant)}: {error}") from None
-    setup = setup_from_source((name, board.revision) if name else board_text(board), players, options)
+                _checked_board(source, count, NO_OVERRIDES)
+    setup = setup_from_source(source, players, options)
     if setup.options.overrides != NO_OVERRIDES:
         check_effect(setup.board, setup.options.overrides, counts or [setup.players])
     return setup
@@ -162,8 +170,7 @@ def setup_from_source(
     return _shared_setup(source, count, checked, rules_revision)
 
 
-def _check_players(board: Board, players: object) -> None:
-    count = check_int("players", players, 2, 6)
+def _check_players(board: Board, count: int) -> None:
     if count == 2:
         check_two_players(board)
     if str(count) not in board.players:

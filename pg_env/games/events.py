@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from pg_env.engine.classic.state import NORTH
-from pg_env.engine.deals import read_deal
 from pg_env.engine.events import (
     EVENT_COLUMNS,
     EVENT_KINDS,
@@ -36,10 +35,8 @@ Reader = Callable[[int], Any]
 def events_of(game: RawGame, since: int = 0) -> list[Event]:
     """Return a game's events, from those of move number `since` on."""
     events = _as_dicts(game.setup, event_rows_of(game, since))
-    result = game.result()
-    if result:
-        when = {"move": game.decisions, "round": result["rounds"], "phase": "over"}
-        events.append(when | _end(result))
+    if end := end_event(game):
+        events.append(end)
     for forfeit in game.forfeits:
         if forfeit.decision + 1 >= since:
             _insert_forfeit(game, events, forfeit.decision, {"seat": forfeit.seat, "cause": forfeit.cause})
@@ -52,9 +49,8 @@ def event_rows_of(game: RawGame, since: int = 0) -> Array:
     engine/events.py names the columns, and says for each kind what its numbers mean.
     """
     setup = game.setup
-    s = game.states[0]
     moves = game.moves()
-    start = RawGame.laid_out(setup, int(s.seed), read_deal(setup, s), game.start)
+    start = game.laid_out_again()
     opening = start.forced_move()
     parts = [np.empty((0, EVENT_COLUMNS), np.int32)]
     if opening is not None:
@@ -63,7 +59,7 @@ def event_rows_of(game: RawGame, since: int = 0) -> Array:
             parts.append(rows)
     # The replay pauses wherever money was made up, and where the events that are wanted begin.
     skipped = min(max(since - 1, 0), len(moves))
-    pauses = sorted({0, skipped, len(moves), *(decision for decision, _, _ in game.guesses)})
+    pauses = sorted({0, skipped, len(moves), *(guess.decision for guess in game.guesses)})
     for first, stop in pairwise(pauses):
         game.repeat_guesses(start.states, first)
         if first < skipped:
@@ -137,6 +133,14 @@ def _insert_forfeit(game: RawGame, events: list[Event], decision: int, details: 
         s = game.states[0]
         when = {"move": decision, "round": int(s.round_number), "phase": EVENT_PHASES[s.phase]}
     events.insert(at, when | {"kind": "forfeit"} | details)
+
+
+def end_event(game: RawGame) -> Event | None:
+    """Return the last event of a game that is over."""
+    result = game.result()
+    if result is None:
+        return None
+    return {"move": game.decisions, "round": result["rounds"], "phase": "over"} | _end(result)
 
 
 def _end(result: dict[str, Any]) -> Event:

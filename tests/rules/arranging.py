@@ -136,6 +136,7 @@ def _write_plants(s, setup, plants):
         for slot, card in enumerate(sorted(setup.card_ids[number] for number in numbers)):
             s.plants[seat, slot] = card
             s.burned[seat, r.fuel_of[card]] += r.burns[card]
+            s.storage[seat, r.fuel_of[card]] += r.stores[card]
 
 
 def _write_fuel(s, setup, fuel):

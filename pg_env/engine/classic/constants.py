@@ -97,7 +97,7 @@ def _fill_prices(r: Rules, board: Board) -> None:
     for i, name in enumerate(names):
         _write_track(r.prices[i], board.fuels[name].prices)
     r.price_sums[:, 1:] = r.prices[:, 1:].cumsum(axis=1)
-    if rule_set.storage_coal_price:
+    if rule_set.storage_coal_price and "coal" in names:  # A board may leave its edition's rule idle.
         r.prices[names.index("coal"), 0] = rule_set.storage_coal_price
     r.price_limits[:] = rule_set.price_limits or FAR
     r.glut_fuel = NO_FUEL

@@ -1,10 +1,7 @@
 """Phase 3: storing, buying and dropping fuel, and the resource market's refill."""
 
 from pg_env.components.limits import MAX_FUELS
-from pg_env.engine.classic.prices import (
-    fuel_price,  # noqa: F401
-    price_for,
-)
+from pg_env.engine.classic.prices import affordable_fuels, price_for
 from pg_env.engine.classic.state import (
     ANY_FUEL,
     DROP_FUEL,
@@ -18,7 +15,6 @@ from pg_env.engine.classic.state import (
 from pg_env.engine.events import FUEL_REFILLED, OIL_GLUT, note
 from pg_env.engine.money import pay
 from pg_env.engine.moves import so_many
-from pg_env.engine.network import budget
 from pg_env.engine.state import BUY, DROP, NO_CARD, NO_DECISION, PASS, allow, has, push
 from pg_env.support.jit import inlined, kernel
 
@@ -28,7 +24,7 @@ WAREHOUSE_STORAGE = 3
 @kernel
 def storage(s: State, seat: int, kind: int) -> int:
     """Return how many tokens fit on the seat's plants that burn this kind of fuel."""
-    return 2 * s.burned[seat, kind] - s.storage_lost[seat, kind]
+    return s.storage[seat, kind]
 
 
 @kernel
@@ -99,11 +95,7 @@ def fuels_with_room(s: State, r: Rules, seat: int) -> int:
 @inlined
 def list_purchases(s: State, r: Rules) -> None:
     seat = s.seat
-    funds = budget(s, seat)
-    affordable = 0
-    for fuel in range(MAX_FUELS):
-        affordable |= (price_for(s, r, seat, fuel) <= funds) << fuel
-    buyable = affordable & fuels_with_room(s, r, seat)
+    buyable = affordable_fuels(s, r, seat) & fuels_with_room(s, r, seat)
     allow(s, PASS, 0, True)
     for fuel in range(MAX_FUELS):
         allow(s, BUY, fuel, has(buyable, fuel))

@@ -1,22 +1,20 @@
 """A second fuel market, as in Korea. It shares the supply with the first, and is refilled before it."""
 
 from pg_env.engine.classic.fuel import fuels_with_room
-from pg_env.engine.classic.prices import seat_price_in
+from pg_env.engine.classic.prices import affordable_in, seat_price_in
 from pg_env.engine.classic.state import NORTH, Rules, State
 from pg_env.engine.events import NORTH_REFILLED, note
 from pg_env.engine.money import pay
 from pg_env.engine.moves import so_many
-from pg_env.engine.network import budget
 from pg_env.engine.state import BUY_NORTH, allow, has
 from pg_env.support.jit import kernel
 
 
 @kernel
 def list_purchases(s: State, r: Rules) -> None:
-    fitting = fuels_with_room(s, r, s.seat)
+    buyable = affordable_in(s, r, s.seat, NORTH) & fuels_with_room(s, r, s.seat)
     for fuel in range(r.fuel_count):
-        is_affordable = seat_price_in(s, r, s.seat, NORTH, fuel) <= budget(s, s.seat)
-        allow(s, BUY_NORTH, fuel, is_affordable and has(fitting, fuel))
+        allow(s, BUY_NORTH, fuel, has(buyable, fuel))
 
 
 @kernel

@@ -19,6 +19,7 @@ def add_plant(s: State, r: Rules, seat: int, card: int) -> None:
     s.plants[seat, slot] = card
     s.plant_count[seat] += 1
     s.burned[seat, r.fuel_of[card]] += r.burns[card]
+    s.storage[seat, r.fuel_of[card]] += r.stores[card]
     s.storage_lost[seat, r.fuel_of[card]] += 2 * r.burns[card] - r.stores[card]
 
 
@@ -30,6 +31,7 @@ def scrap_plant(s: State, r: Rules, seat: int, slot: int) -> None:
         s.plants[seat, later] = s.plants[seat, later + 1]
     s.plants[seat, s.plant_count[seat]] = NO_CARD
     s.burned[seat, r.fuel_of[card]] -= r.burns[card]
+    s.storage[seat, r.fuel_of[card]] -= r.stores[card]
     s.storage_lost[seat, r.fuel_of[card]] -= 2 * r.burns[card] - r.stores[card]
     if card == s.transformed:
         s.transformed = NO_CARD

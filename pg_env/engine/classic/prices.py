@@ -1,7 +1,9 @@
 """What a token of fuel costs, in each market and to each seat."""
 
+from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic.state import EITHER_MARKET, NORTH, SOUTH, Rules, State
 from pg_env.engine.moves import pack
+from pg_env.engine.network import budget
 from pg_env.engine.state import BUY, BUY_NORTH, FAR, has
 from pg_env.support.jit import inlined, kernel
 
@@ -73,6 +75,26 @@ def seat_price_in(s: State, r: Rules, seat: int, market: int, fuel: int) -> int:
     if not may_buy_in(s, r, seat, market):
         return FAR
     return cheaper_price(s, seat, fuel, price_in(s, r, market, fuel, 0))
+
+
+@inlined
+def affordable_fuels(s: State, r: Rules, seat: int) -> int:
+    """Return the set of fuels whose next token in the main market the seat can pay for."""
+    if not r.plain_prices:
+        return affordable_in(s, r, seat, SOUTH)
+    fuels = 0
+    for fuel in range(MAX_FUELS):
+        fuels |= (printed_price(s, r, fuel, 0) <= budget(s, seat)) << fuel
+    return fuels
+
+
+@kernel
+def affordable_in(s: State, r: Rules, seat: int, market: int) -> int:
+    """Do as `affordable_fuels` does, for one of the markets."""
+    fuels = 0
+    for fuel in range(r.fuel_count):
+        fuels |= (seat_price_in(s, r, seat, market, fuel) <= budget(s, seat)) << fuel
+    return fuels
 
 
 @kernel

@@ -49,8 +49,9 @@ class State(shared.State):
     plants: Annotated[Int16s, MAX_PLAYERS, MAX_PLANTS]  # Each seat's are in ascending order.
     plant_count: Annotated[Int16s, MAX_PLAYERS, DERIVED]
     fuel: Annotated[Int16s, MAX_PLAYERS, MAX_FUELS]
-    # One run of all a seat's plants burns this. They store twice as much, less what the next field says.
+    # By kind of fuel, a seat's plants burn this in one run of them all, and store this.
     burned: Annotated[Int16s, MAX_PLAYERS, ECOLOGICAL + 1, DERIVED]
+    storage: Annotated[Int16s, MAX_PLAYERS, ECOLOGICAL + 1, DERIVED]
     storage_lost: Annotated[Int8s, MAX_PLAYERS, ECOLOGICAL + 1, DERIVED]
     fuel_market: Annotated[Int16s, MAX_FUELS]
     north_market: Annotated[Int16s, MAX_FUELS]
