@@ -1,28 +1,34 @@
-"""The recipe behind `champion-2`: self-play on the choices, from `champion-1`. See champion.md.
+"""The recipe for `champion-3`: it trains on from `champion-2`, against itself and many other styles.
 
-python agents/train_champion.py first
-python agents/train_champion.py classic
-python agents/train_champion.py outpost
-python agents/train_champion.py ship
+python agents/train_champion.py            # every part; repeat the command to resume
+python agents/train_champion.py outpost    # one part: classic, outpost or ship
 """
 
-import sys
-from collections.abc import Iterable
+import argparse
+import json
+from collections.abc import Callable, Iterable
 from itertools import cycle
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import pg_env
-from pg_env.agents.policies.choice_network import FAMILIES, FIRST_ZERO, LARGEST_WEIGHT, is_residual
+from pg_env.agents.interface import Interface
+from pg_env.agents.policies.choice_network import FIRST_ZERO, LARGEST_WEIGHT, is_residual
 from pg_env.agents.policies.files import join
+from pg_env.agents.policies.policy import Policy
 from pg_env.encoding.choices.columns import SITUATION_SIZE
+from pg_env.training.opponents import League
 
-HELD_OUT = ("france", "quebec", "spain_portugal")
+START = "champion-2"
+HELD_OUT = ("france", "quebec", "spain_portugal", "south_africa")
 GENERATOR_SEEDS = range(60)  # All others are held out.
-TABLES = (2, 3, 4, 4, 4, 5, 6)
-EVERY_OPTION = {"promos": "all", "starting_cities": True, "hidden_money": True}
-OPTIONS = [EVERY_OPTION, EVERY_OPTION, *({name: value} for name, value in EVERY_OPTION.items())]
+DELUXE = ("europe", "north_america")
+NEW_MAPS = ("australia", "china", "india", "japan", "korea", "middle_east", "northern_europe", "uk_ireland")
+TABLES = (2, 3, 4, 4, 4, 5, 5, 6)
+# No game hides money. The policy counts it, and a full count shows exactly what open money does.
+OPTIONS = [{"promos": "all", "starting_cities": True}, {"promos": "all"}, {"starting_cities": True}]
 SWITCHES = [
     *[{"discount": False}] * 4,
     {"discount": False, "replace_lowest_if_unsold": 1},
@@ -36,110 +42,196 @@ SWITCHES = [
     {"lowest_leaves_each_round": True},
     {"cities_break_ties": True, "end_cities": 15},
 ]
+JUMP_BIDS_EVERY = 5  # One game in so many has bids="all".
+# A game against itself gives a step for every seat, so self-play has about three quarters of the steps.
+OPPONENTS = {"self": 42, "styles": 42, "league": 8}
+RESPONSES_WEIGHT = 8
 CALIBRATION_STEPS = 300
-FIRST_STEPS = 35_000_000  # The first run stops here, before its learning rate has fallen far.
-RUNS = {  # The start, the minutes, the learning rate and the entropy's weight.
-    "first": ("champion-1", 92, 0.0008, 0.05),
-    "classic": ("runs/champion-first/policy.npz", 85, 0.0006, 0.035),
-    "outpost": ("champion-1", 12, 0.0015, 0.05),
+
+
+class Table(NamedTuple):
+    """A board, a number of players and the options. One that is listed more often is played more often."""
+
+    board: str
+    players: int
+    options: dict[str, Any]
+
+
+def tables_on(board: str, counts: Iterable[int], **options: Any) -> list[Table]:
+    return [Table(board, players, options) for players in counts]
+
+
+def classic_tables() -> list[Table]:
+    boards = [name for name in (*pg_env.VARIANTS, *pg_env.EXPANSIONS) if name not in (*HELD_OUT, "outpost")]
+    counts = cycle(TABLES)
+    tables = tables_on("germany", [4] * 150) + tables_on("germany", [4] * 50, **OPTIONS[0])
+    for board in boards:
+        tables += tables_on(board, TABLES)
+        for options in OPTIONS:
+            tables += tables_on(board, [next(counts)], **options)
+    for board in DELUXE:
+        tables += tables_on(board, 3 * TABLES + 20 * (5,) + 6 * (6,))
+    for board in (*NEW_MAPS, "korea", "korea", "india", "india"):
+        tables += tables_on(board, (*TABLES, 4, 4, 4))
+    for seed in GENERATOR_SEEDS:
+        tables += tables_on(f"generated:{seed}", [next(counts)])
+    for board in ("germany", "germany", "germany", "usa", "italy", "brazil"):
+        for options in (*OPTIONS, *({"overrides": switches} for switches in SWITCHES)):
+            tables += tables_on(board, [next(counts)], **options)
+    return tables
+
+
+def outpost_tables() -> list[Table]:
+    return tables_on("outpost", 4 * TABLES + 8 * (4,))
+
+
+def games_of(tables: list[Table]) -> list[pg_env.Game]:
+    """Return a game for each table whose board allows its players and options."""
+    games = []
+    for i, (board, players, options) in enumerate(tables):
+        bids = "all" if i % JUMP_BIDS_EVERY == 0 else "ladder"
+        try:
+            games.append(pg_env.Game(board, players, seed=0, bids=bids, **options))
+        except ValueError:
+            continue
+    return games
+
+
+class Plan(NamedTuple):
+    """The run of one network. Before each of its stages, a best response to it joins its opponents."""
+
+    tables: Callable[[], list[Table]]
+    steps: int
+    stages: int
+    response_steps: int
+    learning_rate: float
+    entropy: float
+
+
+PLANS = {
+    "classic": Plan(classic_tables, 600_000_000, 6, 5_000_000, learning_rate=0.0006, entropy=0.035),
+    "outpost": Plan(outpost_tables, 60_000_000, 3, 2_000_000, learning_rate=0.001, entropy=0.04),
 }
 
 
-def games_on(board: Any, tables: Iterable[int], **options: Any) -> list[pg_env.Game]:
-    games = []
-    for players in tables:
-        try:
-            games.append(pg_env.Game(board, players, seed=0, **options))
-        except ValueError as error:
-            print(f"Left out: {error}")
-    return games
+def train(family: str, out: Path, scale: float) -> None:
+    """Take a network through its stages. All that says how far it has come is in its folders."""
+    plan = PLANS[family]
+    games = games_of(plan.tables())
+    steps = round(plan.steps * scale)
+    folder = out / family
+    interface = Interface("choices", jump_bids=True)
+    responses = League(out / f"{family}-responses", plan.stages, interface, name="responses")
+    for stage in range(plan.stages):
+        start = steps * stage // plan.stages
+        stop = steps * (stage + 1) // plan.stages
+        if stop < steps and steps_taken(folder) >= stop:
+            continue
+        if not responses.path_of(start).exists():
+            policy = folder / "policy.npz" if stage else START
+            response_steps = round(plan.response_steps * scale)
+            responses.add(
+                best_response(policy, games, out / f"{family}-response-{stage}", response_steps), start
+            )
+        run = pg_env.train(
+            games,
+            out=folder,
+            steps=steps,
+            init=START,
+            opponents=OPPONENTS | {responses: RESPONSES_WEIGHT},
+            evaluate_against=START,
+            eval_games=max(round(4000 * scale), 100),
+            seed=3,
+            callback=lambda figures, stop=stop: figures["steps"] < stop,
+            hyperparameters={
+                "envs": 2048,
+                "rollout_steps": 64,
+                "batch_size": 16384,
+                "learning_rate": plan.learning_rate,
+                "entropy": plan.entropy,
+                "league_share": 1,
+                "league_size": 30,
+                "one_opponent_share": 0.75,
+                "checkpoint_steps": steps // 60,
+            },
+        )
+        print(run, flush=True)
 
 
-def classic_games(germany: int = 60) -> list[pg_env.Game]:
-    """A game that is listed more often is played more often."""
-    games, tables = games_on("germany", [4] * germany), cycle(TABLES)
-    boards = [name for name in (*pg_env.VARIANTS, *pg_env.EXPANSIONS) if name not in (*HELD_OUT, "outpost")]
-    for board in boards:
-        games += games_on(board, TABLES)
-    for seed in GENERATOR_SEEDS:
-        games += games_on(pg_env.generate_board(seed), [next(tables)])
-    for board in ("germany", "germany", "germany", "usa", "italy", "brazil"):
-        for options in (*OPTIONS, *OPTIONS, *({"overrides": switches} for switches in SWITCHES)):
-            games += games_on(board, [next(tables)], **options)
-    for board in boards:
-        games += games_on(board, [next(tables)], **EVERY_OPTION) or games_on(board, [4], hidden_money=True)
-    return games
-
-
-def outpost_games() -> list[pg_env.Game]:
-    return games_on("outpost", [*TABLES, *TABLES, 4, 4]) + games_on("outpost", TABLES[:4], hidden_money=True)
-
-
-def train(name: str) -> None:
-    init, minutes, learning_rate, entropy = RUNS[name]
+def best_response(policy: str | Path, games: list[pg_env.Game], folder: Path, steps: int) -> Policy:
+    tuning = {"envs": 2048, "batch_size": 8192, "checkpoint_steps": 2_000_000}
     run = pg_env.train(
-        outpost_games() if name == "outpost" else classic_games(60 if name == "first" else 160),
-        out=f"runs/champion-{name}",
-        minutes=minutes,
-        init=init,
-        opponents="self",
-        evaluate_against="champion-1",
-        eval_games=4000,
-        seed=int(name == "classic"),
-        callback=lambda figures: name != "first" or figures["steps"] < FIRST_STEPS,
-        hyperparameters={
-            "rollout_steps": 64,
-            "batch_size": 8192,
-            "learning_rate": learning_rate,
-            "entropy": entropy,
-            "checkpoint_steps": 5_000_000,
-        },
+        games, out=folder, steps=steps, init=policy, opponents=policy, eval_games=500, hyperparameters=tuning
     )
-    print(run)
+    print(f"A best response: {run.result}", flush=True)
+    return run.policy
+
+
+def steps_taken(folder: Path) -> int:
+    record = folder / "run.json"
+    return json.loads(record.read_bytes())["steps"] if record.exists() else 0
 
 
 def quantize(arrays: dict[str, np.ndarray], inputs: np.ndarray) -> None:
-    """Round the hidden layers to int8, row by row, and let later rows make up for each one's error.
+    """Round the hidden layers to int8, with scales that suit these inputs of the first layer."""
+    for i in range(sum(name.startswith("bias_") for name in arrays) - 1):
+        weight = arrays[f"weight_{i}"]
+        zero = 0 if i else FIRST_ZERO
+        scales = np.maximum(inputs.max(axis=0) / (255 - zero), -inputs.min(axis=0) / max(zero, 1))
+        scales = np.sqrt(np.maximum(scales, np.median(scales)) * scales.max())  # Other games need room.
+        scaled = (weight * scales[:, None]).astype(float)
+        steps = np.abs(scaled).max(axis=0) / LARGEST_WEIGHT
+        round_rows(scaled, steps, inputs / scales)
+        found = {"weight": scaled / scales[:, None], "scales": scales, "steps": steps}
+        arrays |= {f"{name}_{i}": array.astype(np.float32) for name, array in found.items()}
+        outputs = np.maximum(inputs @ weight + arrays[f"bias_{i}"], 0)
+        inputs = inputs + outputs if is_residual(i, weight) else outputs
+
+
+def round_rows(weight: np.ndarray, steps: np.ndarray, inputs: np.ndarray) -> None:
+    """Round a matrix in place, row by row, and let later rows make up for each one's error.
 
     This is GPTQ (Frantar and others, 2022). Plain rounding changes the best choice several times as often.
     """
-    for i in range(sum(name.startswith("bias_") for name in arrays) - 1):
-        weight, zero = arrays[f"weight_{i}"], 0 if i else FIRST_ZERO
-        scales = np.maximum(inputs.max(axis=0) / (255 - zero), -inputs.min(axis=0) / max(zero, 1))
-        scales = np.sqrt(np.maximum(scales, np.median(scales)) * scales.max())  # Other games need room.
-        scaled, rounded = (weight * scales[:, None]).astype(float), inputs / scales
-        steps, products = np.abs(scaled).max(axis=0) / LARGEST_WEIGHT, (rounded.T @ rounded).astype(float)
-        damped = products + 0.01 * np.median(np.diag(products)) * np.eye(len(products))
-        upper = np.linalg.cholesky(np.linalg.inv(damped)).T
-        for row in range(len(scaled)):
-            whole = np.rint(scaled[row] / steps).clip(-LARGEST_WEIGHT, LARGEST_WEIGHT)
-            scaled[row:] -= np.outer(upper[row, row:] / upper[row, row], scaled[row] - whole * steps)
-        outputs = np.maximum(inputs @ weight + arrays[f"bias_{i}"], 0)
-        inputs = inputs + outputs if is_residual(i, weight) else outputs
-        found = {"weight": scaled / scales[:, None], "scales": scales, "steps": steps}
-        arrays |= {f"{name}_{i}": array.astype(np.float32) for name, array in found.items()}
+    products = (inputs.T @ inputs).astype(float)
+    damped = products + 0.01 * np.median(np.diag(products)) * np.eye(len(products))
+    upper = np.linalg.cholesky(np.linalg.inv(damped)).T
+    for row in range(len(weight)):
+        whole = np.rint(weight[row] / steps).clip(-LARGEST_WEIGHT, LARGEST_WEIGHT)
+        weight[row:] -= np.outer(upper[row, row:] / upper[row, row], weight[row] - whole * steps)
 
 
-def ship() -> None:
-    """Join the two networks, and fix the scales of their int8 layers on games that they play."""
-    classic, outpost = (pg_env.load_policy(f"runs/champion-{family}/policy.npz") for family in FAMILIES)
-    both = join(classic, outpost, "the classic boards and Outpost, with 2 to 6 players")
-    both.save("runs/champion-float32.npz")
-    for family, games in (("classic", classic_games()), ("outpost", 4 * outpost_games())):
-        envs = pg_env.SelfPlayEnv(games, num_envs=len(games), observation="choices")
-        batch, seen = envs.reset(seed=0), []
-        for _ in range(CALIBRATION_STEPS):
-            seen.append(batch.observation[:, :SITUATION_SIZE])
-            batch = envs.step(both.act(batch.observation, batch.action_mask))
-        quantize(both.network.weights[family], np.concatenate(seen))
-    both.save("pg_env/agents/policies/champion-2.npz")
+def situations(policy: Policy, games: list[pg_env.Game]) -> np.ndarray:
+    """Return the inputs of a policy's first layer in games that it plays."""
+    envs = pg_env.SelfPlayEnv(games, num_envs=max(len(games), 256), observation="choices")
+    batch = envs.reset(seed=0)
+    seen = []
+    for _ in range(CALIBRATION_STEPS):
+        seen.append(batch.observation[:, :SITUATION_SIZE].copy())
+        batch = envs.step(policy.act(batch.observation, batch.action_mask))
+    return np.concatenate(seen)
+
+
+def ship(out: Path) -> None:
+    """Join the two networks as they stand, let them count hidden money, and round them to int8."""
+    classic, outpost = (pg_env.load_policy(out / family / "policy.npz") for family in PLANS)
+    joined = join(classic, outpost, "the classic boards and Outpost, with 2 to 6 players")
+    both = Policy(joined.network, joined.trained_on, joined.about, jump_bids=True, counts_money=True)
+    both.save(out / "float32.npz")
+    for family, policy in zip(PLANS, (classic, outpost), strict=True):
+        quantize(both.network.weights[family], situations(policy, games_of(PLANS[family].tables())))
+    both.save(out / "champion-3.npz")
+    print(f"The champion is {out / 'champion-3.npz'}.")
 
 
 if __name__ == "__main__":
-    match sys.argv[1:]:
-        case ["ship"]:
-            ship()
-        case [name] if name in RUNS:
-            train(name)
-        case _:
-            sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", nargs="?", choices=[*PLANS, "ship"])
+    parser.add_argument("--out", type=Path, default=Path("runs/champion-3"))
+    parser.add_argument("--scale", type=float, default=1, help="a factor on every budget, for a trial")
+    given = parser.parse_args()
+    for name in PLANS:
+        if given.part in (None, name):
+            train(name, given.out, given.scale)
+    if given.part in (None, "ship"):
+        ship(given.out)
