@@ -1,20 +1,40 @@
-"""Every figure in the champion's model card but its exploitability, as Markdown. It takes a few minutes.
+"""The figures of the champion's model card, as Markdown.
 
 python agents/judge_champion.py [POLICY] [--games 1000] [--only strength]
+
+The parts `search` and `best_response` take a quarter of an hour or more, and run only when they are named.
 """
 
 import argparse
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binomtest
-from train_champion import EVERY_OPTION, HELD_OUT
+from train_champion import DELUXE, HELD_OUT, NEW_MAPS
 
 import pg_env
+from pg_env.agents.names import CHAMPIONS, parse
 
 SEED = 2026  # Training deals from seeds of 2**62 and up.
-HELD_OUT_SEEDS = range(1000, 1020)
+UNSEEN_GENERATED = tuple(f"generated:{seed}" for seed in range(1000, 1020))
+EVERY_OPTION = {"promos": "all", "starting_cities": True, "hidden_money": True}
 STOP = 25  # Calibration looks at every 25th decision.
+CHANCE_EDGES = np.array([0, 0.05, 0.15, 0.25, 0.35, 0.5, 0.7, 0.9, 1.01])
+RESPONSE_STEPS = 32_000_000
+
+
+class Match(NamedTuple):
+    """One agent against a table of a rival."""
+
+    rival: str
+    title: str
+    boards: tuple[str, ...]
+    players: int = 4
+    options: dict | None = None
+
+    def wins(self, agent, games):
+        return wins(agent, self.rival, self.boards, games, self.players, **self.options or {})
 
 
 def rate(count, trials):
@@ -23,65 +43,104 @@ def rate(count, trials):
     return f"{count / trials:.1%} ({100 * low:.1f} to {100 * high:.1f})"
 
 
-def wins(policy, rival, boards, games, players=4, **options):
+def wins(agent, rival, boards, games, players=4, **options):
     """Each seat plays an equal part of the games, on deals of its own."""
-    each, total = games // players // len(boards), 0
+    each = max(games // players // len(boards), 1)
+    total = 0
     for i, board in enumerate(boards):
         for seat in range(players):
-            agents = [policy if other == seat else rival for other in range(players)]
+            agents = [agent if other == seat else rival for other in range(players)]
             played = pg_env.simulate(board, agents, each, seed=SEED + 6 * i + seat, **options)
             total += played.win_shares[:, seat].sum()
     return rate(total, each * players * len(boards))
 
 
 def table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print_row(header)
+    print_row(["---"] * len(header))
+    for row in rows:
+        print_row(row)
     print()
 
 
+def print_row(row):
+    print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def champion_before(policy):
+    """Return the champion that came before this one, or the newest for any other policy."""
+    name = parse(policy).source
+    return CHAMPIONS[max(CHAMPIONS.index(name) - 1, 0)] if name in CHAMPIONS else CHAMPIONS[-1]
+
+
+def matches(before):
+    return [
+        *(Match(before, f"`{name}`", (name,)) for name in ("germany", "outpost", "korea", "india")),
+        *(Match(before, f"`{name}`, never seen", (name,)) for name in HELD_OUT),
+        Match(before, "20 generated boards, never seen", UNSEEN_GENERATED),
+        Match(before, '`germany`, with `bids="all"`', ("germany",), options={"bids": "all"}),
+        Match("ppo", "`germany`", ("germany",)),
+        Match("heuristic", "`germany`", ("germany",)),
+        *(Match("heuristic", f"`{name}`, with 5 players", (name,), players=5) for name in DELUXE),
+        *(Match("heuristic", f"`{name}`", (name,)) for name in (*NEW_MAPS, "south_africa")),
+        Match("heuristic", "`germany`, with every option", ("germany",), options=EVERY_OPTION),
+        Match(
+            "heuristic", "`germany`, with no discount", ("germany",), 4, {"overrides": {"discount": False}}
+        ),
+    ]
+
+
 def strength(policy, games):
-    unseen = [*map(pg_env.generate_board, HELD_OUT_SEEDS)]
-    cases = [
-        ("champion-1", "Germany", ["germany"], {}),
-        *(("champion-1", f"`{name}`, never seen", [name], {}) for name in HELD_OUT),
-        ("champion-1", "20 generated boards, never seen", unseen, {}),
-        ("champion-1", "Outpost", ["outpost"], {}),
-        ("ppo", "Germany", ["germany"], {}),
-        ("heuristic", "Germany", ["germany"], {}),
-        ("heuristic", "Germany, with every option", ["germany"], EVERY_OPTION),
-        ("heuristic", "Germany, with `discount=false`", ["germany"], {"overrides": {"discount": False}}),
-    ]
-    rows = [
-        (f"`{rival}`", name, *(wins(one, rival, boards, games, **options) for one in (policy, "champion-1")))
-        if rival != "champion-1"
-        else (f"`{rival}`", name, wins(policy, rival, boards, games, **options), "25%")
-        for rival, name, boards, options in cases
-    ]
-    table(["Against three", "On", "It wins", "`champion-1` wins"], rows)
+    before = champion_before(policy)
+
+    def row(match):
+        baseline = f"{1 / match.players:.0%}" if match.rival == before else match.wins(before, games)
+        return f"`{match.rival}`", match.title, match.wins(policy, games), baseline
+
+    table(["Against a table of", "On", "It wins", f"`{before}` wins"], map(row, matches(before)))
+
+
+def search(policy, games):
+    searching = wins(f"search:policy={policy}", policy, ["germany"], games)
+    table(["Against three of it", "Wins"], [("Its search, on `germany`", searching)])
+
+
+def best_response(policy, games):
+    """Train from its weights against three of it. The run's folder is named for them, so it resumes."""
+    folder = f"runs/response-{pg_env.load_policy(policy).digest[:8]}"
+    run = pg_env.train(
+        init=policy, opponents=policy, steps=RESPONSE_STEPS, seed=1, eval_games=games, out=folder
+    )
+    response = rate(run.result.win_rate * games, games)
+    table(["Against three of it", "Wins"], [(f"A best response of {RESPONSE_STEPS:,} steps", response)])
 
 
 def calibration(policy, games):
     """Among four of the policy, compare the chances that it gives with who then wins."""
-    loaded, columns = pg_env.load_policy(policy), []
-    edges = np.array([0, 0.05, 0.15, 0.25, 0.35, 0.5, 0.7, 0.9, 1.01])
+    columns = []
     for variant in ("germany", "france", "outpost"):
-        positions, seen = pg_env.Positions(variant, 4, games, SEED), []
-        for decision in range(10**6):
-            if not (playing := positions.to_move >= 0).any():
-                break
-            priors, chances = loaded.evaluate(positions)
-            if decision % STOP == 0:
-                seen.append((chances, playing))
-            positions.step(priors.argmax(axis=1))
-        winners = positions.outcomes().win_shares
-        said = np.concatenate([chances[playing] for chances, playing in seen]).ravel()
-        won = np.concatenate([winners[playing] for _, playing in seen]).ravel()
-        bins = np.digitize(said, edges) - 1
-        cells = [f"{said[bins == i].mean():.1%}, {won[bins == i].mean():.1%}" for i in range(len(edges) - 1)]
+        said, won = chances_and_results(pg_env.load_policy(policy), variant, games)
+        bins = np.digitize(said, CHANCE_EDGES) - 1
+        cells = [f"{said[bins == i].mean():.1%}, {won[bins == i].mean():.1%}" for i in np.unique(bins)]
         columns.append([*cells, f"{np.mean((said - won) ** 2):.3f}"])
-    names = [*(f"{low:.0%} to {min(high, 1):.0%}" for low, high in pairwise(edges)), "Brier score"]
+    names = [*(f"{low:.0%} to {min(high, 1):.0%}" for low, high in pairwise(CHANCE_EDGES)), "Brier score"]
     table(["Chance given", "Germany: given, won", "France", "Outpost"], zip(names, *columns, strict=True))
+
+
+def chances_and_results(policy, variant, games):
+    positions = pg_env.Positions(variant, 4, games, SEED)
+    seen = []
+    decision = 0
+    while (playing := positions.to_move >= 0).any():
+        priors, chances = policy.evaluate(positions)
+        if decision % STOP == 0:
+            seen.append((chances, playing))
+        positions.step(priors.argmax(axis=1))
+        decision += 1
+    winners = positions.outcomes().win_shares
+    said = np.concatenate([chances[playing] for chances, playing in seen])
+    won = np.concatenate([winners[playing] for _, playing in seen])
+    return said.ravel(), won.ravel()
 
 
 def finished_games(variant, agent, games):
@@ -93,14 +152,17 @@ def certain_wins(policy, games):
     """Count the seats that could win by one move and a pass, and those of them that then did not win."""
     rows = []
     for agent in (policy, "champion-1"):
-        had = missed = 0
+        had = 0
+        missed = 0
         for played in finished_games("germany", agent, games // 4):
-            game, able = pg_env.Game("germany", deal=played.deal()), set()
+            game = pg_env.Game("germany", deal=played.deal())
+            able = set()
             for seat, move in played.history():
                 if "pass" in (legal := game.legal_moves()) and any(wins_now(game, one) for one in legal):
                     able.add(seat)
                 game.play(move)
-            had, missed = had + len(able), missed + len(able - set(played.result()["winners"]))
+            had += len(able)
+            missed += len(able - set(played.result()["winners"]))
         rows.append((f"`{agent}`", had, missed))
     table(["Four of", "Seats with a certain win", "Of those, lost"], rows)
 
@@ -116,9 +178,11 @@ def wins_now(game, move):
 
 
 def outpost_steps(policy, games):
+    """Count the games of Outpost that have no Step 2 to speak of."""
     rows = []
     for agent in (policy, "heuristic"):
-        skipped = early = 0
+        skipped = 0
+        early = 0
         for game in finished_games("outpost", agent, games // 2):
             events = game.events()
             began = {event["step"]: event["move"] for event in events if event["kind"] == "step"}
@@ -131,11 +195,12 @@ def outpost_steps(policy, games):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (strength, calibration, certain_wins, outpost_steps)}
+    quick = {part.__name__: part for part in (strength, calibration, certain_wins, outpost_steps)}
+    parts = quick | {"search": search, "best_response": best_response}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("policy", nargs="?", default="champion")
     parser.add_argument("--games", type=int, default=1000)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="+", choices=parts, default=quick)
     given = parser.parse_args()
     for name in given.only:
         parts[name](given.policy, given.games)

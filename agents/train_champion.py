@@ -2,10 +2,13 @@
 
 python agents/train_champion.py            # every part; repeat the command to resume
 python agents/train_champion.py outpost    # one part: classic, outpost or ship
+python agents/train_champion.py save       # write the weights so far, and their steps, to one file
+
+A new folder goes on from that file, if there is one. The optimizer and the leagues then start anew.
 """
 
 import argparse
-import json
+import shutil
 from collections.abc import Callable, Iterable
 from itertools import cycle
 from pathlib import Path
@@ -15,13 +18,13 @@ import numpy as np
 
 import pg_env
 from pg_env.agents.interface import Interface
-from pg_env.agents.policies.choice_network import FIRST_ZERO, LARGEST_WEIGHT, is_residual
-from pg_env.agents.policies.files import join
+from pg_env.agents.policies.choice_network import FIRST_ZERO, LARGEST_WEIGHT, FrozenChoiceNetwork, is_residual
 from pg_env.agents.policies.policy import Policy
 from pg_env.encoding.choices.columns import SITUATION_SIZE
 from pg_env.training.opponents import League
 
 START = "champion-2"
+SO_FAR = Path(__file__).with_name("champion-3-so-far.npz")
 HELD_OUT = ("france", "quebec", "spain_portugal", "south_africa")
 GENERATOR_SEEDS = range(60)  # All others are held out.
 DELUXE = ("europe", "north_america")
@@ -61,7 +64,7 @@ def tables_on(board: str, counts: Iterable[int], **options: Any) -> list[Table]:
     return [Table(board, players, options) for players in counts]
 
 
-def classic_tables() -> list[Table]:
+def classic_games() -> list[pg_env.Game]:
     boards = [name for name in (*pg_env.VARIANTS, *pg_env.EXPANSIONS) if name not in (*HELD_OUT, "outpost")]
     counts = cycle(TABLES)
     tables = tables_on("germany", [4] * 150) + tables_on("germany", [4] * 50, **OPTIONS[0])
@@ -78,11 +81,11 @@ def classic_tables() -> list[Table]:
     for board in ("germany", "germany", "germany", "usa", "italy", "brazil"):
         for options in (*OPTIONS, *({"overrides": switches} for switches in SWITCHES)):
             tables += tables_on(board, [next(counts)], **options)
-    return tables
+    return games_of(tables)
 
 
-def outpost_tables() -> list[Table]:
-    return tables_on("outpost", 4 * TABLES + 8 * (4,))
+def outpost_games() -> list[pg_env.Game]:
+    return games_of(tables_on("outpost", 4 * TABLES + 8 * (4,)))
 
 
 def games_of(tables: list[Table]) -> list[pg_env.Game]:
@@ -100,7 +103,7 @@ def games_of(tables: list[Table]) -> list[pg_env.Game]:
 class Plan(NamedTuple):
     """The run of one network. Before each of its stages, a best response to it joins its opponents."""
 
-    tables: Callable[[], list[Table]]
+    games: Callable[[], list[pg_env.Game]]
     steps: int
     stages: int
     response_steps: int
@@ -109,56 +112,61 @@ class Plan(NamedTuple):
 
 
 PLANS = {
-    "classic": Plan(classic_tables, 600_000_000, 6, 5_000_000, learning_rate=0.0006, entropy=0.035),
-    "outpost": Plan(outpost_tables, 60_000_000, 3, 2_000_000, learning_rate=0.001, entropy=0.04),
+    "classic": Plan(classic_games, 600_000_000, 6, 5_000_000, learning_rate=0.0006, entropy=0.035),
+    "outpost": Plan(outpost_games, 60_000_000, 3, 2_000_000, learning_rate=0.001, entropy=0.04),
 }
 
 
 def train(family: str, out: Path, scale: float) -> None:
-    """Take a network through its stages. All that says how far it has come is in its folders."""
+    """Take a network through its stages. All that says how far it has come is in `out`."""
     plan = PLANS[family]
-    games = games_of(plan.tables())
-    steps = round(plan.steps * scale)
-    folder = out / family
+    games = plan.games()
+    budget = round(plan.steps * scale)
     interface = Interface("choices", jump_bids=True)
     responses = League(out / f"{family}-responses", plan.stages, interface, name="responses")
     for stage in range(plan.stages):
-        start = steps * stage // plan.stages
-        stop = steps * (stage + 1) // plan.stages
-        if stop < steps and steps_taken(folder) >= stop:
+        stop = budget * (stage + 1) // plan.stages
+        policy, steps = newest(family, out)
+        if steps >= stop:
             continue
+        start = budget * stage // plan.stages
         if not responses.path_of(start).exists():
-            policy = folder / "policy.npz" if stage else START
-            response_steps = round(plan.response_steps * scale)
-            responses.add(
-                best_response(policy, games, out / f"{family}-response-{stage}", response_steps), start
-            )
-        run = pg_env.train(
-            games,
-            out=folder,
-            steps=steps,
-            init=START,
-            opponents=OPPONENTS | {responses: RESPONSES_WEIGHT},
-            evaluate_against=START,
-            eval_games=max(round(4000 * scale), 100),
-            seed=3,
-            callback=lambda figures, stop=stop: figures["steps"] < stop,
-            hyperparameters={
-                "envs": 2048,
-                "rollout_steps": 64,
-                "batch_size": 16384,
-                "learning_rate": plan.learning_rate,
-                "entropy": plan.entropy,
-                "league_share": 1,
-                "league_size": 30,
-                "one_opponent_share": 0.75,
-                "checkpoint_steps": steps // 60,
-            },
-        )
-        print(run, flush=True)
+            folder = out / f"{family}-response-{stage}"
+            responses.add(best_response(policy, games, folder, round(plan.response_steps * scale)), start)
+        train_until(stop, budget, family, out, games, responses)
 
 
-def best_response(policy: str | Path, games: list[pg_env.Game], folder: Path, steps: int) -> Policy:
+def train_until(stop: int, budget: int, family: str, out: Path, games: list[Any], responses: League) -> None:
+    """Start or resume the run. One that goes on from SO_FAR takes up the schedules where that left them."""
+    plan = PLANS[family]
+    init, before = starting_point(family, out)
+    left = 1 - before / budget
+    run = pg_env.train(
+        games,
+        out=out / family,
+        steps=budget - before,
+        init=init,
+        opponents=OPPONENTS | {responses: RESPONSES_WEIGHT},
+        evaluate_against=START,
+        eval_games=min(4000, budget // 1000),
+        seed=before,
+        callback=lambda figures: before + figures["steps"] < stop,
+        hyperparameters={
+            "envs": 2048,
+            "rollout_steps": 64,
+            "batch_size": 16384,
+            "learning_rate": plan.learning_rate * left,
+            "entropy": plan.entropy * left,
+            "league_share": 1,
+            "league_size": 30,
+            "one_opponent_share": 0.75,
+            "checkpoint_steps": budget // 60,
+        },
+    )
+    print(f"{family}, after {before + run.result.steps:,} steps, against {START}: {run.result}", flush=True)
+
+
+def best_response(policy: str | Policy, games: list[Any], folder: Path, steps: int) -> Policy:
     tuning = {"envs": 2048, "batch_size": 8192, "checkpoint_steps": 2_000_000}
     run = pg_env.train(
         games, out=folder, steps=steps, init=policy, opponents=policy, eval_games=500, hyperparameters=tuning
@@ -167,9 +175,39 @@ def best_response(policy: str | Path, games: list[pg_env.Game], folder: Path, st
     return run.policy
 
 
-def steps_taken(folder: Path) -> int:
-    record = folder / "run.json"
-    return json.loads(record.read_bytes())["steps"] if record.exists() else 0
+def starting_point(family: str, out: Path) -> tuple[str | Policy, int]:
+    """Return the policy that the run in `out` starts from, and the steps that it has had."""
+    copy = out / "start.npz"
+    if not copy.exists():
+        return START, 0
+    policy = pg_env.load_policy(copy)
+    steps = policy.about[family]["steps_in_all"]
+    return (policy if steps else START), steps
+
+
+def newest(family: str, out: Path) -> tuple[str | Policy, int]:
+    """Return the policy of the last checkpoint, and the steps that it has had since START."""
+    start, before = starting_point(family, out)
+    file = out / family / "policy.npz"
+    if not file.exists():
+        return start, before
+    policy = pg_env.load_policy(file)
+    return policy, before + policy.about["steps"]
+
+
+def as_it_stands(out: Path) -> Policy:
+    """Return both networks as one policy in float32, which counts hidden money."""
+    weights = {}
+    about = {}
+    for family in PLANS:
+        policy, steps = newest(family, out)
+        if isinstance(policy, str):
+            policy = pg_env.load_policy(policy)
+        arrays = policy.network.weights[family]
+        weights[family] = {name: arrays[name] for name in arrays if not name.startswith(("scales", "steps"))}
+        about[family] = policy.about.get(family, policy.about) | {"steps_in_all": steps}
+    trained_on = "the classic boards and Outpost, with 2 to 6 players"
+    return Policy(FrozenChoiceNetwork(weights), trained_on, about, jump_bids=True, counts_money=True)
 
 
 def quantize(arrays: dict[str, np.ndarray], inputs: np.ndarray) -> None:
@@ -213,25 +251,34 @@ def situations(policy: Policy, games: list[pg_env.Game]) -> np.ndarray:
 
 
 def ship(out: Path) -> None:
-    """Join the two networks as they stand, let them count hidden money, and round them to int8."""
-    classic, outpost = (pg_env.load_policy(out / family / "policy.npz") for family in PLANS)
-    joined = join(classic, outpost, "the classic boards and Outpost, with 2 to 6 players")
-    both = Policy(joined.network, joined.trained_on, joined.about, jump_bids=True, counts_money=True)
-    both.save(out / "float32.npz")
-    for family, policy in zip(PLANS, (classic, outpost), strict=True):
-        quantize(both.network.weights[family], situations(policy, games_of(PLANS[family].tables())))
-    both.save(out / "champion-3.npz")
+    """Round both networks to int8, with scales from games that they play."""
+    champion = as_it_stands(out)
+    for family, plan in PLANS.items():
+        seen = situations(as_it_stands(out), plan.games())
+        quantize(champion.network.weights[family], seen)
+    champion.save(out / "champion-3.npz")
     print(f"The champion is {out / 'champion-3.npz'}.")
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", nargs="?", choices=[*PLANS, "ship"])
+    parser.add_argument("part", nargs="?", choices=[*PLANS, "save", "ship"])
     parser.add_argument("--out", type=Path, default=Path("runs/champion-3"))
+    parser.add_argument("--so-far", type=Path, default=SO_FAR, help="the file that `save` writes")
     parser.add_argument("--scale", type=float, default=1, help="a factor on every budget, for a trial")
     given = parser.parse_args()
-    for name in PLANS:
-        if given.part in (None, name):
-            train(name, given.out, given.scale)
+    is_new = not any(given.out.glob("*"))
+    if is_new and given.so_far.exists():  # The copy stays as it is when `save` writes anew.
+        given.out.mkdir(parents=True, exist_ok=True)
+        shutil.copy(given.so_far, given.out / "start.npz")
+    for family in PLANS:
+        if given.part in (None, family):
+            train(family, given.out, given.scale)
+    if given.part == "save":
+        as_it_stands(given.out).save(given.so_far)
     if given.part in (None, "ship"):
         ship(given.out)
+
+
+if __name__ == "__main__":
+    main()
