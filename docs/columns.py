@@ -9,8 +9,10 @@ import pg_env
 from pg_env.encoding.choices import columns as choices
 from pg_env.encoding.columns import Columns
 from pg_env.encoding.entities.constants import CLASSIC_CONSTANTS, OUTPOST_CONSTANTS
+from pg_env.encoding.entities.extra import EXTRA_CONSTANTS, EXTRA_TABLES
 from pg_env.encoding.entities.state import CLASSIC_TABLES, OUTPOST_TABLES
 from pg_env.encoding.floats.state import BLOCKS
+from pg_env.encoding.recent import Recent
 
 PAGE = Path(__file__).with_suffix(".md")
 Declared = dict[str, type[Columns]]
@@ -21,6 +23,17 @@ INTRODUCTION = """\
 `python docs/columns.py` makes this page from the declarations that the layouts are made from. \
 [Observations and actions](observations.md) explains how to read the arrays. \
 "Classic" is every board but Outpost. Under "Classic" and "Outpost" stands the column's index, if it is there.
+"""
+
+
+EXTRA = """\
+A layout has the tables that begin with `extra_` if one of its boards has a rule that they describe. \
+Each has the rows of the table that it is named after.
+"""
+
+RECENT = """\
+`"entities+recent"` has it as a last table of `int32`. `"choices+recent"` has it as a last block of six rows, \
+with Elektro divided by 100, and the round and the numbers of bids divided by 10.
 """
 
 
@@ -54,6 +67,7 @@ def float_sections() -> Iterator[str]:
     classic = [
         pg_env.Game("manhattan", 2, promos="all").layout,
         pg_env.Game("germany", 2, starting_cities=True).layout,
+        *(pg_env.Game(board).layout for board in pg_env.EXPANSIONS),
     ]
     outpost = [pg_env.Game("outpost", 2).layout]
     there = {
@@ -62,7 +76,7 @@ def float_sections() -> Iterator[str]:
 
     def block_rows() -> Iterator[list[object]]:
         for name, block in BLOCKS.items():
-            axes = [*block.axes, *["columns"] * bool(block.columns)]
+            axes = [*block.axes, "columns"] if block.columns else block.axes
             family = "all" if all(there[name]) else "classic" if there[name][0] else "Outpost"
             yield [f"`{name}`", " \N{MULTIPLICATION SIGN} ".join(axes), family, block.meaning]
 
@@ -102,9 +116,12 @@ def page() -> str:
             f"## Choices\n\n{' '.join(choices.__doc__.split())}\n",
             *choice_sections(),
             "## Entities\n",
-            *entity_sections("observation", CLASSIC_TABLES, OUTPOST_TABLES),
+            EXTRA,
+            *entity_sections("observation", CLASSIC_TABLES | EXTRA_TABLES, OUTPOST_TABLES),
             "## Constants of the entities\n",
-            *entity_sections("layout.constants", CLASSIC_CONSTANTS, OUTPOST_CONSTANTS),
+            *entity_sections("layout.constants", CLASSIC_CONSTANTS | EXTRA_CONSTANTS, OUTPOST_CONSTANTS),
+            "## What just happened\n",
+            section("`recent`", f"{Recent.__doc__} {RECENT.strip()}", Recent, Recent),
             "## Floats\n\nThe blocks lie in this order.\n",
             *float_sections(),
         ]

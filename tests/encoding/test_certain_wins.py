@@ -66,6 +66,11 @@ GAMES = {
     "hidden money": lambda: Game(with_dear_links(60), 2, hidden_money=True),
     "manhattan": lambda: Game("manhattan", 2),
     "outpost": lambda: Game("outpost", 2),
+    "australia": lambda: Game("australia", 3),
+    "india": lambda: Game("india", 3),
+    "japan": lambda: Game("japan", 2),
+    "south africa": lambda: Game("south_africa", 3),
+    "uk": lambda: Game("uk_ireland", 4),
     "promos": lambda: Game("germany_2004", 3, promos="all"),
 }
 

@@ -146,9 +146,10 @@ def test_the_switches_show():
 
 
 WINNING = [Case("germany", 4, {}), Case("manhattan", 2, {}), Case("usa", 3, {"hidden_money": True})]
+LAST_PAYMENTS = [Case("india", 3, {}), Case("australia", 3, {})]
 
 
-@pytest.mark.parametrize("case", [*WINNING, Case("outpost", 3, {})], ids=str)
+@pytest.mark.parametrize("case", [*WINNING, Case("outpost", 3, {}), *LAST_PAYMENTS], ids=str)
 def test_a_flagged_win_is_won_whatever_the_rivals_do_and_no_win_in_one_choice_is_missed(case):
     rng, flagged = np.random.default_rng(0), 0
     for seed in range(12):

@@ -14,7 +14,6 @@ from rules.sampling import every_case, sample
 import pg_env
 from pg_env import Game, Positions
 from pg_env.components.board import FUELS
-from pg_env.components.rule_sets import RuleSet
 from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.setup import make_setup
 
@@ -63,7 +62,7 @@ def test_each_legal_action_points_at_what_its_move_names(case):
                 cards = {card.get("name"): card["number"] for card in game.board()["cards"]}
                 assert target == cards["moon_base" if verb == "moon" else "outpost"]
             else:
-                assert str(target) == (word.split()[0] if verb == "run" else word or "None")
+                assert str(target) == (word.split()[0] if verb in ("run", "buy") else word or "None")
 
 
 @pytest.mark.parametrize("variant", ["germany", "quebec", LARGE, "outpost"], ids=lambda v: str(v)[:7])
@@ -86,16 +85,21 @@ def test_the_constants_have_every_rule_that_a_board_may_set():
     elsewhere = {"market_cards", "opening_plugs", "plugs_on_top", "top_cards", "never_boxed", "step2_cards"}
     elsewhere |= {"uranium_areas", "hybrid_fuels", "phase_out_plant", "storage_coal_price", "cheaper_fuel"}
     elsewhere |= {"district_costs", "has_promos", "has_starting_cities"}
+    elsewhere |= {"step1_barred_fuels", "boxed_when_barred", "oil_glut", "foreign_cities", "first_cities"}
+    elsewhere |= {"trust_houses", "trust_setup_houses", "trust_builds_by_cost"}
     games = [Game(variant, 3) for variant in ("germany", "europe", "manhattan", *pg_env.EXPANSIONS)]
     for game in [*games, Game(overrides={"discount": False, "current_market": 3})]:
         layout, rules = game.layout_of("entities"), game.raw.setup.board.rule_set
-        constants = dict(zip(layout.constant_columns["game"], layout.constants["game"][0], strict=True))
-        for name in (
-            RuleSet.model_fields.keys()
-            - elsewhere
-            - {"trust_houses", "trust_setup_houses", "trust_builds_by_cost"}
-        ):
-            assert constants[name] == getattr(rules, name), name
+        constants = {}
+        for table in {"game", "extra_game"} & layout.constants.keys():
+            constants |= dict(zip(layout.constant_columns[table], layout.constants[table][0], strict=True))
+        expected = dict(rules) | {"planned_market": bool(rules.planned_market)}
+        for step, limit in enumerate(expected.pop("price_limits") or (0, 0, 0), 1):
+            expected[f"price_limit_{step}"] = limit
+        if rules.planned_market:
+            expected["market_size"] = game.players
+        for name in expected.keys() - elsewhere:
+            assert constants.get(name, 0) == expected[name], name
 
 
 def test_values_saturate_and_never_wrap():

@@ -5,6 +5,7 @@ from rules.sampling import every_case, sample
 
 from pg_env import PROMOS
 from pg_env.components.board import FUELS
+from pg_env.engine.state import BUY_NORTH, JUMP, PASS, PLANT_SITE, SHELTER_SITE
 
 
 class Entities:
@@ -16,6 +17,8 @@ class Entities:
         for name, columns in layout.constant_columns.items():
             constants = dict(zip(columns, layout.constants[name][0].T, strict=True))
             tables[name] = constants | tables.get(name, {})
+        for name in [name for name in tables if name.startswith("extra_")]:
+            tables[name.removeprefix("extra_")] |= tables.pop(name)
         for name, table in tables.items():
             setattr(self, name, {column: values.astype(int) for column, values in table.items()})
         self.count = game.players
@@ -39,7 +42,7 @@ def shared_blocks(e):
         e.cities,
         e.cards,
     )
-    kinds = sorted({*e.layout.action_kinds} - {e.layout.kinds.index(k) for k in ("pass", "plant", "shelter")})
+    kinds = sorted({*e.layout.action_kinds} - {PASS, PLANT_SITE, SHELTER_SITE, JUMP, BUY_NORTH})
     flags = (players[name] for name in ("to_move", "in_phase", "bidding", "high_bidder", "connected"))
     order = (players["order"] - 1) / (e.count - 1)
     return {
@@ -67,18 +70,20 @@ def shared_blocks(e):
 def under(e):
     if not e.game["shuffled"]:
         return e.cards["under"]
-    face_down = e.game["deck_size"] - e.cards["under"].sum()
+    face_down = e.game["deck_size"] - e.cards["under"].sum() - (e.game.get("step3_place", 0) > 0)
     return e.cards["under"] / np.maximum(e.cards["deck_place"] - face_down, 1)
 
 
 def classic_blocks(e):
     g, fuels = e.game, [name for name, real in zip(FUELS, e.fuels["real"], strict=True) if real]
     market = {name: column[e.fuels["real"] == 1] for name, column in e.fuels.items()}
-    prices = np.array(
-        [e.prices[name][max(count, 1)] for name, count in zip(fuels, market["on_market"], strict=True)]
-    )
+    held = np.maximum(market["on_market"], 1) + market.get("shut_slots", 0) * (market["on_market"] > 0)
+    slots = np.minimum(held, market["slots"])
+    prices = np.array([e.prices[name][count] for name, count in zip(fuels, slots, strict=True)])
+    prices += g.get("step3_surcharge", 0) * (g["step"] == 3)
     # The floats have the price that is printed, and the entities the observer's own.
     printed = np.where(market["on_market"] > 0, prices, market["storage_price"] * (market["supply"] > 0))
+    printed *= printed <= (g.get(f"price_limit_{g['step']}") or 999)
 
     def plants(cards, last, transformed=0):
         burnable = columns(*(e.card(name, cards) for name in fuels))
@@ -119,6 +124,24 @@ def classic_blocks(e):
         "market": plants(e.market["card"], e.market["minimum_bid"] / 50),
         "marked": e.cities["marked"],
         "blocked": e.cities["blocked"],
+    } | (extra_blocks(e, fuels, market) if "outage" in g else {})
+
+
+def extra_blocks(e, fuels, market):
+    g, mines = e.game, e.cards["mine_output"] > 0
+    held = market["north_on_market"]
+    north = [e.prices[f"north_{name}"][count] for name, count in zip(fuels, held, strict=True)]
+    return {
+        "returned": e.cards["returned"],
+        "jumped": e.players["jumped"][: e.count],
+        "oil_shift": [market["shut_slots"].sum() / 10],
+        "north_market": columns(north, held) / 10,
+        "buying_in": np.equal([1, 2], g["buying_in"]),
+        "buying": e.players["buying"][: e.count],
+        "outage": [g["houses_built"] / 10, g["outage"] / 10],
+        "mines": np.equal.outer(np.arange(1, e.count + 1), e.cards["owner"][mines]),
+        "mines_named": e.cards["ran"][mines],
+        "uranium_market": [g["uranium_price"] / 10, g["uranium_on_market"] / 10],
     }
 
 
