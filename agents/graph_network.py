@@ -16,10 +16,16 @@ from torch import nn
 
 import pg_env
 
-BOARDS, PLAYERS = ["germany", "usa", "bremen"], [3, 4, 5]
+BOARDS = ["germany", "usa", "bremen"]
+PLAYERS = [3, 4, 5]
 UNSEEN = {"north_america": "north_america", "a generated board": pg_env.generate_board(7, cities=36)}
 TABLES = ("game", "cards", "cities", "fuels")  # Actions point at these, and each has constants too.
-ENVS, ROLLOUT, BATCH, GAMMA, LAMBDA = 288, 32, 512, 0.999, 0.9
+KINDS = 19  # Boards such as Japan and Korea have kinds of move that the others lack.
+ENVS = 288
+ROLLOUT = 32
+BATCH = 512
+GAMMA = 0.999
+LAMBDA = 0.9
 
 
 @cache
@@ -66,10 +72,11 @@ def layer(inputs, outputs):
 class GraphNetwork(nn.Module):
     observation = "entities"  # With this and `act`, the network plays wherever an agent does.
 
-    def __init__(self, seen, layout, width=64):
+    def __init__(self, seen, width=64):
         super().__init__()
         self.embed = nn.ModuleDict({name: layer(seen[name].shape[-1], width) for name in TABLES})
-        self.message, self.kind = layer(width, width), nn.Embedding(len(layout.kinds), width)
+        self.message = layer(width, width)
+        self.kind = nn.Embedding(KINDS, width)
         self.context = nn.Sequential(layer(seen["summary"].shape[1], 2 * width), nn.Linear(2 * width, width))
         self.score = nn.Sequential(layer(3 * width + 1, width), nn.Linear(width, 1))
         self.value = nn.Sequential(layer(width, width), nn.Linear(width, 1))
@@ -77,7 +84,8 @@ class GraphNetwork(nn.Module):
     def forward(self, seen, layout):
         """Return the log-probabilities of the actions, and the observer's value."""
         neighbors, kinds, tables, raises = fixed_parts(layout)
-        context, logits = self.context(seen["summary"].log1p()), torch.full(seen["masks"].shape, -1e4)
+        context = self.context(seen["summary"].log1p())
+        logits = torch.full(seen["masks"].shape, -1e4)
         for table, name in enumerate(TABLES):
             games, actions = (seen["masks"] & (tables == table)).nonzero(as_tuple=True)
             rows = seen["rows"][games, actions]
@@ -108,10 +116,13 @@ def collect(network, envs, seen):
         sample = seen | {"actions": actions, "log_probs": log_probs.gather(1, actions)[:, 0]}
         steps.append((sample, values, torch.tensor(rewards).float(), torch.tensor(terminated | truncated)))
         seen = prepare(observations, info["action_mask"], envs.layout)
-    following, advantages = network(seen, envs.layout)[1], 0
+    following = network(seen, envs.layout)[1]
+    advantages = 0
     for sample, values, rewards, ended in reversed(steps):
         advantages = rewards + GAMMA * ~ended * (following + LAMBDA * advantages) - values
-        sample["advantages"], sample["returns"], following = advantages, values + advantages, values
+        sample["advantages"] = advantages
+        sample["returns"] = values + advantages
+        following = values
     return seen, {name: torch.cat([step[0][name] for step in steps]) for name in steps[0][0]}
 
 
@@ -142,7 +153,7 @@ def train(steps, seed=0):
     envs = gymnasium.make_vec("PowerGrid/Custom-v0", ENVS, autoreset_mode="SameStep", strict=True, **game)
     observations, info = envs.reset(seed=seed)
     seen = prepare(observations, info["action_mask"], envs.layout)
-    network = GraphNetwork(seen, envs.layout)
+    network = GraphNetwork(seen)
     optimizer = torch.optim.Adam(network.parameters())
     for step in range(0, steps, ENVS * ROLLOUT):
         optimizer.param_groups[0]["lr"] = 3e-3 * (1 - step / steps)

@@ -26,14 +26,16 @@ INTRODUCTION = """\
 """
 
 
-EXTRA = """\
+ENTITIES = """\
+A column that names a card or a company holds its row plus 1, and 0 for none. \
+A board is refused if its dearest space and link add up to more than 255. \
 A layout has the tables that begin with `extra_` if one of its boards has a rule that they describe. \
 Each has the rows of the table that it is named after.
 """
 
 RECENT = """\
-`"entities+recent"` has it as a last table of `int32`. `"choices+recent"` has it as a last block of six rows, \
-with Elektro divided by 100, and the round and the numbers of bids divided by 10.
+`"entities+recent"` has it as a last table of `int32`. `"choices+recent"` has it as a last block of \
+six rows, with Elektro divided by 100, and the round and the numbers of bids divided by 10.
 """
 
 
@@ -116,7 +118,7 @@ def page() -> str:
             f"## Choices\n\n{' '.join(choices.__doc__.split())}\n",
             *choice_sections(),
             "## Entities\n",
-            EXTRA,
+            ENTITIES,
             *entity_sections("observation", CLASSIC_TABLES | EXTRA_TABLES, OUTPOST_TABLES),
             "## Constants of the entities\n",
             *entity_sections("layout.constants", CLASSIC_CONSTANTS | EXTRA_CONSTANTS, OUTPOST_CONSTANTS),

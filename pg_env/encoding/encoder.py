@@ -71,7 +71,9 @@ class FlatLayout(BaseLayout):
 
     def split(self, observation: Array) -> dict[str, Array]:
         """Return views of an observation, or of a batch of them, by the name of each block."""
-        batch = observation.shape[:-1]
+        batch, size = observation.shape[:-1], observation.shape[-1]
+        if size != self.observation_size:
+            raise ValueError(f"an observation of this layout has {self.observation_size} floats, not {size}")
         return {
             name: observation[..., part].reshape(batch + self.shapes[name])
             for name, part in self.slices.items()

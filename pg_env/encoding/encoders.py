@@ -1,6 +1,7 @@
 """The observations that there are, by name."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pg_env.encoding.choices.layout import ChoiceEncoder, RecentChoiceEncoder
 from pg_env.encoding.encoder import Encoder, shared_encoder
@@ -33,10 +34,11 @@ def encoder_of(
     kind = ENCODERS[observation]
     if any_action is not False:
         any_action = _check_any_action(any_action, kind)
-    setups = (setups,) if isinstance(setups, Setup) else tuple(setups)
-    if len(setups) > 1 and not kind.plays_choices:
-        _check_mix(setups, kind)
-    return shared_encoder(kind, setups, any_action, jump_bids, counts_money)
+    if isinstance(setups, Setup):
+        return shared_encoder(kind, (setups,), any_action, jump_bids, counts_money)
+    if len(setups) == 1:
+        return shared_encoder(kind, tuple(setups), any_action, jump_bids, counts_money)
+    return _mixed_encoder(kind, _ByIdentity(tuple(setups)), any_action, jump_bids, counts_money)
 
 
 def layout_of(setup: Setup) -> Layout:
@@ -52,6 +54,28 @@ def _check_any_action(given: object, kind: type[Encoder]) -> bool:
             f"{kind.name!r}"
         )
     return any_action
+
+
+class _ByIdentity:
+    """A key for a tuple of setups that is passed again and again, and may be too long to hash each time."""
+
+    def __init__(self, setups: tuple[Setup, ...]) -> None:
+        self.setups = setups
+
+    def __hash__(self) -> int:
+        return id(self.setups)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and self.setups is other.setups
+
+
+@lru_cache(maxsize=256)
+def _mixed_encoder(
+    kind: type[Encoder], key: _ByIdentity, any_action: bool, jump_bids: bool, counts_money: bool
+) -> Encoder:
+    if not kind.plays_choices:
+        _check_mix(key.setups, kind)
+    return shared_encoder(kind, key.setups, any_action, jump_bids, counts_money)
 
 
 def _check_mix(setups: tuple[Setup, ...], kind: type[Encoder]) -> None:

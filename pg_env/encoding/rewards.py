@@ -36,7 +36,8 @@ def ahead_and_level(s: State, r: Rules, seat: int) -> tuple[int, int]:
     """Count the other seats that rank above this one, and those that tie with it."""
     if s.ending >= FORFEITED:
         return (r.players - 1, 0) if s.ending == FORFEITED + seat else (0, r.players - 2)
-    ahead, level = 0, -1
+    ahead = 0
+    level = -1  # The seat ties with itself.
     for other in range(r.players):
         ahead += standing(s, r, other) > standing(s, r, seat)
         level += standing(s, r, other) == standing(s, r, seat)

@@ -88,6 +88,7 @@ def test_it_shows_neither_the_deck_nor_hidden_money(variant):
         for seat in range(3):
             other = game.clone()
             other.raw.make_up_secrets(np.array([number]))
+            other.raw.states["guessed"] = 0
             other.raw.states["money"] = game.raw.states["money"] + 37 * (np.arange(6) != seat)
             assert np.array_equal(game.observe(seat, "choices"), other.observe(seat, "choices"))
 
@@ -134,6 +135,11 @@ def test_the_kernels_list_and_play_the_same_as_plain_python():
     with children.python("-c", code, env={"NUMBA_DISABLE_JIT": "1"}, cwd=children.ROOT / "tests") as child:
         printed, errors = child.communicate()
     assert printed.strip() == ascii(choices_of_two_rounds()), errors
+
+
+def test_a_layout_refuses_to_split_an_array_of_another_size():
+    with pytest.raises(ValueError, match="864 floats, not 972"):
+        LAYOUT.split(Game().observe(None, "choices+recent"))
 
 
 def test_the_switches_show():

@@ -89,7 +89,7 @@ def test_the_blocks_agree_with_the_snapshot(case):
         backs = [int(snapshot["deck"]["top_back"] == back) for back in ("plug", "socket", "step3")]
         assert whole(blocks["deck"][:3]) == backs
         assert blocks["unseen"].sum() == len(numbered(snapshot["deck"]["unseen"]))
-        assert (blocks["under"] > 0).sum() == len(set(snapshot["deck"]["under"]))
+        assert (blocks["under"] > 0).sum() == len(set(snapshot["deck"]["under"]) - {"step3"})
         market = [number for number in whole(blocks["market"][:, 0], 50) if number]
         if case.variant == "outpost":
             assert market == [number for number, _, _ in snapshot["market"]]

@@ -1,7 +1,9 @@
 """The blocks of the choices, in their order, each with its named columns.
 
 "Within n" is a difference divided by n and cut off at -1 and 1. "It" is the player or the thing in a row,
-and "the observer" is the seat whose view this is.
+and "the observer" is the seat whose view this is. The prospects leave out any house that would cost 255 or
+more. A column whose meaning depends on the kind of choice has all its names joined by "/", and
+`layout.cases` has the plain names for each kind.
 """
 
 import math
@@ -11,8 +13,7 @@ from pg_env.components.board import TECHNOLOGIES
 from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
 from pg_env.encoding.columns import Columns, column, each, flag
 from pg_env.engine.notation import VERBS
-from pg_env.engine.snapshots import PHASES
-from pg_env.engine.state import HIRE
+from pg_env.engine.state import HIRE, PHASES
 
 CHOICES = 12
 MARKET_ROWS = 8

@@ -222,7 +222,7 @@ def _list_cities(s: State, r: Rules, lookups: ChoiceLookups, c: Listing, kind: i
             keys[place] = key
         count += 1
     for i in range(min(count, most)):
-        move = first_move(keys[i])
+        move = keys[i] & (1 << _MOVE_BITS) - 1
         c.cheapest[c.count] = cheapest
         _add(c, move, move_cost(s, r, move), 0)
 
