@@ -10,11 +10,12 @@ from pg_env.components.limits import MAX_CITIES
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.moves import NO_MOVE, argument_of, kind_of, pack, run_argument, slot_and_mix
-from pg_env.engine.notation import CITY_KINDS, VERBS, fixed_move_text
+from pg_env.engine.notation import fixed_move_text
 from pg_env.engine.outpost.state import PLANT, SHELTER
 from pg_env.engine.play import is_listed
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import PASS, State
+from pg_env.engine.words import CITY_KINDS, VERBS
 from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array, Int16s, Struct, UInt16s, dtype_of
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from pg_env.components.board import TECHNOLOGIES
 from pg_env.components.limits import MAX_FUELS, MAX_PLAYERS
 from pg_env.encoding.columns import Columns, column, each, flag
-from pg_env.engine.notation import VERBS
 from pg_env.engine.state import HIRE, PHASES
+from pg_env.engine.words import VERBS
 
 CHOICES = 12
 MARKET_ROWS = 8

@@ -21,7 +21,7 @@ from pg_env.encoding.choices.state import CLOSED, ChoiceLookups
 from pg_env.encoding.encoder import ONE_BOARD, Encoder, FlatLayout, Form, Reading
 from pg_env.encoding.kernels import loops_for
 from pg_env.encoding.recent import RECENT_SCALES, Recent
-from pg_env.engine.constants import cheapest_paths
+from pg_env.engine.distances import cheapest_paths
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.setup import Setup
 from pg_env.support.files import fold

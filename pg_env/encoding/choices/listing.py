@@ -18,7 +18,6 @@ from pg_env.engine.moves import (
     NO_MOVE,
     argument_of,
     count_of,
-    first_move,
     kind_of,
     pack,
     purchases,

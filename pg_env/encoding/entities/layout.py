@@ -27,9 +27,9 @@ from pg_env.encoding.recent import Recent
 from pg_env.engine import state as kinds
 from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.moves import NO_MOVE, argument_of
-from pg_env.engine.notation import CITY_KINDS, VERBS
 from pg_env.engine.outpost.state import MOON_BASE, OUTPOST
 from pg_env.engine.setup import Setup
+from pg_env.engine.words import CITY_KINDS, VERBS
 from pg_env.support.files import fold
 from pg_env.support.structs import Array
 
