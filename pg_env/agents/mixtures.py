@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pg_env.agents.base import Agent, draws
+from pg_env.agents.base import Agent
+from pg_env.agents.interface import Interface
 from pg_env.agents.memory import Memory
 from pg_env.engine.chance import SEED_BITS
 from pg_env.engine.play import seed_of_game
@@ -12,8 +13,6 @@ from pg_env.engine.setup import Setup
 from pg_env.games.batch_like import BatchLike
 from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
-
-_FIRST_DRAW = 16  # A game's seed also draws the learner's seat and its opponents, with lower numbers.
 
 
 class Mixture(Agent):
@@ -30,35 +29,36 @@ class Mixture(Agent):
         shares = zip(self.agents, weights / weights.sum(), strict=True)
         self.name = ", ".join(f"{agent.name} {share:.0%}" for agent, share in shares)
         self.reads_history = any(agent.reads_history for agent in self.agents)
+        self.interface = Interface(has_memory=any(agent.interface.has_memory for agent in self.agents))
 
     def check(self, setup: Setup) -> None:
         for agent in self.agents:
             agent.check(setup)
 
-    def draw(self, seeds: Array, seats: Array) -> Array:
-        """Return the index of the agent that each seed gives to its seat."""
-        pairs = zip(seeds.tolist(), seats.tolist(), strict=True)
-        fractions = [seed_of_game(seed, _FIRST_DRAW + seat) / 2**SEED_BITS for seed, seat in pairs]
+    def draw(self, states: Array, rows: Array) -> Array:
+        """Return the index of the agent for the mover of each game, which that seat's own seed decides."""
+        seeds = states["streams"][rows, states["seat"][rows]].astype(np.int64)
+        fractions = [seed_of_game(seed, 0) / 2**SEED_BITS for seed in seeds.tolist()]
         thresholds = self.weights.cumsum()
         return np.searchsorted(thresholds / thresholds[-1], fractions, side="right")
 
     def move(self, game: RawGame) -> int:
-        (drawn,) = self.draw(game.states["seed"], game.states["seat"])
+        (drawn,) = self.draw(game.states, game.all_rows)
         return self.agents[drawn].move(game)
 
     def moves(self, batch: BatchLike, rows: Array) -> Array:
-        drawn = self.draw(batch.states["seed"][rows], batch.states["seat"][rows])
-        return _moves_of(self.agents, drawn, batch, rows, rows)
+        return _moves_of(self.agents, self.draw(batch.states, rows), batch, rows, rows)
 
     def seated(self) -> Agent:
         return _SeatedMixture(self)
 
 
 class _SeatedMixture(Agent):
-    """It draws from a seat's own random numbers, so that forks of one game differ, and keeps that draw."""
+    """It keeps the first draw for each seat, since the copies of one game each have seeds of their own."""
 
     def __init__(self, mixture: Mixture) -> None:
         self.name = mixture.name
+        self.interface = mixture.interface
         self.reads_history = mixture.reads_history
         self._mixture = mixture
         self._agents = [agent.seated() for agent in mixture.agents]
@@ -71,8 +71,7 @@ class _SeatedMixture(Agent):
         seats = batch.states["seat"][rows]
         new = self._drawn.lacks(games, seats)
         if len(new):
-            seeds = draws(batch.states, rows[new])
-            self._drawn.set(games[new], seats[new], self._mixture.draw(seeds, seats[new]))
+            self._drawn.set(games[new], seats[new], self._mixture.draw(batch.states, rows[new]))
         return _moves_of(self._agents, self._drawn.get(games, seats), batch, rows, games)
 
     def finish(self, batch: BatchLike, rows: Array) -> None:

@@ -32,6 +32,9 @@ def make_agent(agent: Any) -> Agent:
     `act(observations, masks)` are taken as they are. A policy's name may end in `:temperature=1`, to draw
     its moves by its priors. `search:policy=NAME` searches with it, and `NAME=` before any of these names
     the agent. A file is read once, here, so a later change of it does not change the agent.
+
+    In a batch that begins in mid-game, an agent with memory starts from its `initial_state`. Through
+    `choose`, it is first shown its seat's earlier decisions in that game.
     """
     return make_agents([agent])[0]
 

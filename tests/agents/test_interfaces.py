@@ -166,3 +166,14 @@ def test_a_users_policy_may_read_what_just_happened(observation):
     shown = game.observe(observation=observation)
     shown = shown if isinstance(shown, dict) else game.layout_of(observation).split(shown)
     assert any(np.array_equal(table, shown["recent"]) for table in seen) and shown["recent"].any()
+
+
+def test_an_agents_copy_never_shows_its_guess_as_a_rivals_money():
+    class Peeker:
+        def choose(self, game):
+            for seat in (None, *range(3)):
+                money = game.snapshot(seat)["money"]
+                assert [amount for other, amount in enumerate(money) if other != game.to_move] == [None, None]
+            return game.legal_moves()[0]
+
+    assert len(history([Peeker, "greedy", Peeker], max_rounds=2, hidden_money=True)) > 10

@@ -39,16 +39,20 @@ def test_forks_of_one_game_have_draws_of_their_own():
     assert 5 < np.count_nonzero(built[:, 0]) < 35
 
 
-def test_through_choose_one_agent_plays_a_seat_to_the_end():
-    pool, greedy, kinds = OpponentPool([Passer(), "greedy"]), pg_env.make_agent("greedy"), set()
+def test_a_seat_has_the_same_agent_through_choose_and_over_calls_of_advance():
+    pool = OpponentPool([Passer(), "greedy"])
+    expected = cities(pool, 8)
     for seed in range(4):
-        game, agrees = pg_env.Game("germany", 3, seed=seed, max_rounds=3), [True] * 3
+        game = pg_env.Game("germany", 3, seed=seed, max_rounds=3)
         while game.to_move is not None:
-            agrees[game.to_move] &= pool.choose(game) == greedy.choose(game)
             game.play(pool.choose(game))
-        assert agrees == [count > 0 for count in game.result()["cities"]]
-        kinds |= set(agrees)
-    assert kinds == {False, True}
+        played = pg_env.simulate("germany", [pool] * 3, 1, seed=seed, max_rounds=3)
+        assert game.result()["money"] == played.money[0].tolist()
+    positions = pg_env.Positions("germany", 3, 8, seed=0, max_rounds=3)
+    while (positions.to_move >= 0).any():
+        positions.advance([pool, None, None])
+        positions.advance([None, pool, pool])
+    np.testing.assert_array_equal(positions.outcomes().cities, expected)
 
 
 def test_one_draw_may_fill_a_whole_table():

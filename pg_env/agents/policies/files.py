@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -37,7 +37,8 @@ _FORMAT_2_CHOICE_SIZE = 24
 def load_policy(path: str | os.PathLike[str] | Any, network: str | type | None = None) -> Policy:
     """Load a shipped policy by its name, a run's `policy.npz`, or a Stable-Baselines3 model or its `.zip`.
 
-    Loading a `.zip` runs the code in it. So does loading a policy of your own network from before 0.3.
+    Loading a `.zip` runs the code in it. So does loading a policy of your own network from before 0.3. A
+    RecurrentPPO model has memory, so it comes back as an object with only `initial_state` and `act`.
 
     Args:
         path: "champion", "champion-1", "ppo", a path, or a live model, whose training the policy follows.
@@ -45,7 +46,7 @@ def load_policy(path: str | os.PathLike[str] | Any, network: str | type | None =
             the policy play other layouts, and finds a class that has moved.
     """
     if is_model(path) and network is None:
-        return from_model(path)
+        return cast(Policy, from_model(path))
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"a policy is loaded by its name or path, not from {path!r:.60}")
     file = _file_named(os.fspath(path))
