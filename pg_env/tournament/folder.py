@@ -21,6 +21,7 @@ from pg_env.support.files import (
     remove_partial_files,
     replacing,
     write_text,
+    write_unsynced,
 )
 from pg_env.support.locks import lock_folder
 from pg_env.support.structs import Array
@@ -85,16 +86,26 @@ class Folder:
         self._format = RowFormat(settings, settings.renamed)
         self._synced_at = time.monotonic()
         self._has_begun = False
+        self._lost_records: dict[int, tuple[Array, Path]] = {}  # by the game, with its stored row
         for results in self._read():
             self.tally.add(results)
 
     @property
     def has_all_games(self) -> bool:
-        return self.tally.games == self.settings.games
+        return self.tally.games == self.settings.games and not self._lost_records
+
+    def find_lost_records(self) -> None:
+        """Note the games whose records a crash of the machine has left empty, to play them again."""
+        files = (self.path / "records").glob("*.json")
+        empty = {int(file.stem): file for file in files if file.stem.isdecimal() and not file.stat().st_size}
+        if empty:
+            for results in self._read():
+                for row in results.rows[np.isin(results.rows["game"], list(empty))]:
+                    self._lost_records[int(row["game"])] = row, empty[int(row["game"])]
 
     def missing(self, games: Array) -> Array:
-        """Return those of these games that it did not hold when it was read."""
-        return games[[game not in self._held for game in games.tolist()]]
+        """Return those of these games that it did not hold when it was read, or whose records are lost."""
+        return games[[game not in self._held or game in self._lost_records for game in games.tolist()]]
 
     def begin(self, sources: Sequence[Source]) -> None:
         """Get ready for more games."""
@@ -106,6 +117,8 @@ class Folder:
         """Store some games, after any files that their entrants were the first to use."""
         if not set(results.sources) <= set(self.settings.agent_imports):
             self._write_settings(results.sources)
+        if self._lost_records:
+            self._leave_out_replays(results)
         if results.records:
             self._write_records(results)
         self.tally.add(results)
@@ -130,6 +143,18 @@ class Folder:
             write_text(self.path / "summary.json", json.dumps(summary, indent=2) + "\n")
         save_figures(summary, self.path, replace=is_new)
         return summary
+
+    def _leave_out_replays(self, results: Results) -> None:
+        """Of a game that was stored before, keep only the new record, and only if it ended as it did then."""
+        is_new = np.ones(len(results.rows), bool)
+        for index, game in enumerate(results.rows["game"].tolist()):
+            if game in self._lost_records:
+                row, file = self._lost_records.pop(game)
+                is_new[index] = False
+                if results.rows[index] != row:
+                    del results.records[game]
+                    file.unlink()
+        results.rows = results.rows[is_new]
 
     def _is_summed_up(self) -> bool:
         try:
@@ -158,9 +183,8 @@ class Folder:
         digits = len(str(most - 1))
         folder = self.path / "records"
         folder.mkdir(exist_ok=True)
-        for game, agents in zip(results.rows["game"].tolist(), results.rows["agents"].tolist(), strict=True):
-            names = [settings.names[agent] for agent in agents]
-            results.records[game].save(folder / f"{game:0{digits}}.json", names)
+        for game, text in results.records.items():
+            write_unsynced(folder / f"{game:0{digits}}.json", text.encode())
 
     def _write_table(self) -> None:
         with replacing(self.path / "games.csv") as table:
@@ -218,7 +242,10 @@ def _reopen(path: Path, old: FolderSettings, new: FolderSettings) -> Folder:
     if change is None:
         new.version = old.version
         new.agent_imports = old.agent_imports
-        return Folder(path, new)
+        folder = Folder(path, new)
+        if new.records:
+            folder.find_lost_records()
+        return folder
     folder = Folder(path, old)
     if folder.tally.games < new.games:
         raise ValueError(

@@ -12,7 +12,9 @@ from pg_env.support.files import save_figure
 from pg_env.tournament.report import cross_play_cells, escaped, headline, ranked
 from pg_env.tournament.summary import Summary
 
-BLUE, GREY = "#0072b2", "#777777"
+BLUE = "#0072b2"
+GREY = "#777777"
+LETTER_INCHES = 0.09
 MAX_LABEL = 32
 MAX_ANNOTATED = 10
 
@@ -22,8 +24,8 @@ def save_plots(summary: Summary, path: Path) -> None:
     agents = ranked(summary)
     chance = 1 / summary["players"]
     labels = [_label(agent["name"]) for agent in agents]
-    figure = Figure(figsize=(12, min(6 + 0.4 * len(agents), 60)), layout="constrained")
-    figure.suptitle(headline(summary), parse_math=False)
+    figure = _with_room_for(labels)
+    figure.suptitle(headline(summary), y=1 - 0.1 / figure.get_figheight(), parse_math=False)
     (wins, ratings), (meetings, order) = figure.subplots(2, 2)
     _win_rates(wins, "Win rate, with 95% interval", labels, agents, chance)
     _ratings(ratings, labels, agents)
@@ -31,6 +33,26 @@ def save_plots(summary: Summary, path: Path) -> None:
     places = summary["first_order"]
     _win_rates(order, "Win rate by first player order", [str(p["place"]) for p in places], places, chance)
     save_figure(figure, path, dpi=100)
+
+
+def _with_room_for(labels: list[str]) -> Figure:
+    """Return a figure for four plots. A layout by Matplotlib would take as long as a thousand games."""
+    label = 0.3 + LETTER_INCHES * max(map(len, labels))
+    below = 0.3 + label / 2  # The labels there are tilted.
+    plot_width = 5.0
+    plot_height = min(2.2 + 0.2 * len(labels), 28)
+    width = 2 * (label + plot_width) + 0.5
+    height = 2 * plot_height + below + 1.5
+    figure = Figure(figsize=(width, height))
+    figure.subplots_adjust(
+        left=label / width,
+        right=1 - 0.3 / width,
+        bottom=below / height,
+        top=1 - 0.8 / height,
+        wspace=(label + 0.2) / plot_width,
+        hspace=0.7 / plot_height,
+    )
+    return figure
 
 
 def save_cross_play(summary: Summary, path: Path) -> None:
@@ -71,7 +93,7 @@ def _label(name: str) -> str:
 
 
 def _name_rows(axes: Any, title: str, labels: list[str]) -> None:
-    axes.set_title(title)
+    axes.set_title(title, y=1)  # Finding its height is slow.
     axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.set_ylim(len(labels) - 0.5, -0.5)
 

@@ -15,13 +15,14 @@ from pg_env.agents.specs import make_agent
 from pg_env.engine.play import seed_of_game
 from pg_env.games.batch import RawBatch
 from pg_env.games.batch_like import BatchLike
-from pg_env.games.game import game_of
 from pg_env.games.outcomes import Forfeit
 from pg_env.games.raw_game import RawGame
+from pg_env.games.records import check_names, record_text
 from pg_env.support.structs import Array
 from pg_env.tournament.entrants import Entrant
+from pg_env.tournament.messages import Reply, Turn
 from pg_env.tournament.plans import Plan
-from pg_env.tournament.remote import Remote, Remotes, Reply
+from pg_env.tournament.remote import Remote, Remotes
 from pg_env.tournament.results import Results
 from pg_env.tournament.schedule import Schedule, hashed
 
@@ -133,7 +134,7 @@ class Referee:
         results.fill(which, batch)
         if keeps_records:
             for row, number in enumerate(rows["game"].tolist()):
-                results.records[number] = game_of(batch.game(row))
+                results.records[number] = self._record(batch.game(row), rows["agents"][row])
 
     def _play_game(self, results: Results, row: int, seed: int, remotes: dict[int, Remote]) -> None:
         schedule = self.plan.schedule
@@ -168,7 +169,11 @@ class Referee:
         if game.forfeits:
             results.forfeits[number] = list(game.forfeits)
         if schedule.records:
-            results.records[number] = game_of(game)
+            results.records[number] = self._record(game, rows["agents"][row])
+
+    def _record(self, game: RawGame, lineup: Array) -> str:
+        names = [self.plan.schedule.names[index] for index in lineup.tolist()]
+        return record_text(game, check_names(names, game.players))
 
 
 class _Interruptible(Agent):
@@ -191,7 +196,7 @@ class _Interruptible(Agent):
 class _InBatch(Agent):
     """A user's code at the games of a batch. Its process gets copies, each with the secrets made up."""
 
-    def __init__(self, remote: Remote, turn: tuple[int, ...], next_seed: Callable[[], int]) -> None:
+    def __init__(self, remote: Remote, turn: Turn, next_seed: Callable[[], int]) -> None:
         self.interface = remote.entrant.interface
         self._remote = remote
         self._turn = turn
@@ -277,9 +282,8 @@ class _AtSeat(Agent):
     def _ask(self, method: str, in_bank: float, *arguments: str | None) -> Reply:
         table = self._table
         copy = table.game.movers_copy(hashed(table.secret, table.game.decisions) >> 11)
-        _, (_, *parts) = copy.__reduce__()  # The process has the setup, which would be the most to pickle.
         seconds = min(self._limit, in_bank) if table.schedule.is_timed else None
-        reply = self._remote.call(seconds, method, self._turn, table.variant, parts, *arguments)
+        reply = self._remote.call_with_game(seconds, method, self._turn, table.variant, copy, *arguments)
         if reply.get("was_killed") and not self._was_killed:  # It may be the system's doing, until it recurs.
             self._was_killed = True
             return self._ask(method, in_bank, *arguments)

@@ -11,16 +11,16 @@ from typing import Any
 
 from pg_env.agents.programs import EXIT_SECONDS
 from pg_env.engine.setup import Setup
+from pg_env.games.raw_game import RawGame
 from pg_env.support.memory import memory_limit
 from pg_env.support.processes import Child, Crash
 from pg_env.tournament.clock import PATIENCE
 from pg_env.tournament.entrants import Entrant
+from pg_env.tournament.messages import Reply, Turn, pack_game
 
 PROCESS_BYTES = 256 << 20  # what one is reckoned to take
 LEAST_PROCESSES = 32
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-
-Reply = dict[str, Any]
 
 
 class Remote:
@@ -33,6 +33,8 @@ class Remote:
         self._child: Child | None = None
         self._lock = threading.Lock()
         self._is_dismissed = False
+        self._game_sent: tuple[int, int] | None = None  # by its shard and number
+        self._moves_sent = 0
 
     def start(self) -> Reply:
         """Start the process, and load the entrant in it."""
@@ -64,7 +66,7 @@ class Remote:
             raise InterruptedError
         limit = PATIENCE if seconds is None else seconds
         try:
-            child.send(pickle.dumps((seconds, method, arguments)), PATIENCE)
+            child.send(pickle.dumps((seconds, method, arguments), pickle.HIGHEST_PROTOCOL), PATIENCE)
             reply = child.receive(limit)
             while "wait" in reply:
                 reply = child.receive(reply["wait"])
@@ -74,11 +76,22 @@ class Remote:
         except (Crash, ValueError) as error:
             self.stop()
             return {"cause": "crash", "detail": str(error), "was_killed": getattr(error, "was_killed", False)}
-        for path, digest in reply["sources"]:
+        for path, digest in reply.get("sources", ()):
             self.entrant.note_source(path, digest)
-        if reply["seconds"] > limit and reply.get("cause") != "time limit":
+        if reply.get("seconds", 0) > limit and reply.get("cause") != "time limit":
             return _late(limit) | {"hears_end": reply.get("hears_end", False)}
         return reply
+
+    def call_with_game(
+        self, seconds: float | None, method: str, turn: Turn, variant: int, copy: RawGame, *arguments: Any
+    ) -> Reply:
+        """Make a call about a copy of a game, and send only those of its moves that the process lacks."""
+        if self._child is None or self._game_sent != turn[:2]:
+            self._game_sent = turn[:2]
+            self._moves_sent = 0
+        packed = pack_game(variant, copy, self._moves_sent)
+        self._moves_sent = copy.decisions
+        return self.call(seconds, method, turn, packed, *arguments)
 
     def stop(self) -> None:
         """End the process's input, and wait for it to exit."""

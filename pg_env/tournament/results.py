@@ -12,7 +12,6 @@ import numpy as np
 from pydantic import Field, create_model
 
 from pg_env.games.batch_like import BatchLike
-from pg_env.games.game import Game
 from pg_env.games.outcomes import Forfeit
 from pg_env.support.structs import Array
 from pg_env.tournament.schedule import REVISION, Schedule
@@ -38,7 +37,7 @@ class Results:
 
     rows: Array
     forfeits: dict[int, list[Forfeit]] = field(default_factory=dict)
-    records: dict[int, Game] = field(default_factory=dict)
+    records: dict[int, str] = field(default_factory=dict)  # the text of each one's file
     sources: list[Any] = field(default_factory=list)  # the users' files that were in use by their end
 
     @classmethod

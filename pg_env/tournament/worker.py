@@ -16,7 +16,7 @@ import time
 import traceback
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import psutil
@@ -31,17 +31,13 @@ from pg_env.engine.setup import Setup
 from pg_env.games.batch import RawBatch
 from pg_env.games.game import game_of
 from pg_env.games.outcomes import Cause
-from pg_env.games.raw_game import RawGame
 from pg_env.support.processes import GRACE, kill_all
 from pg_env.support.structs import Array
 from pg_env.tournament.clock import Clock
 from pg_env.tournament.entrants import Entrant, searches
+from pg_env.tournament.messages import PackedGame, Reply, Turn, unpack_game
 
 MAX_DETAIL = 700
-
-Reply = dict[str, Any]
-# An entrant gets a new instance for each of these: a shard, a game or -1 for a batch, a seat and a seed.
-Turn = tuple[int, int, int, int]
 
 
 class _Instance(NamedTuple):
@@ -59,6 +55,7 @@ class _Player:
         self._clock = clock
         self._instances: dict[int, _Instance] = {}  # by seat
         self._module: tuple[int, ModuleType] | None = None  # with its shard
+        self._moves: list[int] = []  # of the game that was last sent
         self._shared: Agent | None = None
         self._modules_seen: set[str] = set()
         self._new_files: list[Path] = []
@@ -85,9 +82,9 @@ class _Player:
         """Choose in copies of the batch's games of these numbers."""
         return {"moves": self._instance(turn).seated.moves_in(copies, copies.all_rows, games).tolist()}
 
-    def move(self, turn: Turn, variant: int, parts: tuple[Any, ...], refused: str | None) -> Reply:
+    def move(self, turn: Turn, packed: PackedGame, refused: str | None) -> Reply:
         """Choose in one game, perhaps again after a refusal. The answer's `hears_end` asks for `end`."""
-        game = RawGame.of(self._setups[variant], *parts)
+        game = unpack_game(packed, self._setups, self._moves)
         _, agent, seated = self._instance(turn)
         inner = getattr(agent, "inner", None)
         if isinstance(inner, Program):
@@ -107,12 +104,13 @@ class _Player:
         except BaseException as error:
             return reply | _explain(error)
 
-    def end(self, turn: Turn, variant: int, parts: tuple[Any, ...]) -> Reply:
+    def end(self, turn: Turn, packed: PackedGame) -> Reply:
         """Tell the instance that its game is over."""
+        game = unpack_game(packed, self._setups, self._moves)
         _, _, seat, _ = turn
         hook = getattr(getattr(self._instance(turn).agent, "inner", None), "on_game_end", None)
         if callable(hook):
-            hook(game_of(RawGame.of(self._setups[variant], *parts)), seat)
+            hook(game_of(game), seat)
         return {}
 
     def new_sources(self) -> list[tuple[str, str]]:
@@ -121,6 +119,8 @@ class _Player:
             names = sorted(sys.modules.keys() - self._modules_seen)
             self._modules_seen = set(sys.modules)
             self._new_files += filter(None, (users_file(sys.modules.get(name)) for name in names))
+        if not self._new_files:
+            return []
         files = self._new_files
         self._new_files = []
         own = self._entrant.module_file
@@ -261,9 +261,11 @@ def main() -> None:
             reply = getattr(player, method)(*arguments)
         except BaseException as error:
             reply = _explain(error)
-        reply["seconds"] = clock.used()
-        clock.start(None)
-        reply["sources"] = player.new_sources()
+        if seconds is not None:
+            reply["seconds"] = clock.used()
+            clock.start(None)
+        if sources := player.new_sources():
+            reply["sources"] = sources
         try:
             say(reply)
         except BrokenPipeError:

@@ -212,3 +212,12 @@ def test_records_replay_the_same_games(tmp_path, games_in, no_plots):
     for row in games_in(tmp_path):
         game = pg_env.Game.load(tmp_path / "records" / f"{row['game']}.json")
         assert (list(game.names), game.result()["money"]) == (row["agents"], row["money"])
+
+
+def test_a_record_that_a_crash_of_the_machine_left_empty_is_made_again(tmp_path, no_plots):
+    settings = {"agents": AGENTS, "games": 8, "out": tmp_path, "records": True}
+    summary = pg_env.run_tournament(**settings)
+    before = contents(tmp_path), contents(tmp_path / "records")
+    (tmp_path / "records/5.json").write_bytes(b"")
+    assert pg_env.run_tournament(**settings) == summary
+    assert (contents(tmp_path), contents(tmp_path / "records")) == before

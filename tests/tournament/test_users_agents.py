@@ -174,6 +174,7 @@ def test_stateful_agents_repeat_for_any_number_of_workers(agent_file, tmp_path, 
 SPY = """
 class Spy:
     def choose(self, game):
+        assert len(game.history()) == game.raw.decisions
         with open(__file__ + ".log", "a") as log:
             print(json.dumps([os.getpid(), game.deal()["deck"], int(game.raw.states[0].seed)]), file=log)
         return GREEDY.choose(game)
@@ -186,6 +187,7 @@ def test_users_code_gets_fresh_deals_a_drawn_seed_and_a_process_of_its_own(agent
     summary = pg_env.run_tournament(
         agents, players=2, games=4, max_rounds=1, workers=1, records=True, out=out
     )
+    assert summary["forfeits"] == []
     assert summary["fresh_deals"] and summary["seed"] > 10**6
     assert json.loads((out / "settings.json").read_text())["seed"] == summary["seed"]
     real = [json.loads(path.read_text()) for path in (out / "records").iterdir()]
@@ -272,6 +274,7 @@ def test_a_worker_killed_from_outside_is_not_the_agents_fault(agent_file, tmp_pa
                 if game.to_move == 1 and not os.path.exists({str(tmp_path / "once")!r}):
                     open({str(tmp_path / "once")!r}, "w").close()
                     os.kill(os.getpid(), signal.SIGKILL)
+                game.history()
                 return GREEDY.choose(game)
     """)
     agents = [f"{file}:Unlucky", "heuristic"]
