@@ -148,8 +148,27 @@ class _Optimized(_Unassembled):
     _optimize_final_module = JITCodeLibrary._optimize_final_module
 
 
+class _WholeProgram(JITCodeLibrary):
+    def __init__(self, codegen: Any, name: str) -> None:
+        super().__init__(codegen, name)
+        self.enable_object_caching()
+
+    def _optimize_final_module(self) -> None:
+        # LLVM may drop the unused arguments and statuses of a function that nothing outside can call.
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
 class EntryCompiler(Compiler):
     """The compiler of kernels that Python calls."""
+
+    library_type: type = _WholeProgram
+
+    def __init__(self, typing_context: Any, target_context: Any, library: Any, *rest: Any) -> None:
+        library = self.library_type(target_context.codegen(), "kernel")
+        super().__init__(typing_context, target_context, library, *rest)
 
     def define_pipelines(self) -> list[Any]:
         """Return Numba's passes, with ours before the lowering."""
@@ -174,10 +193,6 @@ class InnerCompiler(EntryCompiler):
     """The compiler of kernels that only other kernels call."""
 
     library_type = _Unassembled
-
-    def __init__(self, typing_context: Any, target_context: Any, library: Any, *rest: Any) -> None:
-        library = self.library_type(target_context.codegen(), "kernel")
-        super().__init__(typing_context, target_context, library, *rest)
 
     @staticmethod
     def reduce(result: Any) -> Any:

@@ -3,7 +3,7 @@
 from pg_env.engine.chance import agent_draw
 from pg_env.engine.classic import plants
 from pg_env.engine.classic.bills import ALL_PLANTS, best_sale, cheaper_market, replaced_plant, weakest_slot
-from pg_env.engine.classic.prices import buy_move, price_for
+from pg_env.engine.classic.prices import buy_move, price_for, seat_price_in
 from pg_env.engine.classic.state import SOUTH
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
@@ -138,7 +138,9 @@ def _fuel(s: ClassicState, r: ClassicRules) -> int:
         fuel = argument_of(s.moves[i])
         if s.moves[i] != buy_move(market, fuel):
             continue
-        price = price_for(s, r, s.seat, fuel) if market == SOUTH else move_cost(s, r, s.moves[i])
+        price = (
+            price_for(s, r, s.seat, fuel) if market == SOUTH else seat_price_in(s, r, s.seat, market, fuel)
+        )
         if (price < lowest) & (plants.tokens_missing(s, r, s.seat, fuel) > 0):
             best, lowest = s.moves[i], price
     return best
