@@ -1,12 +1,14 @@
 import json
+import zlib
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from cases import CASES, Case, play_randomly
 
 from pg_env import EXPANSIONS, Game, Positions, make_agent
 from pg_env.games.events import events_of
-from pg_env.games.outcomes import tie_break
+from pg_env.games.outcomes import Forfeit, tie_break
 from pg_env.render.narration import told
 
 WATCHED = [case for case in CASES if case.players in (2, 4) or case.options or case.variant in EXPANSIONS]
@@ -35,10 +37,11 @@ def test_each_seats_events_add_up_to_its_money(played):
         assert game.board()["money"] + sum(e.get("money", 0) for e in events if e["seat"] == seat) == money
     assert not [event for event in events if event["seat"] is None and "money" in event]
     payments = game.board()["payments"]
-    assert all(e["money"] == payments[e["powered"]] for e in of_kind(events, "income"))
-    assert len(of_kind(events, "income")) == game.players * (
-        events[-1]["round"] - (not events[-1]["truncated"])
-    )
+    outages = {event["round"] for event in of_kind(events, "outage")}
+    incomes = [event for event in of_kind(events, "income") if event["round"] not in outages]
+    assert all(event["money"] == payments[event["powered"]] for event in incomes)
+    paid_rounds = set(range(1, events[-1]["round"] + events[-1]["truncated"])) - outages
+    assert len(incomes) == game.players * len(paid_rounds)
 
 
 def test_the_events_rebuild_the_table(played):
@@ -52,10 +55,11 @@ def test_the_events_rebuild_the_table(played):
     assert market == on_market(table)
     for seat, houses in enumerate(table["houses"]):
         own = [event for event in events if event["seat"] == seat]
-        assert {event["city"] for event in of_kind(own, "house")} - {"outpost"} == set(houses)
+        assert {event["city"] for event in of_kind(own, "house", "jump")} - {"outpost"} == set(houses)
         cards = Counter(event["card"] for event in of_kind(own, "purchase") if event["card"] in market)
         cards.subtract(event["card"] for event in of_kind(own, "scrap"))
-        assert cards == Counter(table["plants" if "plants" in table else "cards"][seat])
+        owned = [card for key in ("plants", "mines", "cards") if key in table for card in table[key][seat]]
+        assert cards == Counter(owned)
     if trust := table["trust"]:
         assert {event["city"] for event in of_kind(events, "trust_house")} - {"outpost"} == set(
             trust["houses"]
@@ -95,6 +99,53 @@ def test_an_auction_in_full():
         when | {"kind": "purchase", "seat": 4, "card": 3, "price": 50, "money": -50},
         when | {"kind": "card_enters", "seat": None, "card": 11},
     ]
+
+
+def test_the_events_rebuild_koreas_two_markets():
+    game = play_randomly(Game("korea", 4, seed=0))
+    board = game.board()
+    for market, section, key in ((None, "fuels", "fuel_market"), ("north", "north_fuels", "north_market")):
+        events = [event for event in game.events() if event.get("market") == market]
+        tokens = Counter({name: fuel["start"] for name, fuel in board[section].items()})
+        for event in of_kind(events, "refill"):
+            tokens.update(event["tokens"])
+        tokens.subtract(event["fuel"] for event in of_kind(events, "fuel"))
+        assert [*tokens.values()] == game.snapshot()[key]
+
+
+def test_a_forfeit_comes_before_the_first_move_that_was_made_for_its_seat():
+    game = play_randomly(Game("germany", 3, seed=0, max_rounds=3))
+    plain = game.events()
+    last = len(game.history())
+    game.raw.note_forfeit(Forfeit(1, 5, "timeout", ""))
+    game.raw.note_forfeit(Forfeit(2, last, "error", ""))
+    events = game.events()
+    at = next(i for i, event in enumerate(plain) if event["move"] == 6)
+    when = {"move": 6, "round": 1, "phase": "auctions"}
+    assert events[at] == when | {"kind": "forfeit", "seat": 1, "cause": "timeout"}
+    assert events[-2] == {
+        "move": last,
+        "round": 3,
+        "phase": "over",
+        "kind": "forfeit",
+        "seat": 2,
+        "cause": "error",
+    }
+    assert (events[:at] + events[at + 1 : -2], events[-1]["winners"]) == (plain[:-1], [0])
+
+
+def test_a_move_with_hundreds_of_events_keeps_them_all():
+    game = Game("germany", 3, seed=0, overrides={"money": 0, "payments": [0]})
+    assert game.history() == []
+    assert len(of_kind(game.events(), "income")) == 3 * 100
+
+
+def test_the_events_are_those_that_earlier_releases_listed():
+    for line in Path(__file__).parents[1].joinpath("rules", "event_digests.txt").read_text().splitlines():
+        digest, name = line.split()
+        case = next(case for case in CASES if str(case).replace(" ", "") == name)
+        events = play_randomly(case.game(seed=3, max_rounds=30)).events()
+        assert (name, f"{zlib.crc32(json.dumps(events).encode()):08x}") == (name, digest)
 
 
 def test_promo_cards_and_the_trust_are_reported():

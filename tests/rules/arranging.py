@@ -20,7 +20,15 @@ AREAS = {  # the first three, four or five are connected
     "baden_wurttemberg": ["green", "purple", "yellow", "blue", "red"],
     "central_europe": ["blue", "green", "yellow", "brown", "red"],
     "spain_portugal": ["green", "purple", "yellow", "red", "brown"],
+    "northern_europe": ["purple", "red", "yellow"],
+    "south_africa": ["brown", "green", "orange"],
+    "uk_ireland": ["green", "pink", "red"],
+    "japan": ["brown", "green", "purple"],
+    "australia": ["brown", "pink", "red"],
 }
+# Each of these changes a rule of its own.
+MAPS = ("northern_europe", "south_africa", "uk_ireland", "japan", "china", "middle_east", "korea", "india")
+MAPS += ("australia",)
 
 
 def play(game, moves):
@@ -65,23 +73,25 @@ def win_auction(game):
 def position(variant="germany", players=3, phase="auctions", *, step=1, round=6, houses=(), **given):
     """A game at the start of a phase, with the seats in player order unless `order` says otherwise.
 
-    `given` holds options, `link_costs`, `blocked`, and values for the snapshot's keys. `deck` is the
+    `given` holds options, `areas`, `link_costs`, `blocked`, and values for the snapshot's keys. `deck` is the
     face-down cards, top first. `cities` changes the count alone. The Trust is the third company.
     """
     options = {key: given.pop(key) for key in OPTIONS if key in given}
-    deal = {key: given.pop(key) for key in ("link_costs", "blocked") if key in given}
+    deal = {key: given.pop(key) for key in ("areas", "link_costs", "blocked") if key in given}
     deal["order"] = list(range(players))
     if variant in AREAS:
-        deal["areas"] = AREAS[variant][: min(max(players, 3), 5)]
+        deal.setdefault("areas", AREAS[variant][: min(max(players, 3), 5)])
     game = idle_until(Game(variant, players, seed=0, deal=deal, **options), phase="auctions")
     market, deck = (OUTPOST_MARKET, OUTPOST_DECK) if variant == "outpost" else (MARKET, DECK)
     if variant == "europe" and step == 1:
         market = [*market, 22]
+    if variant == "china":
+        market, deck = [12, 13], [25, 26, 27, 29, 32, 35, 40, 42, 44]
     plain = {"round_number": round, "order": range(players), "money": [50] * players, "deck": deck}
     plain |= {"market": market[:6] if step == 3 else market, "under": []}
     if step > 1:
         _write(game, plain | {"market": market, "cities": [7]})
-        _write(game, {"deck": ["step3"], "under": deck} if step == 3 else {})
+        _write(game, {"deck": ["step3"], "under": deck} if step == 3 or variant == "middle_east" else {})
         idle_until(_begin(game, "bureaucracy"), step=step)
         _write(game, {"cities": [0]})
     for seat, cities in enumerate(houses):
@@ -108,7 +118,7 @@ def _write_market(s, setup, market):
     spaces = [space if isinstance(space, list) else [space, 1, 0] for space in market]
     s.market[:], s.market_size = 0, len(spaces)
     for slot, (card, copies, discount) in enumerate(spaces):
-        s.market[slot] = setup.card_ids[card]
+        s.market[slot] = setup.cards_in_zone(s.areas)[card]
         if setup.is_outpost:
             s.copies[slot], s.discount[slot] = copies, discount
             s.was_current[slot] = slot < state.CURRENT_MARKET or s.market_open
@@ -120,20 +130,20 @@ def _write_deck(s, setup, deck):
     s.pile[s.drawn :], s.unseen[:], s.pile_size = 0, 0, s.drawn + len(deck)
     s.stacked = 0
     for at, card in enumerate(deck, s.drawn):
-        s.pile[at] = setup.card_ids[card]
+        s.pile[at] = setup.cards_in_zone(s.areas)[card]
         s.unseen[s.pile[at]] += 1
 
 
 def _write_under(s, setup, under):
     s.under[:], s.under_size = 0, len(under)
-    s.under[: len(under)] = [setup.card_ids[card] for card in under]
+    s.under[: len(under)] = [setup.cards_in_zone(s.areas)[card] for card in under]
 
 
 def _write_plants(s, setup, plants):
     r = setup.rules[0]
     for seat, numbers in enumerate(plants):
         s.plant_count[seat] = len(numbers)
-        for slot, card in enumerate(sorted(setup.card_ids[number] for number in numbers)):
+        for slot, card in enumerate(sorted(setup.cards_in_zone(s.areas)[number] for number in numbers)):
             s.plants[seat, slot] = card
             s.burned[seat, r.fuel_of[card]] += r.burns[card]
             s.storage[seat, r.fuel_of[card]] += r.stores[card]
@@ -143,13 +153,20 @@ def _write_fuel(s, setup, fuel):
     """The tokens come from the supply, and from the market once that is empty."""
     for seat, tokens in enumerate(fuel):
         s.fuel[seat, : len(tokens)] = tokens
-    room = setup.rules[0].tokens - s.fuel.sum(axis=0)
+    room = setup.r.tokens - s.north_market - s.fuel.sum(axis=0)
     _write_fuel_market(s, setup, [min(pair) for pair in zip(s.fuel_market, room, strict=True)])
 
 
 def _write_fuel_market(s, setup, tokens):
     s.fuel_market[: len(tokens)] = tokens
-    s.supply[:] = setup.rules[0].tokens - s.fuel_market - s.fuel.sum(axis=0)
+    s.supply[:] = setup.r.tokens - s.fuel_market - s.north_market - s.fuel.sum(axis=0)
+
+
+def _write_mines(s, setup, mines):
+    for seat, numbers in enumerate(mines):
+        cards = [setup.card_ids[number] for number in numbers]
+        s.mines[seat] = setup.r.mine_bit[cards].sum()
+        s.biggest_mine[seat] = max(cards, default=0)
 
 
 def _write_cards(s, setup, cards):
@@ -172,6 +189,7 @@ _WRITERS = {
     "plants": _write_plants,
     "fuel": _write_fuel,
     "fuel_market": _write_fuel_market,
+    "mines": _write_mines,
     "cards": _write_cards,
     "workers": _write_workers,
 }

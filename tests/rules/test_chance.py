@@ -24,8 +24,10 @@ def test_determinize_keeps_all_that_is_public(case):
     for seed, game in enumerate(sample(case, 5)):
         before, other = bytes(game.raw.buffer), game.determinize(seed)
         assert game.raw.buffer == before
-        assert (other.snapshot(), other.legal_moves()) == (game.snapshot(), game.legal_moves())
-        for seat in range(case.players):
+        # A copy hides the money of the mover's rivals, so only the mover sees the same in both.
+        viewer = game.to_move if case.options.get("hidden_money") else None
+        assert (other.snapshot(viewer), other.legal_moves()) == (game.snapshot(viewer), game.legal_moves())
+        for seat in range(case.players) if viewer is None else [viewer]:
             assert other.observe(seat).tobytes() == game.observe(seat).tobytes()
         old, new = face_down(game), face_down(other)
         assert Counter(new) <= Counter(game.snapshot()["deck"]["unseen"])
@@ -35,7 +37,8 @@ def test_determinize_keeps_all_that_is_public(case):
         assert {card for card in new if isinstance(card, str)} == {
             card for card in old if isinstance(card, str)
         }
-        assert (new[-1:] == ["step3"]) == (old[-1:] == ["step3"])
+        if case.variant != "china" and "step3" in old:  # There it is shuffled with a few plants.
+            assert new.index("step3") == old.index("step3")
 
 
 @every_case
@@ -43,7 +46,7 @@ def test_determinize_varies_the_order_and_the_boxed_cards(case):
     game = sample(case)[0]
     decks = [face_down(game.determinize(seed)) for seed in range(40)]
     assert len(set(map(tuple, decks))) == len(decks)
-    is_top_known = case.variant in ("germany_2004", "usa_2004", "quebec")
+    is_top_known = case.variant in ("germany_2004", "usa_2004", "quebec", "china")
     assert (len({deck[0] for deck in decks}) == 1) == is_top_known
     assert set().union(*decks) == set(game.snapshot()["deck"]["unseen"])
 

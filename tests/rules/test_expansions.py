@@ -1,20 +1,22 @@
-"""The 2004 edition and the nine maps: their set-ups, their zones, and each rule of their own."""
+"""The 2004 edition and the maps that test_maps.py leaves: their set-ups, zones and rules."""
 
 from functools import cache
 from itertools import combinations
 
 import pytest
 from cases import EXPANSION_CASES
-from rules.arranging import buy, idle_to_end, idle_until, play, position, see
+from rules.arranging import MAPS, buy, idle_to_end, idle_until, play, position, see
 
 from pg_env import EXPANSIONS, VARIANTS, Game, make_agent, simulate
+from pg_env.components.built_in import built_in_board
 
 PLANTS = {*range(3, 41), 42, 44, 46, 50}
 PLUGS = set(range(3, 16))
 GARBAGE = {6, 14, 19, 24, 30, 38}
 ECOLOGICAL = {13, 18, 22, 27, 33, 37, 44, 50}
 WITHOUT_TRUST = {"germany_2004", "usa_2004", "baden_wurttemberg"}
-TABLES = [(name, n) for name in EXPANSIONS for n in range(3 if name in WITHOUT_TRUST else 2, 7)]
+ALL_TABLES = [(name, int(players)) for name in EXPANSIONS for players in built_in_board(name).players]
+TABLES = [(name, players) for name, players in ALL_TABLES if name not in MAPS]
 
 # By the number of players, these are the plugs and the sockets that go to the box unseen.
 USUAL_BOX = {2: (1, 5), 3: (2, 6), 4: (1, 3)}
@@ -115,7 +117,7 @@ def test_a_zone_that_strands_livorno_is_refused():
         Game("italy", 3, areas=["blue", "green", "red"])
 
 
-@pytest.mark.parametrize(("variant", "players"), TABLES)
+@pytest.mark.parametrize(("variant", "players"), ALL_TABLES)
 def test_every_bot_finishes_its_games(variant, players):
     for bot in ("random", "greedy", "heuristic"):
         assert not simulate(variant, [bot] * players, 20, seed=0).truncated.any()

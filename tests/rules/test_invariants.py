@@ -35,6 +35,7 @@ def test_tokens_and_workers_are_conserved(case):
             assert sum(snapshot["robots"]) <= 9
         else:
             places = [snapshot["fuel_market"], snapshot["fuel_supply"], *companies(snapshot, "fuel")]
+            places += [[*snapshot["north_market"], 0]] if "north_market" in snapshot else []
             totals = [board["fuels"][fuel]["tokens"] for fuel in snapshot["fuels"]]
         assert [sum(column) for column in zip(*places, strict=True)] == totals
         assert min(map(min, places)) >= 0
@@ -44,7 +45,7 @@ def cards_in_play(snapshot):
     if "cards" in snapshot:
         market = [number for number, copies, _ in snapshot["market"] for _ in range(copies)]
         return tally(companies(snapshot, "cards"), market, snapshot["deck"]["under"])
-    owned = companies(snapshot, "plants") + snapshot["promos"]
+    owned = companies(snapshot, "plants") + snapshot["promos"] + snapshot.get("mines", [])
     return tally(owned, snapshot["market"], snapshot["deck"]["under"])
 
 
@@ -59,6 +60,8 @@ def test_no_card_is_doubled_or_comes_back_from_the_box(case):
         now = (cards_in_play(snapshot) | at_auction) + hidden
         if snapshot["decision"] == "attach":
             now["transformer"] += 1
+        if case.variant == "middle_east":  # Its Step 3 card waits beside the market, and then returns.
+            del now["step3"]
         assert now <= left + waiting
         assert hidden.total() == snapshot["deck"]["face_down"]
         assert hidden <= Counter(snapshot["deck"]["unseen"])
@@ -82,7 +85,8 @@ def test_houses_are_conserved_and_stand_on_open_spaces(case):
         for name, houses in taken.items():
             assert houses <= len(cities[name]["spaces"])
             assert cities[name]["area"] in snapshot["areas"]
-        assert max(tally(snapshot["houses"]).values(), default=0) <= snapshot["step"]
+        for name, houses in tally(snapshot["houses"]).items():
+            assert cities[name].get("opens", [1, 2, 3])[houses - 1] <= snapshot["step"]
 
 
 def cheapest_connections(board, snapshot, network):
@@ -98,14 +102,22 @@ def cheapest_connections(board, snapshot, network):
             else:
                 cost = printed[0] if printed else snapshot["link_costs"][index]
             steps[here].append((cost, there))
-    found, frontier = {}, [(0, name) for name in sorted(network or cities)]
+    rules = board.get("rule_changes", {})
+    first_cities = set(cities).intersection(rules.get("first_cities", cities)) - set(
+        rules.get("foreign_cities", [])
+    )
+    if not network:
+        return dict.fromkeys(first_cities, 0)
+    found, frontier = {}, [(0, name) for name in sorted(network)]
     while frontier:
         cost, here = heapq.heappop(frontier)
         if here not in found:
             found[here] = cost
             for step, there in steps[here]:
                 heapq.heappush(frontier, (cost + step, there))
-    return found
+    if limit := rules.get("link_cost_limit"):
+        return {name: min(found.get(name, limit), limit) for name in cities}
+    return {name: found.get(name, rules.get("crossing_cost")) for name in cities}
 
 
 @every_case
@@ -121,11 +133,13 @@ def test_connections_are_the_cheapest_paths(case):
         taken = tally(companies(snapshot, "houses"))
         blocks = game.layout.split(game.observe())
         for name, seen in zip(spaces, blocks["connection"].tolist(), strict=True):
-            assert round(seen * 50) == connections.get(name, 0)
+            if network or name in connections:
+                assert round(seen * 50) == connections.get(name, 0)
         for move in game.legal_moves()[:-1:4]:
             verb, _, name = move.partition(" ")
             if name != "outpost":
                 space = 0 if name in snapshot.get("marked", []) else taken[name]
-                assert game.cost(move) == connections[name] + (spaces[name][space] if verb == "build" else 5)
+                links = 0 if verb == "jump" else connections[name]
+                assert game.cost(move) == links + (spaces[name][space] if verb in ("build", "jump") else 5)
                 checked += 1
     assert checked

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from rules.arranging import MAPS
 
 from pg_env import EXPANSIONS, VARIANTS, Game
 from pg_env.components.board import Board, City, Table
@@ -14,12 +15,12 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_variants_page_has_each_ones_id(variant):
-    assert f"| `{variant}` | `{env_id(variant)}` |" in (DOCS / "variants.md").read_text(encoding="utf-8")
+    assert f"| `{variant}` | `{env_id(variant, 1)}` |" in (DOCS / "variants.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("variant", EXPANSIONS)
 def test_the_expansions_page_has_each_ones_id_and_players(variant):
-    row = f"| `{variant}` | `{env_id(variant)}` | {min(Game(variant).board()['players'])} to 6 |"
+    row = f"| `{variant}` | `{env_id(variant, 1)}` | {min(Game(variant).board()['players'])} to 6 |"
     assert row in (DOCS / "expansions.md").read_text(encoding="utf-8")
 
 
@@ -36,7 +37,7 @@ def test_every_field_of_a_board_has_a_row(name, fields):
     assert [field for field in fields if f"`{field}`" not in described] == []
 
 
-@pytest.mark.parametrize("variant", ["germany", "outpost"])
+@pytest.mark.parametrize("variant", ["germany", "outpost", *MAPS])
 def test_every_key_of_the_snapshot_and_the_deal_is_described(variant):
     page, game = (DOCS / "data.md").read_text(encoding="utf-8"), Game(variant)
     assert [key for key in game.snapshot() | game.deal() if f"`{key}`" not in page] == []
