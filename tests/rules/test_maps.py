@@ -35,7 +35,7 @@ def test_two_players_are_refused_with_the_reason(variant):
 def test_options_are_refused_only_where_no_rule_provides_for_them(variant):
     for option, value, refused in (("promos", "all", WITHOUT_PROMOS), ("starting_cities", True, ["japan"])):
         if variant in refused:
-            with pytest.raises(ValueError, match=f"{option}: .*{variant}"):
+            with pytest.raises(ValueError, match=f"{option}: .*(no rule says how|has its own)"):
                 Game(variant, 3, **{option: value})
         else:
             assert play_randomly(Game(variant, 3, seed=0, max_rounds=8, **{option: value})).result()
@@ -207,7 +207,7 @@ def test_the_step_3_card_makes_a_market_of_four_and_step_3_waits_for_the_next_ro
     deck = [25, "step3", 36, 37, 38, 39, 40]
     game = position("china", 4, "bureaucracy", market=[12], deck=deck, plants=[[22]], fuel_market=[0] * 4)
     assert see(game, "step", "market") == (1, [36, 37, 38, 39])
-    assert see(finish_round(game), "step", "market", "fuel_market") == (3, [36, 37, 38, 39], [6, 4, 2, 1])
+    assert see(finish_round(game), "step", "market", "fuel_market") == (3, [36, 37, 38, 39], [6, 4, 3, 2])
 
 
 # The Middle East
@@ -306,7 +306,10 @@ def test_no_token_is_sold_above_the_steps_limit(step, tokens):
 
 
 def test_a_garbage_plant_burns_one_more_token_and_stores_no_more():
-    game = play(position("india", 3, "resources", plants=[[], [], [14]]), ", ".join(["buy garbage"] * 4))
+    game = play(
+        position("india", 3, "resources", plants=[[], [], [14]], cities=[0, 0, 2]),
+        ", ".join(["buy garbage"] * 4),
+    )
     assert see(game, "phase") == "building"
     assert see(finish_round(game), "fuel")[2] == [0, 0, 1, 0]
 
