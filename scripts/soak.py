@@ -90,8 +90,8 @@ def check_cards(setup: Setup, s: Array) -> None:
         cards[:, : s["cards"].shape[2]] += s["cards"].sum(axis=1)
     else:
         cards += count_cards(s["market"]) + count_cards(s["plants"])
-        for place, mine in enumerate(r.mines[: r.mine_count]):
-            cards[:, mine] += (s["mines"] >> place & 1).sum(axis=1)
+        for mine in r.mines[: r.mine_count]:
+            cards[:, mine] += np.count_nonzero(s["mines"] & r.mine_bit[mine], axis=1)
     tape = s["dealt"]
     if r.step2_cards.any():
         is_spliced = (s["step2_cards_at"] > 0) & (s["step2_cards_at"] <= s["dealt"])

@@ -10,7 +10,6 @@ from pg_env.components.zones import zones
 from pg_env.engine.cards import FLUX_BURNS, FLUX_POWERS, CardName, area_cards  # noqa: F401
 from pg_env.engine.classic import constants as classic_constants
 from pg_env.engine.classic import state as classic
-from pg_env.engine.distances import cheapest_paths  # noqa: F401
 from pg_env.engine.options import Options
 from pg_env.engine.outpost import constants as outpost_constants
 from pg_env.engine.outpost import state as outpost

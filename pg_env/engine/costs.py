@@ -63,7 +63,8 @@ _cost = by_family(_classic_cost, _outpost_cost)
 @inlined
 def move_cost(s: State, r: Rules, move: int) -> int:
     """An offer costs its minimum bid, and a bid its amount."""
-    kind, argument = kind_of(move), argument_of(move)
+    kind = kind_of(move)
+    argument = argument_of(move)
     return s.lowest_bid + argument if kind == BID else _cost(s, r, kind, argument)
 
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from pg_env.engine.classic import state as classic
 from pg_env.engine.constants import area_bits
+from pg_env.engine.deck_checks import check_boxed, check_copies, check_planned, check_step_3, known_of
 from pg_env.engine.options import LONGEST_LIST, check_areas
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.setup import Setup
@@ -15,13 +16,8 @@ from pg_env.engine.state import (
     BLOCKED,
     NO_CARD,
     OPENING_PLUG,
-    PLUG,
     SECOND_SHUFFLE,
-    SET_ASIDE,
-    SOCKET,
     STEP_3,
-    STEP_3_BACK,
-    Rules,
     State,
 )
 from pg_env.support.checks import check_int, check_list, errors_prefixed
@@ -34,6 +30,7 @@ def began_at_snapshot(s: State) -> bool:
 
 
 def read_deal(setup: Setup, s: State) -> dict[str, Any]:
+    """Return all the chance of a game, hidden cards included."""
     r = setup.r
     names = setup.card_names
     tape = s.pile.tolist()
@@ -89,6 +86,7 @@ def write_deal(setup: Setup, s: State, deal: object) -> None:
 
 
 def _keys(setup: Setup) -> list[str]:
+    """Return the keys of a deal on this board."""
     keys = ["order", "areas", "market", "deck", "shuffles"]
     if setup.is_outpost:
         return [*keys, "link_costs"]
@@ -135,16 +133,8 @@ def _cards(setup: Setup, s: State, names: list[Any]) -> list[int]:
     """A game that has yet to be set up is dealt the usual cards."""
     areas = int(s.areas) if began_at_snapshot(s) else 0
     cards = [card_named(setup, name, areas) for name in names]
-    _check_copies(setup, cards)
+    check_copies(setup, cards)
     return cards
-
-
-def _check_copies(setup: Setup, cards: list[int]) -> None:
-    copies = setup.r.copies.tolist()
-    for card, count in Counter(cards).items():
-        if count > copies[card]:
-            name = setup.card_names[card]
-            raise ValueError(f"card {name} is dealt {count} times; the game has {copies[card]}")
 
 
 def _write_market(setup: Setup, s: State, names: list[Any]) -> None:
@@ -158,17 +148,17 @@ def _write_market(setup: Setup, s: State, names: list[Any]) -> None:
 def _write_deck(setup: Setup, s: State, names: list[Any]) -> None:
     r = setup.r
     pile = s.pile[: r.market_size].tolist() + _cards(setup, s, names)
-    _check_copies(setup, pile)
+    check_copies(setup, pile)
     if r.planned_market:
-        _check_planned(setup, pile, s.pile[: s.dealt].tolist())
+        check_planned(setup, pile, s.pile[: s.dealt].tolist())
         s.pile[: len(pile)] = pile
         return
     if r.has_step3_card:
-        _check_step_3(r, pile)
+        check_step_3(r, pile)
     for name in setup.options.promos:
         if setup.card_ids[name] not in pile:
             raise ValueError(f"lacks the promo card {name!r}")
-    _check_boxed(setup, pile)
+    check_boxed(setup, pile)
     s.pile[: len(pile)] = pile
     # Of a deck that set-up could not have stacked, the players know only the top card's back.
     known = r.stacked - len(setup.board.rule_set.top_cards)
@@ -177,92 +167,13 @@ def _write_deck(setup: Setup, s: State, names: list[Any]) -> None:
         s.stacked = 0
 
 
-def _check_step_3(r: Rules, pile: list[int]) -> None:
-    beneath = int(r.cards_under_step3)
-    last_cards = pile[-1 - beneath :]
-    if last_cards[0] == STEP_3 and not r.promo[last_cards].any():
-        return
-    if beneath:
-        raise ValueError(f"it must end with 'step3' and the {beneath} plants beneath that")
-    raise ValueError("its last card must be 'step3'")
-
-
-def _planned_places(r: Rules, pile: list[int]) -> list[int | str]:
-    """Return what a planned deck fixes of each card: the card itself, or the part of the deck that has it."""
-    in_order_to = r.in_order_to
-    with_step3_to = r.with_step3_to
-    places: list[int | str] = []
-    for card in pile:
-        if card <= in_order_to:
-            places.append(card)
-        elif card <= with_step3_to or card == STEP_3:
-            places.append("middle")
-        else:
-            places.append("bottom")
-    return places
-
-
-def _check_planned(setup: Setup, pile: list[int], example: list[int]) -> None:
-    plan = setup.board.rule_set.planned_market
-    if plan and _planned_places(setup.r, pile) != _planned_places(setup.r, example):
-        raise ValueError(
-            f"with the market it must hold every plant: those up to {plan.in_order_to} in ascending order, "
-            f"then those up to {plan.with_step3_to} and 'step3' in any order, then the rest"
-        )
-
-
 def _write_rest_of_deck(setup: Setup, s: State, names: list[Any]) -> None:
     """Replace the face-down cards of a position by others of which the players know the same."""
     cards = _cards(setup, s, names)
     are_unseen = all(count <= s.unseen[card] for card, count in Counter(cards).items())
-    if not are_unseen or _known_of(setup.r, s, cards) != _known_of(setup.r, s, s.pile[1 : s.dealt].tolist()):
+    if not are_unseen or known_of(setup.r, s, cards) != known_of(setup.r, s, s.pile[1 : s.dealt].tolist()):
         raise ValueError("does not agree with what the position's deck says of the face-down cards")
     s.pile[1 : s.dealt] = cards
-
-
-def _known_of(r: Rules, s: State, pile: list[int]) -> dict[str, Any]:
-    """Return what the players would know of these face-down cards."""
-    backs = r.back[pile].tolist()
-    known: dict[str, Any] = {"size": len(pile), "top": backs[:1]}
-    known["stacked"] = [card for card in pile[: s.stacked - 1] if r.dealt_as[card] != OPENING_PLUG]
-    known["stacked plugs"] = (r.dealt_as[pile[: s.stacked - 1]] == OPENING_PLUG).tolist()
-    known["not boxed"] = sorted(
-        card for card in pile if not r.boxable[card] or int(s.returned) >> card - 1 & 1
-    )
-    if not r.boxed_of_any_back:
-        known["backs"] = sorted(backs)
-    if r.planned_market:
-        known["places"] = _planned_places(r, pile)
-    elif STEP_3 in pile:
-        known["beneath step3"] = r.promo[pile[pile.index(STEP_3) :]].tolist()
-    return known
-
-
-def _check_boxed(setup: Setup, pile: list[int]) -> None:
-    """Check that the cards missing from a deal are such as set-up boxes or sets aside."""
-    r = setup.r
-    rules = setup.board.rule_set
-    dealt = {setup.card_names[card] for card in pile}
-    for number in rules.step2_cards:
-        if number in dealt:
-            raise ValueError(f"plant {number} is set aside until Step 2")
-    for number in setup.card_ids.keys() & {*rules.never_boxed, *rules.placed_cards}:
-        if number not in dealt and number not in rules.step2_cards:
-            raise ValueError(f"lacks plant {number}, which is never boxed")
-    numbered = (r.copies > 0) & (r.promo == 0) & (r.back != STEP_3_BACK) & (r.dealt_as != SET_ASIDE)
-    numbered &= r.replaces == NO_CARD
-    kinds = {"numbered cards": (numbered, r.boxed_of_any_back)}
-    if not r.boxed_of_any_back:
-        plugs = f"(plugs are the numbers up to {setup.board.largest_plug})"
-        kinds = {
-            f"cards with a {word} on the back {plugs}": (numbered & (r.back == back), r.boxed[back])
-            for back, word in ((PLUG, "plug"), (SOCKET, "socket"))
-        }
-    for kind, (cards, boxed) in kinds.items():
-        found = cards[pile].sum()
-        expected = r.copies[cards].sum() - boxed
-        if found != expected:
-            raise ValueError(f"with the market it must hold {expected} {kind}, not {found}")
 
 
 def _write_shuffles(setup: Setup, s: State, shuffles: list[Any]) -> None:

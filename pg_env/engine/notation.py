@@ -7,8 +7,6 @@ from pg_env.engine.named_moves import classic_name, find_named_move, name_legal_
 from pg_env.engine.refusals import why_not
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BID, MAX_MOVES, SELL_URANIUM, State
-from pg_env.engine.words import CITY_KINDS as CITY_KINDS
-from pg_env.engine.words import VERBS as VERBS
 from pg_env.support.files import fold
 from pg_env.support.structs import Array
 

@@ -3,6 +3,7 @@
 from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.chance import game_seed, seed_streams
 from pg_env.engine.classic import flow as classic
+from pg_env.engine.classic import setting_up
 from pg_env.engine.dealing import redeal_unseen
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import (
@@ -22,7 +23,7 @@ from pg_env.engine.state import NO_DECISION, PASS, Rules, State, decision_of
 from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array
 
-deal = by_family(classic.deal, outpost.deal)
+deal = by_family(setting_up.deal, outpost.deal)
 run_task = by_family(classic.run_task, outpost.run_task)
 list_moves = by_family(classic.list_moves, outpost.list_moves)
 apply_move = by_family(classic.apply_move, outpost.apply_move)
@@ -118,8 +119,3 @@ def play_move(states: Array, rules: Array, move: int) -> int:
 @entry
 def determinize_game(states: Array, rules: Array, seed: int) -> None:
     determinize(states[0], rules[0], seed)
-
-
-@entry
-def highest_bid(states: Array, rules: Array) -> int:
-    return bid_limit(states[0], rules[0], states[0].seat)

@@ -169,12 +169,13 @@ def test_2004_breaks_a_last_tie_by_cities(variant, cities, winners):
 
 
 @pytest.mark.parametrize("variant", EXPANSIONS)
-def test_only_italy_phases_uranium_out_and_no_map_stores_coal(variant):
-    houses = {"central_europe": [["Praha"]], "spain_portugal": [["Toledo"]]}.get(variant, ())
-    game = position(variant, market=[30, 31, 39, 40, 42, 44], deck=[46], houses=houses, fuel_market=[0])
+def test_only_italy_phases_uranium_out_and_only_south_africa_stores_coal(variant):
+    homes = {"central_europe": "Praha", "spain_portugal": "Toledo", "uk_ireland": "Leeds"}
+    houses = [[homes[variant]]] if variant in homes else ()
+    game = position(variant, market=[29, 31, 39, 40, 42, 44], deck=[50], houses=houses, fuel_market=[0])
     buy(game, 39)
     assert see(game, "uranium_phased_out") == (variant == "italy")
-    assert see(game, "fuel_prices")[0] is None
+    assert see(game, "fuel_prices")[0] == (8 if variant == "south_africa" else None)
 
 
 URANIUM_MARKET = [11, 12, 14, 15, 16, 17, 19, 21]

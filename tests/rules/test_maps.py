@@ -2,13 +2,12 @@
 
 import pytest
 from cases import play_randomly
-from rules.arranging import MAPS, buy, idle_to_end, idle_until, play, position, see
+from rules.arranging import MAPS, WITHOUT_PROMOS, buy, idle_to_end, idle_until, play, position, see
 from rules.sampling import face_down
 
 from pg_env import Game
 
 WITHOUT_TRUST = ("china", "korea", "india", "australia")
-WITHOUT_PROMOS = (*WITHOUT_TRUST, "middle_east")
 
 
 def moves(game, verb):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from cases import random_action
-from rules.arranging import DECK, buy, idle_until, play, position, see, win_auction
+from rules.arranging import DECK, WITHOUT_PROMOS, buy, idle_until, play, position, see, win_auction
 
 from pg_env import EXPANSIONS, PROMOS, Game, make_agent
 
@@ -25,13 +25,16 @@ def drawn_in_phase_5(card, variant="germany", players=3, **given):
     return position(variant, players, "bureaucracy", promos="all", deck=[card, *DECK], **given)
 
 
-@pytest.mark.parametrize("variant", ["germany", "usa", "bremen", "manhattan", *EXPANSIONS])
+@pytest.mark.parametrize(
+    "variant", ["germany", "usa", "bremen", "manhattan", *sorted(set(EXPANSIONS) - WITHOUT_PROMOS)]
+)
 def test_they_lie_below_the_stacked_cards_and_above_the_step_3_card(variant):
     stacked = {"quebec": 3, "russia": 5}.get(variant, 1)
     for seed in range(30):
         game = Game(variant, seed=seed, promos="all")
         for deck in (game.deal()["deck"], game.determinize(seed).deal()["deck"]):
-            assert set(PROMOS) <= set(deck[stacked:] if variant == "manhattan" else deck[stacked:-1])
+            above_step_3 = deck if variant == "manhattan" else deck[: deck.index("step3")]
+            assert set(PROMOS) <= set(above_step_3[stacked:])
             assert len(deck) == len(Game(variant, seed=0).deal()["deck"]) + len(PROMOS)
 
 

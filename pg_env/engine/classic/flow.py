@@ -1,9 +1,10 @@
-"""The order of play in the classic game: its tasks, and the moves of each decision."""
+"""The order of play in the classic game: its tasks, and the moves of each decision.
+
+A rule that only some boards have appears here as one test of its field, and lives in a module of its own.
+"""
 
 from pg_env.engine import bidding, rounds
-from pg_env.engine.chance import below
 from pg_env.engine.classic import (
-    area_plants,
     auctions,
     barred_plants,
     building,
@@ -16,22 +17,20 @@ from pg_env.engine.classic import (
     planned_market,
     plants,
     promos,
+    setting_up,
     trust,
 )
 from pg_env.engine.classic import state as task
 from pg_env.engine.classic.state import MAX_PLANTS, Rules, State
-from pg_env.engine.deck import take_top
 from pg_env.engine.network import most_cities
 from pg_env.engine.state import (
     ATTACH,
     BID,
-    BLOCKED,
     BUILD,
     BUILDING,
     BUREAUCRACY,
     BUY,
     BUY_NORTH,
-    DEAL_STREAM,
     DROP,
     FINISHED,
     JUMP,
@@ -56,47 +55,6 @@ from pg_env.engine.state import (
 )
 from pg_env.engine.trust import place_trust_house, set_up_trust
 from pg_env.support.jit import inlined, kernel
-
-
-@kernel
-def deal(s: State, r: Rules, seed: int) -> None:
-    rounds.deal_shared(s, r, seed)
-    for city in range(r.city_count):
-        for _ in range(r.blocked[city]):
-            _block_a_space(s, r, r.spaces[city, 0])
-
-
-@kernel
-def _block_a_space(s: State, r: Rules, cost: int) -> None:
-    while True:
-        city = below(s, DEAL_STREAM, r.city_count)
-        if r.spaces[city, 0] == cost and s.owners[city] == 0:
-            s.owners[city] = BLOCKED
-            return
-
-
-@kernel
-def _set_up(s: State, r: Rules) -> None:
-    rounds.set_up_shared(s, r)
-    while r.zones[s.zone] != s.areas:
-        s.zone += 1
-    for kind in range(r.fuel_count):
-        s.fuel_market[kind] = r.start[kind]
-        s.north_market[kind] = r.north_start[kind]
-        s.supply[kind] = r.tokens[kind] - r.start[kind] - r.north_start[kind]
-    s.uranium_market = r.uranium_start
-    if r.limits_first_house:
-        building.close_to_first_houses(s, r)
-    if r.has_area_plants:
-        area_plants.exchange_plants(s, r)
-    s.market_open = r.planned_market
-    for _ in range(r.market_size):
-        market.add_to_market(s, r, take_top(s))
-    push(s, task.START_AUCTIONS)
-    push(s, task.MARK_CITIES)
-    push(s, SET_UP_TRUST)
-    if r.step1_barred_fuels:
-        push(s, task.REPLACE_BARRED)
 
 
 @kernel
@@ -273,7 +231,7 @@ def _run_rare_task(s: State, r: Rules, job: int) -> None:
     if job == task.REMOVE_LOWEST:
         market.remove_lowest(s, r)
     elif job == SET_UP:
-        _set_up(s, r)
+        setting_up.set_up(s, r)
     elif job == SET_UP_TRUST:
         set_up_trust(s, r)
     elif job == task.MARK_CITIES:
