@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import compress
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -33,9 +33,9 @@ _PLACES = [tuple(place for place in range(8) if bits >> place & 1) for bits in r
 Table = dict[str, Any]
 
 
-def snapshot(setup: Setup, s: State) -> dict[str, Any]:
+def snapshot(setup: Setup, state_bytes: bytes | bytearray) -> Table:
     """Return all that is public in a position."""
-    return _writer(setup).snapshot(cast(np.record, s).tobytes())
+    return _writer(setup).snapshot(state_bytes)
 
 
 @lru_cache(maxsize=256)
@@ -44,7 +44,7 @@ def _writer(setup: Setup) -> "_Writer":
 
 
 @cache
-def _reader(dtype: np.dtype[Any]) -> Callable[[bytes], Any]:
+def _reader(dtype: np.dtype[Any]) -> Callable[[bytes | bytearray], Any]:
     """Read a state's public fields. Of the secret pile, a snapshot shows only what the players know."""
     names = set(dtype.names or ())
     marked = {*fields_marked(SECRET, dtype), *fields_marked(DERIVED, dtype)}
@@ -68,8 +68,9 @@ class _Writer:
         self.this_round = rows[state.THIS_ROUND * MAX_PLAYERS :][: setup.players]
         self.last_round = rows[state.LAST_ROUND * MAX_PLAYERS :][: setup.players]
         self.read = _reader(setup.dtype)
+        self.areas_of = cache(self.areas_in)
 
-    def snapshot(self, raw: bytes) -> Table:
+    def snapshot(self, raw: bytes | bytearray) -> Table:
         s: State = self.read(raw)
         players = self.players
         houses = [self.cities_with(s.owners, 1 << seat) for seat in self.companies]
@@ -83,7 +84,7 @@ class _Writer:
             "order": [*s.order[:players]],
             "money": [*s.money[:players]],
             "cities": [*s.cities[:players]],
-            "areas": [area for i, area in enumerate(self.setup.board.areas) if s.areas >> i & 1],
+            "areas": [*self.areas_of(s.areas)],
             "houses": houses,
             "may_buy": [*_PLACES[s.in_phase]],
             "auction": self.auction(s) if s.decision == state.BID else None,
@@ -111,9 +112,12 @@ class _Writer:
         """Return the family's keys that have an entry for each seat and for the Trust."""
         raise NotImplementedError
 
-    def rest(self, s: Any, raw: bytes) -> Table:
+    def rest(self, s: Any, raw: bytes | bytearray) -> Table:
         """Return the family's other keys."""
         raise NotImplementedError
+
+    def areas_in(self, bits: int) -> list[str]:
+        return [area for i, area in enumerate(self.setup.board.areas) if bits >> i & 1]
 
     def cities_with(self, owners: Any, bit: int) -> list[str]:
         return [*compress(self.setup.city_names, owners.translate(_ONLY[bit]))]
@@ -160,11 +164,8 @@ class _Writer:
         return deck
 
     def recent(self, s: State) -> Table:
-        numbers = [*s.recent]
-        return {
-            "this_round": [numbers[row] for row in self.this_round],
-            "last_round": [numbers[row] for row in self.last_round],
-        }
+        row_at = [*s.recent].__getitem__
+        return {"this_round": [*map(row_at, self.this_round)], "last_round": [*map(row_at, self.last_round)]}
 
 
 class _ClassicWriter(_Writer):
@@ -187,7 +188,7 @@ class _ClassicWriter(_Writer):
 
     def held(self, s: classic.State, seat: int) -> list[int]:
         """Return a company's plants, among them one for which it must scrap another."""
-        held = [card for card in s.plants[seat * MAX_PLANTS : (seat + 1) * MAX_PLANTS] if card]
+        held = [*filter(None, s.plants[seat * MAX_PLANTS : (seat + 1) * MAX_PLANTS])]
         if s.decision == state.SCRAP and s.seat == seat:
             return sorted([*held, s.lot])
         return held
@@ -206,7 +207,7 @@ class _ClassicWriter(_Writer):
                 promos[seat].insert(0, name)
         return {"plants": plants, "fuel": fuel, "promos": promos}
 
-    def rest(self, s: classic.State, raw: bytes) -> Table:
+    def rest(self, s: classic.State, raw: bytes | bytearray) -> Table:
         cards = self.cards
         ran = []
         if s.ran and s.decision == state.RUN:
@@ -241,7 +242,7 @@ class _ClassicWriter(_Writer):
             table |= keys(s)
         return table
 
-    def fuel_prices(self, s: classic.State, raw: bytes) -> list[int | None]:
+    def fuel_prices(self, s: classic.State, raw: bytes | bytearray) -> list[int | None]:
         fuels = range(len(self.fuels))
         prices = self.plain_prices
         if prices is None:
@@ -249,12 +250,12 @@ class _ClassicWriter(_Writer):
             return [asked[i] if s.fuel_market[i] or s.supply[i] else None for i in fuels]
         return [prices[i][s.fuel_market[i]] if s.fuel_market[i] or s.supply[i] else None for i in fuels]
 
-    def ask_for_prices(self, raw: bytes, market: int) -> list[int | None]:
+    def ask_for_prices(self, raw: bytes | bytearray, market: int) -> list[int | None]:
         prices = np.zeros(len(self.fuels), np.int64)
         _write_prices(np.frombuffer(bytearray(raw), classic.STATE), self.setup.rules, market, prices)
         return _prices(prices)
 
-    def north(self, s: classic.State, raw: bytes) -> Table:
+    def north(self, s: classic.State, raw: bytes | bytearray) -> Table:
         prices = self.ask_for_prices(raw, NORTH)
         return {
             "north_market": [s.north_market[fuel] for fuel in self.north_fuels],
@@ -324,7 +325,7 @@ class _OutpostWriter(_Writer):
             "making_robot": [*map(bool, s.making_robot[:seats])],
         }
 
-    def rest(self, s: outpost.State, raw: bytes) -> Table:
+    def rest(self, s: outpost.State, raw: bytes | bytearray) -> Table:
         trust_expands = s.decision == state.PLACE_TRUST and s.phase == state.BUILDING
         return {
             "market": [[self.cards[s.market[i]], s.copies[i], s.discount[i]] for i in range(s.market_size)],

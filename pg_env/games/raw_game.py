@@ -329,7 +329,7 @@ class RawGame:
 
     def snapshot(self, seat: int | None = None) -> dict[str, Any]:
         """Return the position, with None for any money that is a guess, or that is hidden from the seat."""
-        table = snapshots.snapshot(self.setup, self.states[0])
+        table = snapshots.snapshot(self.setup, self.buffer)
         if self.setup.options.hidden_money and self.seat != NOBODY:
             guessed = self.states["guessed"].item()
             for other in range(self.players):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 
-def reader(dtype: np.dtype[Any], names: Collection[str]) -> Callable[[bytes], Any]:
+def reader(dtype: np.dtype[Any], names: Collection[str]) -> Callable[[bytes | bytearray], Any]:
     """Make a function that reads these fields from a state's bytes, into a named tuple.
 
     A row of single bytes is read as `bytes`, and a table of them as a tuple of such rows. Any

@@ -63,8 +63,9 @@ def start_of(setup: Setup, snapshot: Mapping[str, Any], seed: int) -> bytes:
     if reader.s.seat >= 0 and reader.s.guessed >> reader.s.seat & 1:
         _give_mover_a_choice(setup, reader.states)
     _list_moves(setup, reader.states)
-    compare(reader, snapshots.snapshot(setup, reader.s))
-    return reader.states.tobytes()
+    start = reader.states.tobytes()
+    compare(reader, snapshots.snapshot(setup, start))
+    return start
 
 
 def with_guessed_money(setup: Setup, start: bytes | bytearray, money: Mapping[int, int]) -> bytearray:
@@ -80,7 +81,7 @@ def with_guessed_money(setup: Setup, start: bytes | bytearray, money: Mapping[in
 
 @lru_cache(maxsize=256)
 def _keys_of(setup: Setup) -> tuple[str, ...]:
-    return tuple(snapshots.snapshot(setup, setup.new_states(1)[0]))
+    return tuple(snapshots.snapshot(setup, bytes(setup.dtype.itemsize)))
 
 
 def _list_moves(setup: Setup, states: Array) -> int:

@@ -8,7 +8,7 @@ from pg_env.engine.classic.state import MAX_PLANTS
 from pg_env.engine.restoring import kernels, table
 from pg_env.engine.restoring.decisions import read_decision
 from pg_env.engine.restoring.deck import read_deck
-from pg_env.engine.restoring.errors import require
+from pg_env.engine.restoring.errors import Path, require
 from pg_env.engine.restoring.fuel import read_fuel
 from pg_env.engine.restoring.reader import ClassicReader
 from pg_env.engine.state import AUCTIONS, BUILDING, BUREAUCRACY
@@ -87,7 +87,7 @@ def _read_marks(reader: ClassicReader) -> None:
 def _read_promos(reader: ClassicReader, cards: list[list[int]]) -> None:
     s, keys = reader.s, reader.table
     if keys.transformer_on is not None:
-        field = ("transformer_on",)
+        field: Path = ("transformer_on",)
         reader.lay(field, f"plant {keys.transformer_on!s:.40}", ["transformer"], promos=True)
         s.transformed = reader.card(field, keys.transformer_on)
         is_owned = any(s.transformed in cards[seat] for seat in reader.seats)

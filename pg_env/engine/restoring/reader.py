@@ -128,9 +128,11 @@ class Reader:
         """Return the seat that a key names, which without a default is required."""
         key = str(field[-1])
         seat = getattr(keys, key)
-        if seat is None and default is None:
+        if seat is None:
+            seat = default
+        if seat is None:
             raise PositionError(field, f"choose {keys.title(key)}, which this position needs")
-        return self.seats_in(field, [default if seat is None else seat])[0]
+        return self.seats_in(field, [seat])[0]
 
     def seats_in(self, field: Path, seats: list[int]) -> list[int]:
         for seat in seats:
