@@ -24,6 +24,9 @@ _TOKEN = re.compile(r"((?:(?<![^\W\d_])-|(?<![^\W\d_])[.,])?\d+)|[^\W\d_]")
 _FENCE = re.compile(r"^```\w*$")
 _LABEL = re.compile(r"^[\W_]*(?:my |final )?(?:move|answer|action)[\s*_]*:", re.IGNORECASE)
 _PRICE = re.compile(r"\((?:from )?\d+(?: elektro| [\w/]+ -> \d+)?\)|(?<=\d) elektro\b")
+# Where there are two fuel markets, a move names the North and leaves out the South.
+_NORTH = r"(?:(?:in|from) the )?north\b"
+_MARKET = re.compile(r"\W{1,3}(?:(?:in|from) the )?(north|south)\W{0,9}$")
 
 
 def meant_move(setup: Setup, states: Array, text: object) -> str:
@@ -37,17 +40,23 @@ def meant_move(setup: Setup, states: Array, text: object) -> str:
         reason = f"The text is longer than the limit of {MAX_LENGTH:,} characters."
     elif not text.isascii() and "M" * (MAX_ACCENTS + 1) in "".join(map(_mark, text)):
         reason = f"A letter has more than the limit of {MAX_ACCENTS} accents."
-    elif len(answers := _answers(text)) > 1:
-        reason = "That is more than one answer. Give exactly one move."
-    elif not answers:
-        reason = "That names no move."
-    elif len(found := _legal_matches(setup, answers[0], legal)) == 1:
-        return found[0]
-    elif found:
-        reason = f"That could be {' or '.join(map(repr, found))}."
     else:
-        reason = _refusal(setup, states, _without_price(answers[0]), legal)
+        answers = _answers(text)
+        found = _legal_matches(setup, answers[0], legal) if len(answers) == 1 else []
+        if len(found) == 1:
+            return found[0]
+        reason = _why_no_move(setup, states, answers, found, legal)
     raise ValueError(f"{reason}{CHOICES}{', '.join(in_brief(legal))}.")
+
+
+def _why_no_move(setup: Setup, states: Array, answers: list[str], found: list[str], legal: list[str]) -> str:
+    if len(answers) > 1:
+        return "That is more than one answer. Give exactly one move."
+    if not answers:
+        return "That names no move."
+    if found:
+        return f"That could be {' or '.join(map(repr, found))}."
+    return _refusal(setup, states, _without_price(answers[0]), legal)
 
 
 def in_brief(moves: list[str]) -> list[str]:
@@ -90,12 +99,22 @@ def _legal_matches(setup: Setup, words: str, legal: list[str]) -> list[str]:
     verbs = {VERBS[kind] for kind in CITY_KINDS}.intersection(move.partition(" ")[0] for move in legal)
     moves = [*{*legal, "pass", *(f"{verb} {city}" for verb in verbs for city in setup.city_names)}]
     found = _matches(words, moves) or _matches(_without_price(words), moves)
+    if not found and setup.board.north_fuels:
+        found = _matches(_MARKET.sub(_market_in_move, _without_price(words)), moves)
     return [move for move in legal if move in found]
+
+
+def _market_in_move(market: re.Match[str]) -> str:
+    return " north" if market[1] == "north" else ""
 
 
 def _matches(words: str, legal: list[str]) -> list[str]:
     """Return the moves that the strictest comparison to find any finds."""
-    exact, loose, in_any_order = fold(words), _loose(words), sorted(map(_loose, words.split()))
+    exact = fold(words)
+    loose = _loose(words)
+    if not loose:
+        return []
+    in_any_order = sorted(map(_loose, words.split()))
     bare = exact.strip(" \"'`*_.!,;“”„‘’«»")  # noqa: RUF001
     for matches in (
         lambda move: fold(move) == exact,
@@ -105,7 +124,8 @@ def _matches(words: str, legal: list[str]) -> list[str]:
         lambda move: _loose(move.partition(" ")[2]) == loose,
         lambda move: move.startswith("run ") and _loose(" ".join(move.split()[:2])) == loose,
     ):
-        if loose and (found := list(filter(matches, legal))):
+        found = list(filter(matches, legal))
+        if found:
             return found
     return []
 
@@ -117,7 +137,9 @@ def _loose(words: str) -> str:
 
 
 def _refusal(setup: Setup, states: Array, words: str, legal: list[str]) -> str:
-    named = [move for move in legal if re.search(rf"\b{re.escape(fold(move))}\b(?![.,]\d)", words)]
+    named = [
+        move for move in legal if re.search(rf"\b{re.escape(fold(move))}\b(?![.,]\d|\W\W?{_NORTH})", words)
+    ]
     if len(named) > 1:
         return f"That could be {' or '.join(map(repr, named[:6]))}. Give exactly one move."
     if named:
@@ -133,9 +155,11 @@ def _refusal(setup: Setup, states: Array, words: str, legal: list[str]) -> str:
         parse_move(setup, states, known or (words if first in VERBS or " " in words else f"{verb} {words}"))
     except ValueError as error:
         reason = f"C{str(error)[1:].rpartition('; the legal moves are')[0]}."
+    if known:
+        return reason
     choices = [move for move in [*legal, *at_cities.values()] if not move.startswith("bid ")]
     by_name = {_loose(move.partition(" ")[2] or move): move for move in choices}
-    for part in () if known else (words, words.partition(" ")[2]):
+    for part in (words, words.partition(" ")[2]):
         for near in difflib.get_close_matches(_loose(part), by_name, 1, 0.7):
             return f"{reason} Did you mean {by_name[near]!r}?"
     return reason

@@ -32,10 +32,11 @@ class Game:
     """A Game is one game of Power Grid. Decisions with only one legal move are played for you.
 
     Args:
-        variant: A built-in board's name, the path of a board file, or a board as a dict.
+        variant: A built-in board's name, "generated:SEED", the path of a board file, or a board as a dict.
         players: 2 to 6. Two play against the Trust.
         seed: Decides whatever `deal` leaves open. None draws a fresh one.
-        deal: Any of `order`, `areas`, `market` with `deck`, `shuffles`, `blocked` and `link_costs`.
+        deal: Any of `order`, `areas`, `market` with `deck`, `shuffles`, `blocked` and `link_costs`. A shuffle
+            is used only if it lists exactly the cards being shuffled, so a game may be played differently.
         **options: `areas`, `promos`, `starting_cities`, `max_rounds`, `bids`, `hidden_money` and `overrides`.
     """
 
@@ -68,11 +69,26 @@ class Game:
     ) -> "Game":
         """Return a game that begins at a position. An impossible one raises a ValueError that says why.
 
+        That error has the path of the key as its `field`, and a sentence for a player as its `reason`. The
+        checks cover the pieces and the rules, but not whether some game could have led there.
+
+        A key that is left out, or None, becomes what follows from the rest, or else as follows.
+
+        - `round`, `phase`, `fuel_market` and what the seats own are as in the first auction.
+        - `step` is what the cities give. State it in Step 3, in a building phase with enough cities for
+          Step 2, and where something else starts Step 2.
+        - `to_move`, `decision` and `may_buy` are the phase's first turn. With `to_move` in the auctions,
+          the seats before it are out. A seat with four plants must scrap one other than its `new_plant`.
+        - `discounted` is the lowest plant throughout the auctions. Give None once the discount is gone.
+        - `deck` is a guess from the round and the market, which a count of its `face_down` cards improves.
+        - `recent` has no payments and no bids.
+        - In Outpost, the best cards that fit are `installed`, and every bed has a worker.
+
         Args:
             snapshot: What `snapshot()` gave, or a part of it that has `money`, `areas` and `market`.
                 A seat's money may be None, as in another seat's view. It is then guessed and stays hidden,
                 and the game has `hidden_money`.
-            board: A built-in board's name, the path of a board file, or a board as a dict.
+            board: Whatever `variant` may be for a new game.
             seed: Deals the unseen cards. None draws a fresh one.
             deal: The face-down cards as `deck`, and the later shuffle as `shuffles`, if they are known.
             **options: The options of a `Game`.
@@ -101,7 +117,7 @@ class Game:
 
     @property
     def names(self) -> tuple[str, ...] | None:
-        """Give or set who plays each seat, for records and pictures."""
+        """Give or set who plays each seat, for records and pictures, in at most 500 characters each."""
         return self._names
 
     @names.setter
@@ -213,11 +229,14 @@ class Game:
             raise ValueError("money: the game is over, so nobody's money is hidden")
         belief = None if money is None else check_belief(self.raw, money)
         other = self.clone()
-        other.raw = self.raw.determinize(check_seed(seed), belief)
+        other.raw.determinize(check_seed(seed), belief)
         return other
 
     def observe(self, seat: int | None = None, observation: str = "floats") -> Any:
-        """Return what a seat sees, by default the seat to move, as an observation such as "choices"."""
+        """Return what a seat sees, by default the seat to move, as an observation such as "choices".
+
+        A seat whose money is only a guess in this copy can observe only while it is to move.
+        """
         raw = self.raw
         if seat is None:
             seat = max(raw.seat, 0)
@@ -291,7 +310,10 @@ class Game:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Game":
-        """Replay a game record. Any fault is a ValueError that names the file and the cause."""
+        """Replay a game record. Any fault is a ValueError that names the file and the cause.
+
+        A record may be up to 16 MiB long. It is not signed, so it proves only that its moves are legal.
+        """
         raw, names, aids = load_record(path)
         has_aids = any(map(any, aids.values()))  # A game without them is quicker to clone.
         return game_of(raw, names, aids if has_aids else None)

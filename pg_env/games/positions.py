@@ -34,7 +34,7 @@ class Positions:
     Whatever is refused raises a ValueError, and changes nothing.
 
     Args:
-        variant: A built-in variant's name, the path of a board file, or a board as a dict.
+        variant: A built-in board's name, "generated:SEED", the path of a board file, or a board as a dict.
         players: The number of players, from 2 to 6.
         count: The number of games. Row i is game i of the seed's run.
         seed: The seed of the run. None draws a fresh one.

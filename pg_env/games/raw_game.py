@@ -179,16 +179,15 @@ class RawGame:
         if self.setup.options.hidden_money and self.seat != NOBODY and not keep_money:
             self.note_guess(self.states[0])
 
-    def determinize(self, run_seed: int, belief: Array | None = None) -> "RawGame":
-        """Return a copy with the unseen cards dealt anew. Hidden money is guessed, unless it already is."""
-        other = self.clone()
-        kernels.determinize_rows(other.states, self.setup.rules, ONLY_ROW, ~run_seed, 0)
-        if self.setup.options.hidden_money and self.seat != NOBODY:
-            if belief is not None:
-                kernels.believe_money(other.states, self.setup.rules, ONLY_ROW, belief)
-            if belief is not None or not self.states["guessed"].item():
-                other.note_guess(other.states[0])
-        return other
+    def determinize(self, run_seed: int, belief: Array | None = None) -> None:
+        """Deal the unseen cards anew. Hidden money becomes the belief, or else a guess unless it is one."""
+        has_hidden_money = self.setup.options.hidden_money and self.seat != NOBODY
+        has_true_money = has_hidden_money and not self.states["guessed"].item()
+        kernels.determinize_rows(self.states, self.setup.rules, ONLY_ROW, ~run_seed, 0)
+        if belief is not None:
+            kernels.believe_money(self.states, self.setup.rules, ONLY_ROW, belief)
+        if belief is not None or has_true_money:
+            self.note_guess(self.states[0])
 
     def note_guess(self, s: State) -> None:
         """Add to the history that the money was made up here, as in this state."""

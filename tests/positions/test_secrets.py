@@ -42,6 +42,10 @@ def test_an_agents_copy_has_only_its_own_money(variant, tmp_path):
         assert same.snapshot((seat + 1) % 3)["money"] == [None] * 3
         with pytest.raises(ValueError, match="hidden from this copy"):
             same.observe((seat + 1) % 3)
+    richer = copy.clone()
+    richer.raw.states["money"][0, [rival for rival in range(3) if rival != seat]] = 777
+    for shown in (str(richer), richer._repr_svg_(), *(richer.prompt(other) for other in range(3))):
+        assert "777 Elektro" not in shown
     assert (copy.history(), copy.events(), copy.prompt()) == (game.history(), game.events(), game.prompt())
     assert str(copy).count(" Elektro") == 1
     with pytest.raises(ValueError, match="hidden money"):

@@ -138,3 +138,22 @@ def test_the_exact_name_of_an_illegal_city_is_not_taken_for_a_legal_neighbor():
 def test_a_long_run_of_anything_is_refused(run):
     with pytest.raises(ValueError, match="legal moves"):
         pg_env.Game(seed=0).parse_move(f"Hmm {run * 90_000} ok")
+
+
+def test_the_moves_of_the_further_maps_are_read_loosely():
+    korea = first_position(
+        Game("korea", 3, seed=0), lambda moves: {"buy coal", "buy coal north"} <= set(moves)
+    )
+    for typed in ("Buy coal (North)", "buy north coal", "coal north", "buy coal in the north."):
+        assert korea.parse_move(typed) == "buy coal north"
+    for typed in ("coal", "buy coal south", "Buy coal from the South"):
+        assert korea.parse_move(typed) == "buy coal"
+    korea.play("buy coal")
+    with pytest.raises(ValueError, match=r"^Cannot play 'buy coal north'"):
+        korea.parse_move("buy coal north")
+    japan = first_position(Game("japan", 3, seed=0), lambda moves: moves[0].startswith("jump"))
+    jump = japan.legal_moves()[0]
+    assert japan.parse_move(jump.upper()) == japan.parse_move(jump.removeprefix("jump ")) == jump
+    australia = first_position(Game("australia", 3, seed=0), lambda moves: moves[0].startswith("sell"))
+    sale = australia.legal_moves()[0]
+    assert australia.parse_move(f"Move: **{sale}**") == sale
