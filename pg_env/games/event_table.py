@@ -25,7 +25,7 @@ from pg_env.engine.events import (
 )
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import NOBODY, SUPPLY_CONTRACT, TRANSFORMER
-from pg_env.games.events import Event, _end, event_rows_of, events_of, readers_of
+from pg_env.games.events import Event, end_event, event_rows_of, events_of, readers_of
 from pg_env.games.game import Game
 from pg_env.games.raw_game import RawGame
 from pg_env.games.sources import GameSource
@@ -140,11 +140,10 @@ def _part_of(games: list[RawGame], first: int, is_wanted: Array) -> _Part:
 def _rows_of(game: RawGame) -> tuple[Array, list[Event]]:
     """Return a row for each of a game's events, and those of its events that the rules do not note."""
     rows = event_rows_of(game)
-    unnoted = {}
+    end = end_event(game)
+    unnoted = {len(rows): end} if end else {}
     if game.forfeits:
         unnoted = {i: event for i, event in enumerate(events_of(game)) if event["kind"] in _UNNOTED}
-    elif game.seat == NOBODY:
-        unnoted = {len(rows): _end_of(game)}
     for place, event in unnoted.items():
         row = np.zeros((1, rows.shape[1]), rows.dtype)
         row[0, KIND] = _UNNOTED[event["kind"]]
@@ -155,12 +154,6 @@ def _rows_of(game: RawGame) -> tuple[Array, list[Event]]:
         row[0, PHASE] = EVENT_PHASES.index(event["phase"])
         rows = np.concatenate([rows[:place], row, rows[place:]])
     return rows, [*unnoted.values()]
-
-
-def _end_of(game: RawGame) -> Event:
-    result = game.result()
-    assert result
-    return {"move": game.decisions, "round": result["rounds"], "phase": "over"} | _end(result)
 
 
 def _auctions(rows: Array, sizes: Array) -> Array:

@@ -21,7 +21,9 @@ def check_belief(games: BatchLike, money: Any) -> Array:
     rows = np.flatnonzero(games.states["seat"] != NOBODY)
     movers = games.states["seat"][rows]
     own = games.states["money"][rows, movers]
-    for i in np.flatnonzero(belief[rows, movers] != own):
+    wrong = np.flatnonzero(belief[rows, movers] != own)
+    if len(wrong):
+        i = wrong[0]
         raise ValueError(
             f"money: seat {movers[i]} is to move{_where(games, rows[i])} and knows that it has {own[i]} "
             f"Elektro, not {belief[rows[i], movers[i]]}. The list goes by seat, from seat 0"

@@ -8,9 +8,12 @@ from pg_env.encoding.choices.prospects import guessed_money
 from pg_env.encoding.rewards import ahead_and_level, forfeit, write_rewards
 from pg_env.encoding.routine import routine_move
 from pg_env.engine.chance import game_seed, seed_streams
+from pg_env.engine.classic import state as classic
+from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE
+from pg_env.engine.outpost import state as outpost
 from pg_env.engine.play import bid_limit, deal, determinize, is_full, play_and_log
-from pg_env.engine.state import BID, DEAL_STREAM, NOBODY, SHUFFLE_STREAM, Rules, State
+from pg_env.engine.state import BID, BLOCKED, DEAL_STREAM, NOBODY, SHUFFLE_STREAM, Rules, State
 from pg_env.support.intrinsics import prefetch
 from pg_env.support.jit import entry, kernel
 from pg_env.support.structs import Array
@@ -33,13 +36,16 @@ def play_rows(
     """Play a choice in each game that is not over. This is a `Stepper`."""
     done = True
     for i in range(len(rows)):
-        row, s, r = rows[i], states[rows[i]], rules[setup_ids[rows[i]]]
+        row = rows[i]
+        s, r = states[row], rules[setup_ids[row]]
         prefetch(states[rows[min(i + 1, len(rows) - 1)]])
         while not s.ending:
             if moves[i] == NO_MOVE and settle:
                 moves[i] = routine_move(s, r, jump_bids)
-            if moves[i] == NO_MOVE or is_full(log, s):
-                done &= moves[i] == NO_MOVE
+            if moves[i] == NO_MOVE:
+                break
+            if is_full(log, s):
+                done = False
                 break
             moves[i] = play_and_log(s, r, moves[i], log, row)
     return done
@@ -58,6 +64,43 @@ def deal_rows(
     """Deal each row the game of its run and index, which then waits for a PASS to start it."""
     for i in range(len(rows)):
         deal(states[rows[i]], rules[setup_ids[rows[i]]], game_seed(run_seeds[i], indexes[i]))
+
+
+@kernel
+def _blocks_same_spaces(s: classic.State, r: classic.Rules, other: classic.State) -> bool:
+    for city in range(r.city_count):
+        if (s.owners[city] == BLOCKED) != (other.owners[city] == BLOCKED):
+            return False
+    return True
+
+
+@kernel
+def _has_same_links(s: outpost.State, r: outpost.Rules, other: outpost.State) -> bool:
+    for link in range(len(s.link_cost)):
+        if s.link_cost[link] != other.link_cost[link]:
+            return False
+    return True
+
+
+_has_same_map = by_family(_blocks_same_spaces, _has_same_links)
+
+
+@entry
+def deal_again(states: Array, rules: Array, blanks: Array) -> bool:
+    """Deal a blank state from a game's seed, with that game's shuffles. Tell whether that is its deal."""
+    s, r, blank = states[0], rules[0], blanks[0]
+    deal(blank, r, s.seed)
+    if s.areas != blank.areas or s.dealt != blank.dealt or s.step2_cards_at or not _has_same_map(s, r, blank):
+        return False
+    for seat in range(r.players):
+        if s.first_order[seat] != blank.first_order[seat]:
+            return False
+    for i in range(s.dealt):
+        if s.pile[i] != blank.pile[i]:
+            return False
+    for i in range(s.dealt, len(s.pile)):
+        blank.pile[i] = s.pile[i]
+    return True
 
 
 @entry
@@ -119,9 +162,13 @@ def seed_agents(states: Array, run_seed: int, first: int) -> None:
     """Give the seats of every row the streams that they have in the run's games. The cards stay."""
     for row in range(len(states)):
         s = states[row]
-        kept = s.seed, s.streams[DEAL_STREAM], s.streams[SHUFFLE_STREAM]
+        seed = s.seed
+        deal_stream = s.streams[DEAL_STREAM]
+        shuffle_stream = s.streams[SHUFFLE_STREAM]
         seed_streams(s, game_seed(run_seed, first + row))
-        s.seed, s.streams[DEAL_STREAM], s.streams[SHUFFLE_STREAM] = kept
+        s.seed = seed
+        s.streams[DEAL_STREAM] = deal_stream
+        s.streams[SHUFFLE_STREAM] = shuffle_stream
 
 
 @entry
@@ -145,5 +192,7 @@ def rank_rows(states: Array, rules: Array, setup_ids: Array, rows: Array, ranks:
     """Write each seat's rank, from 1, in the games that are over."""
     for i in range(len(rows)):
         s, r = states[rows[i]], rules[setup_ids[rows[i]]]
-        for seat in range(r.players if s.ending else 0):
+        if not s.ending:
+            continue
+        for seat in range(r.players):
             ranks[i, seat] = 1 + ahead_and_level(s, r, seat)[0]

@@ -218,7 +218,8 @@ class Positions:
 
     def _check_seat_in_every_game(self, seat: int) -> None:
         players = self.raw.rules["players"][self.raw.setup_ids]
-        for row in np.flatnonzero(players <= seat):
+        if (players <= seat).any():
+            row = players.argmin()
             raise ValueError(f"seat: game {row} has only {players[row]} players, and so no seat {seat}")
 
     def _check_rows(self, indexes: Any) -> Array:
@@ -229,8 +230,9 @@ class Positions:
         if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
             hint = "; np.flatnonzero turns a mask into indexes" if rows.dtype == np.bool_ else ""
             raise ValueError(f"indexes must be a flat list of whole numbers, not {indexes!r:.60}{hint}")
-        for wrong in np.flatnonzero((rows < 0) | (rows >= len(self))):
-            raise ValueError(f"indexes[{wrong}] is {rows[wrong]}; rows run from 0 to {len(self) - 1}")
+        wrong = np.flatnonzero((rows < 0) | (rows >= len(self)))
+        if len(wrong):
+            raise ValueError(f"indexes[{wrong[0]}] is {rows[wrong[0]]}; rows run from 0 to {len(self) - 1}")
         return rows.astype(np.int64)
 
 

@@ -379,15 +379,12 @@ class RawGame:
 
     def laid_out_again(self) -> "RawGame":
         """Return the game as it was laid out, with the same cards to come."""
-        s = self.states[0]
-        game = RawGame.laid_out(self.setup, int(s.seed), None, self.start)
-        deal = read_deal(self.setup, s)
         # Checking a deal takes longer than replaying a game, and the seed mostly gives it anyway.
-        shuffles = {"shuffles": deal["shuffles"]}
-        if read_deal(self.setup, game.states[0]) | shuffles == deal:
-            deal = shuffles
-        write_deal(self.setup, game.states[0], deal)
-        return game
+        game = RawGame.of(self.setup, bytearray(self.setup.dtype.itemsize))
+        if kernels.deal_again(self.states, self.setup.rules, game.states):
+            return game
+        s = self.states[0]
+        return RawGame.laid_out(self.setup, int(s.seed), read_deal(self.setup, s), self.start)
 
     def replay(self) -> Iterator[tuple["RawGame", int]]:
         """Return each earlier position, as one game that changes in place, and the move played there."""

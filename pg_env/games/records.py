@@ -150,8 +150,9 @@ def load_record(path: str | os.PathLike[str]) -> tuple[RawGame, Names | None, Ai
 def _replayed(record: Record, setup: Setup) -> RawGame:
     game = RawGame.dealt(setup, record.seed, record.deal, record.state(setup))
     deal = read_deal(setup, game.states[0])
-    for key in deal.keys() - record.deal.keys():
-        raise ValueError(f"deal: {key}: is required in a record")
+    for key in deal:
+        if key not in record.deal:
+            raise ValueError(f"deal: {key}: is required in a record")
     refusal = game.play_texts(record.moves)
     if (
         read_deal(setup, game.states[0])["shuffles"] != deal["shuffles"]

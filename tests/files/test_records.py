@@ -291,3 +291,14 @@ def test_hints_and_undos_stay_with_a_game_and_its_record(tmp_path):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"undos": [1]}))
     with pytest.raises(ValueError, match="undos: must be 3 counts"):
         Game.load(path)
+
+
+@pytest.mark.parametrize(
+    ("variant", "key"),
+    [("germany", "order"), ("germany", "areas"), ("manhattan", "blocked"), ("outpost", "link_costs")],
+)
+def test_a_history_follows_a_deal_that_differs_from_the_seeds_in_one_key(variant, key):
+    given = Game(variant, 3, seed=5).deal()[key]
+    assert given != Game(variant, 3, seed=0).deal()[key]
+    game = Game(variant, 3, seed=0, deal={key: given})
+    assert play_randomly(game.clone()).raw.first_position().snapshot() == game.snapshot()

@@ -151,7 +151,8 @@ def test_the_moves_of_the_further_maps_are_read_loosely():
     korea.play("buy coal")
     with pytest.raises(ValueError, match=r"^Cannot play 'buy coal north'"):
         korea.parse_move("buy coal north")
-    japan = first_position(Game("japan", 3, seed=0), lambda moves: moves[0].startswith("jump"))
+    japan = first_position(Game("japan", 3, seed=0), lambda moves: moves[0].startswith("build"))
+    japan.play(japan.legal_moves()[0])
     jump = japan.legal_moves()[0]
     assert japan.parse_move(jump.upper()) == japan.parse_move(jump.removeprefix("jump ")) == jump
     australia = first_position(Game("australia", 3, seed=0), lambda moves: moves[0].startswith("sell"))

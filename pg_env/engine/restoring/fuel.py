@@ -63,7 +63,7 @@ def _tokens(
 def _has_room(reader: ClassicReader, seat: int) -> bool:
     """A seat that is dropping fuel still has the room of the plant that it scrapped."""
     s, r = reader.s, reader.r
-    room = 2 * s.burned[seat] - s.storage_lost[seat]
+    room = s.storage[seat].copy()
     if seat == s.seat:
         room[r.fuel_of[s.scrapped]] += r.stores[s.scrapped]
     if s.warehouse >> seat & 1:

@@ -242,8 +242,8 @@ def read_bids(reader: Reader, lowest: int, allowed: list[int]) -> None:
     field = ("auction", "bidders")
     bidders = allowed if auction.bidders is None else reader.seats_in(field, auction.bidders)
     require(bidders, field, "nobody is left to bid: add a bidder")
-    for seat in set(bidders) - set(allowed):
-        raise PositionError(field, f"seat {seat} may not buy {name}: take it out of the auction")
+    for seat in bidders:
+        require(seat in allowed, field, f"seat {seat} may not buy {name}: take it out of the auction")
     s.bidders = bits_of(bidders)
     s.lowest_bid = lowest
     first = int(s.seat)
