@@ -33,13 +33,17 @@ class TerminalGame:
         record: Path,
         picture: Path | None,
     ) -> None:
-        self.game, self.seat, self.agents, self.adviser = game, seat, agents, adviser
-        self.record, self.picture = record, picture
+        self.game = game
+        self.seat = seat
+        self.agents = agents
+        self.adviser = adviser
+        self.record = record
+        self.picture = picture
         self._earlier = [before for before in games_so_far(game)[:-1] if before.to_move == seat]
         self._last_shown: tuple[int, str] | None = None
 
     def run(self) -> None:
-        """However it ends, the game is saved."""
+        """Play until the game ends or the person leaves. However it stops, the game is saved."""
         self._save()
         print(f"You are seat {self.seat}. {HELP}")
         try:
@@ -59,7 +63,7 @@ class TerminalGame:
         self.game.save(self.record)
 
     def _let_agents_move(self) -> None:
-        """A seat's run of moves is printed as one line."""
+        """Play the agents' moves, and print each seat's run of them as one line."""
         while (seat := self.game.to_move) not in (None, self.seat):
             assert seat is not None
             moves = []
@@ -69,9 +73,10 @@ class TerminalGame:
             print(listing(f"{sentence(PositionView(self.game).who(seat))}:", moves, 4))
 
     def _show(self) -> None:
-        """The whole position in a new phase or before an auction; otherwise what bears on this move."""
+        """Print what bears on this move, and in a new phase or before an auction the whole position."""
         position = PositionView(self.game, self.seat)
-        snapshot, own = position.snapshot, position.companies[self.seat]
+        snapshot = position.snapshot
+        own = position.companies[self.seat]
         if self._last_shown != (snapshot["round"], snapshot["phase"]) or snapshot["decision"] == "offer":
             print(f"\n{self.game}")
         self._last_shown = snapshot["round"], snapshot["phase"]
@@ -86,7 +91,7 @@ class TerminalGame:
             print(listing("Moves", priced_moves(self.game)))
 
     def _take_turn(self) -> bool:
-        """Read lines until one changes the position. False if the person leaves."""
+        """Read lines until one changes the position. Return False if the person leaves."""
         while True:
             try:
                 typed = input("> ").strip()
@@ -101,7 +106,7 @@ class TerminalGame:
                 print(str(error).partition(CHOICES)[0])
 
     def _obey(self, typed: str) -> bool:
-        """Whether there is a position to show."""
+        """Do what a line says, and tell whether there is a position to show."""
         word, _, rest = typed.partition(" ")
         if fold(typed) in ("help", "?"):
             print(HELP)
@@ -133,7 +138,8 @@ class TerminalGame:
     def _undo(self) -> None:
         if not self._earlier:
             raise ValueError("There is no move of yours to take back.")
-        aids, self.game = self.game.aids, self._earlier.pop()
+        aids = self.game.aids
+        self.game = self._earlier.pop()
         aids["undos"][self.seat] += 1
         self.game.aids.update(aids)
 

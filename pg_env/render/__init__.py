@@ -1,4 +1,4 @@
-"""Text, pictures and the replay page. Nothing here imports a drawing library until it draws pixels."""
+"""Text, prompts and pictures. Nothing here imports a drawing library until it draws pixels."""
 
 import sys
 from typing import Any
@@ -8,7 +8,7 @@ from pg_env.render.text import position_text
 
 
 def render(game: Game, mode: str | None) -> Any:
-    """What an environment's `render()` returns in each of Gymnasium's modes."""
+    """Return what an environment's `render()` returns in each of Gymnasium's modes."""
     if mode == "ansi":
         return position_text(game)
     if mode == "rgb_array":

@@ -1,4 +1,4 @@
-"""Colours. None carries a meaning alone: houses bear their seat's number, and fuels their name."""
+"""Colours. None carries a meaning alone: houses bear a number or a letter, and fuels their name."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ OUT_OF_PLAY, LINK, HIGHLIGHT, TAG = "#eeece6", "#7b838c", "#fff3c4", "#b03a00"
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 SEATS = ("#0072b2", "#d55e00", "#009e73", "#f0e442", "#cc79a7", "#56b4e9")
+SEAT_NAMES = ("Blue", "Orange", "Green", "Yellow", "Pink", "Sky")
 TRUST = "#30343a"
 
 AREAS = {
@@ -33,11 +34,14 @@ KINDS = {
     "none": "#009e73",
     "any": "#8a6bbe",
     "promo": "#8a6bbe",
+    "mine": "#9c3a66",
     "plant": "#e69f00",
     "shelter": "#56b4e9",
     "technology": "#8a6bbe",
     "workers": "#0f7c8a",
 }
+
+_HOUSE_SIZE = 18
 
 
 def seat_color(seat: int | None) -> str:
@@ -55,11 +59,10 @@ def area_colors(areas: list[str]) -> dict[str, str]:
     return {area: AREAS.get(area) or free[i % len(free)] for i, area in enumerate(areas)}
 
 
-def house(x: float, y: float, seat: int | None, size: float = 18) -> Iterator[Shape]:
-    """A seat's house, or the Trust's, centred on a point."""
-    half, fill = size / 2, seat_color(seat)
+def house(x: float, y: float, seat: int | None, sign: str) -> Iterator[Shape]:
+    """Draw a seat's house, or the Trust's, centred on a point."""
+    half = _HOUSE_SIZE / 2
+    fill = seat_color(seat)
     corners = ((-1, 1), (-1, -0.35), (0, -1.1), (1, -0.35), (1, 1))
     yield Polygon(tuple((x + dx * half, y + dy * half) for dx, dy in corners), fill, INK)
-    yield Text(
-        x, y + size * 0.1, "T" if seat is None else str(seat), size * 0.62, ink_on(fill), "middle", True
-    )
+    yield Text(x, y + _HOUSE_SIZE * 0.1, sign, _HOUSE_SIZE * 0.62, ink_on(fill), "middle", True)

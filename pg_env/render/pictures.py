@@ -41,9 +41,10 @@ def save_picture(game: Game, path: str | os.PathLike[str]) -> None:
 
 
 def scene_of(position: PositionView) -> Scene:
-    """Its size depends only on the board and the number of players."""
+    """Draw a position. The picture's size depends only on the board and the number of players."""
     sheet = map_of(position.setup, panel.panel_height(position.setup))
-    width, height = _whole_blocks(sheet.width + panel.WIDTH), _whole_blocks(sheet.height)
+    width = _whole_blocks(sheet.width + panel.WIDTH)
+    height = _whole_blocks(sheet.height)
     left = width - panel.WIDTH
     paper = Box(0, 0, width, height, palette.PAPER), Box(left, 0, panel.WIDTH, height, palette.PANEL)
     ground = ground_of(sheet, position)

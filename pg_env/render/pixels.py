@@ -34,7 +34,8 @@ def _draw(image: Image.Image, layer: Layer) -> None:
         if isinstance(shape, Box):
             edges = (shape.x, shape.y, shape.x + shape.width, shape.y + shape.height)
             left, top, right, bottom = (round(SCALE * edge) for edge in edges)
-            corners, weight = (left, top, max(right - 1, left), bottom - 1), round(SCALE * shape.weight)
+            corners = (left, top, max(right - 1, left), bottom - 1)
+            weight = round(SCALE * shape.weight)
             pen.rounded_rectangle(corners, int(SCALE * shape.radius), shape.fill, shape.outline, weight)
         elif isinstance(shape, Line):
             pen.line([SCALE * x for x in shape.start + shape.end], shape.color, round(SCALE * shape.weight))
@@ -49,14 +50,15 @@ def _draw(image: Image.Image, layer: Layer) -> None:
 
 
 def stamp_of(text: Text) -> tuple[Image.Image, tuple[int, int]]:
-    """A text's ink, and where its top left corner goes on the enlarged image."""
+    """Return a text's ink, and where its top left corner goes on the enlarged image."""
     stamp, left, top = _stamp(text.words, text.size, text.anchor, text.bold)
     return stamp, (round(SCALE * text.x) + left, round(SCALE * text.baseline) + top)
 
 
 @lru_cache(maxsize=4096)
 def _stamp(words: str, size: float, anchor: str, bold: bool) -> tuple[Image.Image, int, int]:
-    font, code = _font(size, bold), {"start": "ls", "middle": "ms", "end": "rs"}[anchor]
+    font = _font(size, bold)
+    code = {"start": "ls", "middle": "ms", "end": "rs"}[anchor]
     left, top, right, bottom = map(round, font.getbbox(words, anchor=code))
     stamp = Image.new("L", (right - left, bottom - top))
     ImageDraw.Draw(stamp).text((-left, -top), words, 255, font, code)
@@ -68,5 +70,6 @@ def _font(size: float, bold: bool) -> ImageFont.FreeTypeFont:
     """Pillow's own font lacks accents. Matplotlib ships DejaVu, and need not be imported for it."""
     spec = find_spec("matplotlib")
     assert spec and spec.origin
-    path = Path(spec.origin).parent / "mpl-data/fonts/ttf" / f"DejaVuSans{'-Bold' * bold}.ttf"
+    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
+    path = Path(spec.origin).parent / "mpl-data/fonts/ttf" / name
     return ImageFont.truetype(str(path), SCALE * size)

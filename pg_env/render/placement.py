@@ -9,9 +9,15 @@ from pg_env.support.structs import Array
 BADGE = np.array([24.0, 17.0])  # the room for a link's cost
 MARGIN = 22.0
 
-_GAP, _LINKED_GAP, _LINK_CLEARANCE = 12.0, 20.0, 7.0
-_GROWTH, _ATTEMPTS, _STEPS = 1.12, 7, 160
-_ELBOW_ROOM, _SMALLEST_SHEET, _MOST_STRETCH = 72, 520_000, 1.3
+_GAP = 12.0
+_LINKED_GAP = 20.0
+_LINK_CLEARANCE = 7.0
+_GROWTH = 1.12  # Each attempt's sheet is so much larger than the last.
+_ATTEMPTS = 7
+_STEPS = 160
+_ELBOW_ROOM = 72
+_SMALLEST_SHEET = 520_000
+_MOST_STRETCH = 1.3
 # The spots to try along a link, the middle first.
 _SPOTS = np.array(sorted(np.linspace(0.06, 0.94, 45), key=lambda t: abs(t - 0.5)))
 
@@ -54,7 +60,7 @@ def place(at: Array | None, boxes: Array, links: Array, priced: bool, height: fl
 
 
 def _is_one_heap(at: Array) -> bool:
-    """Whether most cities are all but on one spot, which says nothing of where they belong."""
+    """Tell whether most cities are all but on one spot, which says nothing of where they belong."""
     return bool(np.median(np.abs(at - np.median(at, axis=0)).max(axis=1)) <= 0.01 * np.ptp(at, axis=0).max())
 
 
@@ -79,7 +85,7 @@ def _positions_from_links(count: int, links: Array) -> Array:
 
 
 def _nudges(count: int) -> Array:
-    """A different direction for each city, which separates those that share a position."""
+    """Return a different direction for each city, which separates those that share a position."""
     angles = np.arange(count) * np.pi * (3 - 5**0.5)
     return np.stack([np.cos(angles), np.sin(angles)], axis=1)
 
@@ -106,13 +112,15 @@ def _from_cities(cities: Array, reach: Array) -> Array:
 
 
 def _from_links(cities: Array, boxes: Array, links: Array, priced: bool) -> Array:
-    """A link that passes under a city would seem to end there."""
-    a, along = cities[links[:, 0]], cities[links[:, 1]] - cities[links[:, 0]]
+    """Push cities off the links that pass under them, which would seem to end there."""
+    a = cities[links[:, 0]]
+    along = cities[links[:, 1]] - a
     length = np.maximum(np.linalg.norm(along, axis=1), 1e-9)
     normal = along[:, ::-1] * [-1, 1] / length[:, None]
     share = (cities @ along.T - (a * along).sum(axis=1)) / length**2
     side = cities @ normal.T - (a * normal).sum(axis=1)
-    depth = (boxes / 2 @ np.abs(normal).T + _LINK_CLEARANCE * (1 + priced) - np.abs(side)).clip(0)
+    clearance = 2 * _LINK_CLEARANCE if priced else _LINK_CLEARANCE
+    depth = (boxes / 2 @ np.abs(normal).T + clearance - np.abs(side)).clip(0)
     force = 0.2 * depth * np.where(side < 0, -1, 1) * ((share > 0.02) & (share < 0.98))
     push = force @ normal
     for end, weight in enumerate((1 - share, share)):
@@ -134,10 +142,12 @@ def links_under_cities(cities: Array, boxes: Array, links: Array) -> int:
 
 
 def _badges(cities: Array, boxes: Array, links: Array) -> tuple[Array, bool]:
-    """A spot on each link, off every other link if there is one; and whether all are uncovered."""
-    a, along = cities[links[:, 0]], cities[links[:, 1]] - cities[links[:, 0]]
+    """Return a spot on each link, off every other link if possible, and whether all are uncovered."""
+    a = cities[links[:, 0]]
+    along = cities[links[:, 1]] - a
     lengths = np.maximum((along**2).sum(axis=1), 1e-9)
-    badges, clear = np.full((len(links), 2), -1e6), True
+    badges = np.full((len(links), 2), -1e6)
+    clear = True
     for link in np.argsort(lengths, kind="stable"):
         spots = a[link] + _SPOTS[:, None] * along[link]
         covered = _overlaps(spots, BADGE + 3, cities, boxes).sum(axis=1)
@@ -148,5 +158,6 @@ def _badges(cities: Array, boxes: Array, links: Array) -> tuple[Array, bool]:
         share = ((offsets * along).sum(axis=2) / lengths).clip(0, 1)
         crossed = (np.linalg.norm(offsets - share[..., None] * along, axis=2) < BADGE[0] / 2).sum(axis=1)
         best = np.lexsort((np.linalg.norm(spots - middle, axis=1), crossed, covered))[0]
-        badges[link], clear = spots[best], clear and not covered[best]
+        badges[link] = spots[best]
+        clear = clear and not covered[best]
     return badges, clear

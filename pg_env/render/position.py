@@ -1,22 +1,24 @@
-"""A position in words and numbers, worked out once for the text and for the pictures."""
+"""A position in words and numbers, worked out once for the text, the pictures and the page."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pg_env.components.board import City
+from pg_env.engine import queries
 from pg_env.engine.cards import CardName
-from pg_env.engine.classic.state import MAX_PLANTS
-from pg_env.engine.constants import FLUX_BURNS, FLUX_POWERS
 from pg_env.games.game import Game, game_of
 from pg_env.games.outcomes import tie_break
+from pg_env.render.cards import Card, Slot, card_of
 from pg_env.render.narration import verdict
-from pg_env.render.words import counted, ordinal, printable, sentence, series, short_names, title
-from pg_env.support.files import fold
+from pg_env.render.stocks import Stock, stocks_of
+from pg_env.render.words import about_a_player, counted, ordinal, printable, series, short_names, title
 
 STAND_IN = "Stand-in components: this is not the printed game's map or deck."
 
-_TASKS = {
+TASKS = {
     "offer": "offer a card",
     "bid": "bid",
     "scrap": "scrap a plant",
@@ -24,6 +26,7 @@ _TASKS = {
     "buy": "buy fuel",
     "build": "build",
     "run": "run plants",
+    "sell": "sell uranium",
     "trust": "place for the Trust",
     "mark": "mark a starting city",
     "attach": "attach the Transformer",
@@ -32,42 +35,11 @@ _TASKS = {
     "hire": "hire workers",
 }
 
-
-@dataclass(frozen=True)
-class Card:
-    name: CardName
-    kind: str  # a plant's fuel, or "promo"; in Outpost "plant", "shelter" or "technology"
-    title: str = ""
-    needs: int = 0  # fuel tokens or workers
-    fuels: tuple[str, ...] = ()
-    powers: int = 0
-    beds: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.name} ({self.effect})" if self.effect else self.title
-
-    @property
-    def input(self) -> str:
-        if self.fuels:
-            return f"{self.needs} {'/'.join(self.fuels)}"
-        return {"none": "no fuel", "any": f"{self.needs} any"}.get(self.kind) or counted(self.needs, "worker")
-
-    @property
-    def effect(self) -> str:
-        parts = [self.title] if self.kind == "technology" else []
-        if self.powers:
-            parts.append(f"{self.input} -> {self.powers}")
-        return ", ".join([*parts, counted(self.beds, "bed")] if self.beds else parts)
-
-
-@dataclass(frozen=True)
-class Slot:
-    """A space of the market."""
-
-    card: Card
-    current: bool
-    copies: int = 1
-    discount: str = ""
+# A snapshot has an entry for each company under these keys, where its board has them at all.
+_COMPANY_KEYS = (
+    *("houses", "plants", "fuel", "promos", "mines", "jumped", "cards", "installed", "moon_base_on"),
+    *("sites", "site_cities", "on_outposts", "beds", "workers", "robots"),
+)
 
 
 class Space(NamedTuple):
@@ -101,62 +73,88 @@ class Company:
 class PositionView:
     """A game as an onlooker sees it, or without names as the seat `viewer` does.
 
-    Until the game is over only the viewer's own hidden money shows, or everybody's in a `replay`.
+    Until the game is over only the viewer's own hidden money shows, or everybody's in a `replay`. Money
+    that is only a copy's guess never shows.
     """
 
     def __init__(self, game: Game, viewer: int | None = None, replay: bool = False) -> None:
-        self.setup, self.board = game.raw.setup, game.raw.setup.board
+        self.raw = game.raw
+        self.setup = game.raw.setup
+        self.board = game.raw.setup.board
+        self.is_outpost = self.board.rule_set.is_outpost
         self.viewer = game.raw.viewer if viewer is None else viewer
         self._hides_money = self.setup.options.hidden_money and game.to_move is not None and not replay
-        self.is_outpost = self.board.rule_set.is_outpost
-        self.snapshot, self.result = game.snapshot(viewer), game.result()
+        self._areas = int(game.raw.states[0].areas)
+        self.snapshot = game.snapshot(viewer)
+        self.result = game.result()
+        self.forfeits = game.forfeits
         self.names = short_names(game.names) if game.names and viewer is None else [""] * game.players
         self.market = self._market()
         self.companies = [self._player(seat) for seat in range(game.players)]
-        if trust := self.snapshot["trust"]:
-            self.companies.append(self._company(None, trust))
+        if self.snapshot["trust"]:
+            self.companies.append(self._trust(self.snapshot["trust"]))
 
     def who(self, seat: int) -> str:
         return f"seat {seat} ({self.names[seat]})" if self.names[seat] else f"seat {seat}"
 
+    def sign(self, seat: int | None) -> str:
+        """Return what a seat's houses bear, or the Trust's."""
+        return "T" if seat is None else str(seat)
+
     def card(self, name: CardName) -> Card:
-        if name == "flux":
-            return Card(name, "any", needs=FLUX_BURNS, powers=FLUX_POWERS)
-        if isinstance(name, str):
-            return Card(name, "promo", "the Step 3 card" if name == "step3" else title(name))
-        if self.is_outpost:
-            card = next(card for card in self.board.cards if card.number == name)
-            return Card(name, card.kind, title(card.name or ""), card.workers, (), card.powers, card.beds)
-        plant = next(plant for plant in self.board.plants if plant.number == name)
-        fuels = {"hybrid": self.board.rule_set.hybrid_fuels, "none": ()}.get(plant.fuel, (plant.fuel,))
-        powers = plant.powers + (name == self.snapshot["transformer_on"])
-        return Card(name, plant.fuel, needs=plant.burns, fuels=fuels, powers=powers)
+        return card_of(self.setup, self._areas, name, name == self.snapshot.get("transformer_on"))
+
+    @cached_property
+    def stocks(self) -> list[Stock]:
+        return stocks_of(self.raw, self.snapshot)
 
     @property
     def stage(self) -> str:
         phase = "game over" if self.result else self.snapshot["phase"]
+        return f"{self.round_and_step}: {phase}"
+
+    @property
+    def round_and_step(self) -> str:
         step = "" if self.board.rule_set.staged_deck else f", Step {self.snapshot['step']}"
-        return f"Round {self.snapshot['round']}{step}: {phase}"
+        return f"Round {self.snapshot['round']}{step}"
 
     def turn(self, named: bool = True) -> str:
         """Say who must decide what, or who won and how."""
         who = self.who if named else "seat {}".format
         if self.result is None:
-            return sentence(f"{who(self.snapshot['to_move'])} to {_TASKS[self.snapshot['decision']]}")
+            return about_a_player(f"{who(self.snapshot['to_move'])} to {TASKS[self.snapshot['decision']]}")
         return verdict(self.result, tie_break(self.result), who)
 
     @property
+    def headline(self) -> str:
+        return f"{printable(self.board.name)}. {self.stage}. {self.turn()}."
+
+    @property
+    def forfeit_notes(self) -> list[str]:
+        """Say who forfeited in a tournament, why, and from which move `greedy` took over."""
+        return [
+            f"{about_a_player(self.who(forfeit['seat']))} forfeited ({printable(forfeit['cause'])}), "
+            f"and ranks last: greedy took over from move {forfeit['decision'] + 1}."
+            for forfeit in self.forfeits
+        ]
+
+    @property
     def deck(self) -> list[str]:
-        deck, plug = self.snapshot["deck"], self.board.largest_plug
+        deck = self.snapshot["deck"]
+        plug = self.board.largest_plug
         backs = {"plug": f"plug on top ({plug} or lower)", "socket": f"socket on top (above {plug})"}
         parts = [f"{deck['face_down']} face down"]
-        if deck["top_back"]:
+        if self.board.rule_set.planned_market and deck["on_top"]:
+            parts.append(f"in order from {deck['on_top'][0]} to {deck['on_top'][-1]}")
+        elif deck["top_back"]:
             parts.append(backs.get(deck["top_back"], "the Step 3 card on top"))
         if deck["under"]:
             where = "set aside" if self.board.rule_set.staged_deck else "under the deck"
             parts.append(f"{len(deck['under'])} from the market {where}")
-        step, step3_drawn = self.snapshot["step"], self.snapshot["step3_drawn"]
-        if (waiting := self.board.rule_set.step2_cards) and step == 1 and not step3_drawn:
+        step = self.snapshot["step"]
+        step3_drawn = self.snapshot["step3_drawn"]
+        waiting = self.board.rule_set.step2_cards
+        if waiting and step == 1 and not step3_drawn:
             parts.append(f"{series(waiting)} at Step 2")
         if step3_drawn and step < 3:
             parts.append("Step 3 drawn")
@@ -170,46 +168,49 @@ class PositionView:
         return f"high bid {auction['high_bid']} by seat {auction['high_bidder']}"
 
     @property
-    def stocks(self) -> dict[str, str]:
-        """What is for sale of each fuel, or of workers."""
-        snapshot = self.snapshot
-        if self.is_outpost:
-            return {"workers": _stock(snapshot["labor_market"], snapshot["wage"])}
-        return dict(
-            zip(snapshot["fuels"], map(_stock, snapshot["fuel_market"], snapshot["fuel_prices"]), strict=True)
-        )
-
-    @property
-    def tracks(self) -> dict[str, tuple[list[int], int]]:
-        """Give the prices of each market's spaces, and the number of tokens on them."""
-        if self.is_outpost:
-            each = self.board.table(self.setup.players).workers_per_wage or 0
-            wages = [wage for wage in self.board.wages for _ in range(each)]
-            return {"workers": (wages, self.snapshot["labor_market"])}
-        fuels = zip(self.board.fuel_names, self.snapshot["fuel_market"], strict=True)
-        return {name: (self.board.fuels[name].prices, tokens) for name, tokens in fuels}
+    def lot(self) -> Slot | None:
+        """Give the space of the market whose card is being auctioned."""
+        name = (self.snapshot["auction"] or {}).get("card")
+        return next((slot for slot in self.market if slot.current and slot.card.name == name), None)
 
     @property
     def fuel_notes(self) -> list[str]:
-        return ["Uranium is phased out"] * self.snapshot.get("uranium_phased_out", False)
+        notes = []
+        if self.snapshot.get("uranium_phased_out"):
+            notes.append("Uranium is phased out")
+        if self.board.rule_set.price_limits:
+            notes.append(f"Sold up to a price of {queries.price_limit(self.setup, self.raw.states)}")
+        if self.board.rule_set.outage_penalty and (cut := queries.outage(self.setup, self.raw.states)):
+            notes.append(f"Outage: incomes fall by {cut} a city")
+        return notes
 
     @property
     def local_rules(self) -> list[str]:
         """List the rules that hold in only some of the cities in play."""
-        rules, notes = self.board.rule_set, []
-        cities = [city for city in self.board.cities if city.area in self.snapshot["areas"]]
+        rules = self.board.rule_set
+        notes = []
         if rules.uranium_areas:
             notes.append(f"Uranium plants need a city in {series(rules.uranium_areas, 'or')}")
         for fuel, name in rules.cheaper_fuel.items():
-            notes += [
-                f"A house in {city.name} takes 1 off {fuel}"
-                for city in cities
-                if fold(city.name) == fold(name)
-            ]
+            notes += [f"A house in {city} takes 1 off {fuel}" for city in self.in_play([name])]
+        if first := self.in_play(rules.first_cities):
+            notes.append(f"Starting cities: {', '.join(first)}")
+        if foreign := self.in_play(rules.foreign_cities):
+            notes.append(f"No first house in {series(foreign, 'or')}")
+        if rules.crossing_cost:
+            notes.append(f"A first house on another island costs {rules.crossing_cost} and its space")
+        if rules.link_cost_limit:
+            notes.append(f"Reaching a city costs {rules.link_cost_limit} at most")
+        cities = [city for city in self.board.cities if city.area in self.snapshot["areas"]]
         for step in range(self.snapshot["step"] + 1, 4):
             if late := [city.name for city in cities if city.opening_steps[0] == step]:
                 notes.append(f"Closed until Step {step}: {', '.join(late)}")
         return [printable(note) for note in notes]
+
+    def in_play(self, names: Iterable[str]) -> list[str]:
+        """Return those of the named cities that are in play, as the map spells them."""
+        cities = [self.board.cities[i] for i in map(self.board.city_index, names) if i is not None]
+        return [city.name for city in cities if city.area in self.snapshot["areas"]]
 
     def is_active(self, company: Company) -> bool:
         """Tell whether a company is to move, or has won."""
@@ -226,12 +227,8 @@ class PositionView:
         return [rank, f"{self.result['powered'][company.seat]} powered", *figures]
 
     @property
-    def headline(self) -> str:
-        return f"{printable(self.board.name)}. {self.stage}. {self.turn()}."
-
-    @property
     def links(self) -> list[tuple[int, int, int | None]]:
-        """Each link's ends, as indexes into the board's cities, and its cost if it has one."""
+        """Give each link's ends, as indexes into the board's cities, and its cost if it has one."""
         costs = self.snapshot["link_costs"] if self.is_outpost else [cost for _, _, cost in self.board.links]
         return [(a, b, cost) for (a, b), cost in zip(self.board.linked_cities(), costs, strict=True)]
 
@@ -253,65 +250,78 @@ class PositionView:
         slots = []
         for i, entry in enumerate(self.snapshot["market"]):
             name, copies, off = entry if self.is_outpost else (entry, 1, 0)
-            discount = f"{off} off" if off else "min 1" if name == self.snapshot.get("discounted") else ""
+            discount = f"{off} off" if off else ""
+            if name == self.snapshot.get("discounted"):
+                discount = "min 1"
             slots.append(Slot(self.card(name), i < self.snapshot["current_market"], copies, discount))
         return slots
 
     def _player(self, seat: int) -> Company:
-        fields = _OUTPOST_FIELDS if self.is_outpost else _CLASSIC_FIELDS
-        return self._company(seat, {key: self.snapshot[key][seat] for key in ("houses", *fields)})
-
-    def _company(self, seat: int | None, own: dict[str, Any]) -> Company:
-        cards = [self.card(name) for name in own["cards" if self.is_outpost else "plants"]]
-        spare = []
-        if self.is_outpost:
-            installed = [self.card(name) for name in own["installed"]]
-            bonus = seat is not None and "laboratories" in own["technologies"]
-            spare = [card for card in cards if card.powers]
-            for card in installed:
-                spare.remove(card)
-            for card in spare:
-                cards.remove(card)
-            capacity = sum(card.powers + bonus for card in installed + self._still_to_place(seat, own, spare))
-        else:
-            capacity = sum(sorted(card.powers for card in cards)[-MAX_PLANTS:])
-        notes = _outpost_notes(own) if self.is_outpost else self._classic_notes(seat, own)
+        own = {key: self.snapshot[key][seat] for key in _COMPANY_KEYS if key in self.snapshot}
+        is_guess = self.raw.states["guessed"].item() >> seat & 1
+        is_hidden = is_guess or (self._hides_money and seat != self.viewer)
+        cards, spare = self._cards(own)
         return Company(
             seat=seat,
-            name="Trust" if seat is None else sentence(self.who(seat)),
-            money=self.snapshot["money"][seat] if seat is not None and self._shows_money(seat) else None,
-            cities=len(own["houses"]) if seat is None else self.snapshot["cities"][seat],
-            capacity=capacity,
+            name=about_a_player(self.who(seat)),
+            money=None if is_hidden else self.snapshot["money"][seat],
+            cities=self.snapshot["cities"][seat],
+            capacity=queries.capacity(self.setup, self.raw.states, seat),
             cards=cards,
             spare=spare,
-            fuel={} if self.is_outpost else dict(zip(self.snapshot["fuels"], own["fuel"], strict=True)),
-            notes=[*notes, f"{counted(own['houses_left'], 'house')} left"] if seat is None else notes,
+            fuel=self._fuel(own),
+            notes=[*self._notes(own), *self._players_notes(seat)],
             houses=own["houses"],
             sites=own.get("site_cities", []),
         )
 
-    def _shows_money(self, seat: int) -> bool:
-        return seat == self.viewer or not self._hides_money
+    def _trust(self, own: dict[str, Any]) -> Company:
+        cards, spare = self._cards(own)
+        return Company(
+            seat=None,
+            name="Trust",
+            money=None,
+            cities=len(own["houses"]),
+            capacity=queries.capacity(self.setup, self.raw.states, self.setup.players),
+            cards=cards,
+            spare=spare,
+            fuel=self._fuel(own),
+            notes=[*self._notes(own), f"{counted(own['houses_left'], 'house')} left"],
+            houses=own["houses"],
+            sites=own.get("site_cities", []),
+        )
 
-    def _still_to_place(self, seat: int | None, own: dict[str, Any], spare: list[Card]) -> list[Card]:
-        """While a seat installs its plants anew, its best ones count for the spaces that are empty."""
-        if self.snapshot["decision"] != "install" or seat != self.snapshot["to_move"]:
-            return []
-        empty = own["sites"][0] + (own["moon_base_on"] == "shelter") - len(own["installed"])
-        plants = [card for card in spare if card.kind == "plant"]
-        return sorted(plants, key=lambda card: -card.powers)[:empty]
+    def _cards(self, own: dict[str, Any]) -> tuple[list[Card], list[Card]]:
+        """Return a company's cards that are in use, and its spare ones."""
+        if not self.is_outpost:
+            return [self.card(name) for name in (*own["plants"], *own.get("mines", ()))], []
+        cards = [self.card(name) for name in own["cards"]]
+        plants = Counter(card for card in cards if card.powers)
+        spare = plants - Counter(self.card(name) for name in own["installed"])
+        return [*(Counter(cards) - spare).elements()], [*spare.elements()]
 
-    def _classic_notes(self, seat: int | None, own: dict[str, Any]) -> list[str]:
+    def _fuel(self, own: dict[str, Any]) -> dict[str, int]:
+        return {} if self.is_outpost else dict(zip(self.snapshot["fuels"], own["fuel"], strict=True))
+
+    def _notes(self, own: dict[str, Any]) -> list[str]:
+        if self.is_outpost:
+            return _outpost_notes(own)
         on = {"transformer": f" on {self.snapshot['transformer_on']}"}
         notes = [title(promo) + on.get(promo, "") for promo in own["promos"]]
+        if own.get("jumped"):
+            notes.append("has jumped")
+        return notes
+
+    def _players_notes(self, seat: int) -> Iterator[str]:
         rules = self.board.rule_set
-        if seat is None or not (rules.uranium_areas or rules.cheaper_fuel):
-            return notes
-        areas = {city.area for city in self.board.cities if city.name in own["houses"]}
-        if rules.uranium_areas and areas.isdisjoint(rules.uranium_areas):
-            notes.append("may not buy uranium plants")
-        houses = set(map(fold, own["houses"]))
-        return notes + [f"{fuel} 1 off" for fuel, city in rules.cheaper_fuel.items() if fold(city) in houses]
+        if rules.uranium_areas and not queries.may_buy_uranium(self.setup, self.raw.states, seat):
+            yield "may not buy uranium plants"
+        if rules.cheaper_fuel:
+            for fuel in queries.fuel_discounts(self.setup, self.raw.states, seat):
+                yield f"{fuel} 1 off"
+        for forfeit in self.forfeits:
+            if forfeit["seat"] == seat:
+                yield f"forfeited to greedy at move {forfeit['decision'] + 1}"
 
 
 def games_so_far(game: Game) -> list[Game]:
@@ -320,13 +330,6 @@ def games_so_far(game: Game) -> list[Game]:
     for earlier in games:
         earlier.names = game.names
     return [*games, game]
-
-
-_CLASSIC_FIELDS = ("plants", "fuel", "promos")
-_OUTPOST_FIELDS = (
-    *("cards", "technologies", "installed", "moon_base_on", "sites"),
-    *("site_cities", "on_outposts", "beds", "workers", "robots"),
-)
 
 
 def _outpost_notes(own: dict[str, Any]) -> list[str]:
@@ -339,7 +342,3 @@ def _outpost_notes(own: dict[str, Any]) -> list[str]:
     if built := [counted(count, kind) for kind, count in own["on_outposts"].items() if count]:
         notes.append(f"{' + '.join(built)} on Outposts")
     return notes
-
-
-def _stock(tokens: int, price: int | None) -> str:
-    return f"{tokens} from {price}" if tokens else "sold out" if price is None else f"stored, at {price}"

@@ -5,6 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from pg_env.components.board import City
+from pg_env.engine import queries
 from pg_env.games.events import events_of
 from pg_env.games.game import Game
 from pg_env.render.narration import told
@@ -22,6 +23,7 @@ _QUESTIONS = {
     "buy": "Buy one token, or pass to stop buying.",
     "build": "Build once, or pass to stop building.",
     "run": "Run one plant, or pass to take your income for the plants that you have run.",
+    "sell": "Name one mine whose uranium you sell, or pass to be paid for those that you have named.",
     "trust": "Choose where the Trust's piece goes.",
     "mark": "Mark a starting city.",
     "attach": "Choose the plant that gets the Transformer.",
@@ -35,7 +37,7 @@ def prompt(game: Game, seat: int, rules: bool) -> str:
     """Write the rules, the position, the recent events and the legal moves, as one seat sees them."""
     position = PositionView(game, seat)
     sections = {
-        "Rules": [rules_text(position.setup)] * rules,
+        "Rules": [rules_text(position.setup)] if rules else [],
         "Position": [text_of(position), *_prices(position), *_deck(position)],
         "Map": [*_map(position)],
         "Recent events": [*_recent_events(game, seat)],
@@ -49,26 +51,30 @@ def prompt(game: Game, seat: int, rules: bool) -> str:
 
 def _prices(position: PositionView) -> Iterator[str]:
     yield "\nFor sale, as count x price:"
-    for name, (prices, tokens) in position.tracks.items():
-        for_sale = prices[len(prices) - tokens :]
-        yield listing(f"  {name}", [f"{len([*same])} x {price}" for price, same in groupby(for_sale)])
+    for stock in position.stocks:
+        if stock.is_for_sale:
+            entries = [f"{tokens} x {price}" for price, _, tokens in stock.by_price() if tokens]
+            yield listing(f"  {stock.name}", entries)
 
 
 def _deck(position: PositionView) -> Iterator[str]:
     deck = position.snapshot["deck"]
     yield "\nCards that may be face down, some of which may be out of the game:"
     yield listing("", [str(position.card(name)) for name in deck["unseen"]], 2)
+    if position.board.rule_set.planned_market and deck["on_top"]:
+        yield listing("The next cards, in order:", map(str, deck["on_top"]), 2)
     if deck["under"]:
         yield listing("Cards that will come back:", [str(position.card(name)) for name in deck["under"]], 2)
 
 
 def _map(position: PositionView) -> Iterator[str]:
-    snapshot, cities = position.snapshot, position.board.cities
-    in_play = [city.area in snapshot["areas"] for city in cities]
+    cities = position.board.cities
+    in_play = [city.area in position.snapshot["areas"] for city in cities]
     links: list[list[str]] = [[] for _ in cities]
     for a, b, cost in position.links:
         for here, there in ((a, b), (b, a)):
-            links[here] += [cities[there].name + f" {cost}" * (cost is not None)] * in_play[there]
+            if in_play[there]:
+                links[here].append(cities[there].name if cost is None else f"{cities[there].name} {cost}")
     yield "Each city in play: its area, its spaces (an owner or a price), and its links with their costs."
     for city, neighbors, shown in zip(cities, links, in_play, strict=True):
         if not shown:
@@ -108,18 +114,27 @@ def _recent_events(game: Game, seat: int) -> Iterator[str]:
     for (number, phase), same in groupby(recent[-RECENT_EVENTS:], itemgetter("round", "phase")):
         yield f"Round {number}, {phase}:"
         for event in same:
-            actor = event["seat"]
-            who = "" if actor is None else f"Seat {actor}{' (you)' * (actor == seat)} "
-            yield f"  {who}{told(raw.setup, event)}."
+            yield f"  {_subject(event['seat'], seat)}{told(raw.setup, event)}."
+
+
+def _subject(actor: int | None, reader: int) -> str:
+    if actor is None:
+        return ""
+    return f"Seat {actor} (you) " if actor == reader else f"Seat {actor} "
 
 
 def _question(game: Game, position: PositionView, seat: int) -> Iterator[str]:
     if (mover := game.to_move) != seat:
         yield "The game is over." if mover is None else f"You have none now: seat {mover} is to move."
         return
-    yield f"You have {position.snapshot['money'][seat]} Elektro. {_QUESTIONS[position.snapshot['decision']]}"
-    if position.snapshot["decision"] == "run":
-        powered = game.raw.states[0].output
+    money = position.snapshot["money"][seat]
+    decision = position.snapshot["decision"]
+    purse = (
+        "This copy of the game only guesses your money." if money is None else f"You have {money} Elektro."
+    )
+    yield f"{purse} {_QUESTIONS[decision]}"
+    if decision == "run":
+        powered = queries.powered_so_far(position.setup, game.raw.states)
         yield f"The plants that you have run this round can power {powered} of your cities."
     yield "The legal moves, with any price in brackets:"
     yield from priced_moves(game)

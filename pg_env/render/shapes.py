@@ -81,7 +81,7 @@ def text_width(words: str, size: float, bold: bool = False) -> float:
 
 @lru_cache(maxsize=4096)
 def fitted(words: str, width: float, size: float, bold: bool = False) -> str:
-    """The words, cut short with an ellipsis if they are wider."""
+    """Return the words, cut short with an ellipsis if they are wider."""
     if text_width(words, size, bold) <= width:
         return words
     words = words[: int(width)]

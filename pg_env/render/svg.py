@@ -1,6 +1,6 @@
 """Shapes as SVG."""
 
-from html import escape
+from markupsafe import escape
 
 from pg_env.render.shapes import Box, Line, Polygon, Scene, Shape
 

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from pg_env.engine.loose_moves import in_brief
 from pg_env.games.game import Game
-from pg_env.render.position import STAND_IN, Company, PositionView, Slot
+from pg_env.render.cards import Slot
+from pg_env.render.position import STAND_IN, Company, PositionView
+from pg_env.render.stocks import stocks_in_words
 
 WIDTH = 100
 
@@ -28,10 +30,14 @@ def priced_moves(game: Game) -> list[str]:
     if any(move.startswith("bid ") for move in moves):
         return in_brief(moves)
     costs = {move: game.cost(move) for move in moves}
-    return [
-        f"{move} ({'from ' * move.startswith('offer ')}{cost})" if cost else move
-        for move, cost in sorted(costs.items(), key=lambda entry: (entry[0] == "pass", entry[1]))
-    ]
+    in_order = sorted(moves, key=lambda move: (move == "pass", costs[move]))
+    return [_priced(move, costs[move]) for move in in_order]
+
+
+def _priced(move: str, cost: int) -> str:
+    if not cost:
+        return move
+    return f"{move} (from {cost})" if move.startswith("offer ") else f"{move} ({cost})"
 
 
 def listing(label: str, entries: Iterable[str], indent: int = 10, separator: str = ", ") -> str:
@@ -51,6 +57,8 @@ def _heading(position: PositionView) -> Iterator[str]:
     yield textwrap.fill(position.headline, WIDTH)
     if position.board.stand_in:
         yield STAND_IN
+    for note in position.forfeit_notes:
+        yield textwrap.fill(note, WIDTH)
     yield listing("Order", [f"seat {seat}" for seat in position.snapshot["order"]])
     if auction := position.snapshot["auction"]:
         bidders = f"still in: {' '.join(map(str, auction['bidders']))}"
@@ -67,13 +75,14 @@ def _market(position: PositionView) -> Iterator[str]:
     if future := [_slot(slot) for slot in position.market if not slot.current]:
         yield listing("Future", future)
     yield listing("Deck", position.deck)
-    stocks = [f"{name} {stock}" for name, stock in position.stocks.items()]
+    stocks = [f"{name} {words}" for name, words in stocks_in_words(position.setup, position.snapshot).items()]
     yield listing("Labor" if position.is_outpost else "Fuel", stocks + position.fuel_notes)
 
 
 def _company(position: PositionView, company: Company) -> Iterator[str]:
     to_move = company.seat is not None and company.seat == position.snapshot["to_move"]
-    yield f"{company.name}: {', '.join(position.figures(company))}" + "  <- to move" * to_move
+    pointer = "  <- to move" if to_move else ""
+    yield f"{company.name}: {', '.join(position.figures(company))}{pointer}"
     rows = {
         "cards" if position.is_outpost else "plants": [str(card) for card in company.cards],
         "spare": [str(card) for card in company.spare],
@@ -85,7 +94,8 @@ def _company(position: PositionView, company: Company) -> Iterator[str]:
 
 
 def _map(position: PositionView) -> Iterator[str]:
-    snapshot, cities = position.snapshot, position.board.cities
+    snapshot = position.snapshot
+    cities = position.board.cities
     yield listing("Areas", snapshot["areas"])
     yield from (
         textwrap.fill(note, WIDTH, initial_indent=" " * 10, subsequent_indent=" " * 12)

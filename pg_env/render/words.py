@@ -35,6 +35,11 @@ def sentence(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
+def about_a_player(words: str) -> str:
+    """Begin a sentence with "Seat 0", but leave a player's name as it is spelt."""
+    return sentence(words) if words.startswith("seat ") else words
+
+
 def title(name: str) -> str:
     """Write a name such as `theme_park` as "Theme Park"."""
     return name.replace("_", " ").title()
@@ -64,11 +69,14 @@ def _shortened(name: str, others: set[str]) -> str:
 
 def _cuts(name: str) -> Iterator[str]:
     """Yield ways to shorten a name, the best first: its end, one stretch, then a stretch and its end."""
-    name, room = name.replace("…", "."), NAME_LENGTH - 2
+    name = name.replace("…", ".")
+    room = NAME_LENGTH - 2
     starts = [word.start() for word in _WORD_START.finditer(name)] + [*range(0, len(name), room // 4)]
 
     def stretch(start: int, length: int) -> str:
-        return "…" * (start > 0) + name[start : start + length] + "…" * (start + length < len(name))
+        before = "…" if start > 0 else ""
+        after = "…" if start + length < len(name) else ""
+        return before + name[start : start + length] + after
 
     ends = [start for start in starts if room // 2 <= len(name) - start <= room]
     yield from (stretch(start, room) for start in ends)

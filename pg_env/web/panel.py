@@ -1,142 +1,182 @@
-"""The markets and the players as HTML, which keeps its text's size in any window."""
+"""The stage, the markets, the players and the score as HTML, which keeps its text's size in any window."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from html import escape
-from itertools import groupby
+from collections.abc import Iterator
 
-from pg_env.render import palette
-from pg_env.render.position import Card, Company, PositionView, Slot
+from markupsafe import Markup
 
-_GLOSSARY = (
+from pg_env.engine import queries
+from pg_env.render.position import Company
+from pg_env.render.stocks import Stock, north_fuels
+from pg_env.render.words import counted, ordinal, sentence
+from pg_env.web.drawings import NOTHING, card_picture, colored, house, tag, tokens
+from pg_env.web.table_view import TableView
+
+_PHASES = ("auctions", "resources", "building", "bureaucracy")
+_BACKS = (
     "A card's back shows whether it is one of the low cards (a plug) or any other (a socket). Cards that go "
-    "under the deck from the market come back, shuffled, when it runs out. Capacity is the number of cities "
-    "that a player's plants could power."
+    "under the deck from the market come back, shuffled, when it runs out."
 )
+_CAPACITY = "Capacity is the number of cities that a player's plants could power."
 
 
-class _Html(str):
-    """Markup. Any other text is escaped when it enters an element."""
+def parts_of(position: TableView) -> dict[str, list[Markup]]:
+    """Return each part of the page by its id, in sections of which a move changes few."""
+    return {"stage": [_stage(position)], "track": [_track(position)], "panel": [*_panel(position)]}
 
 
-def panel_sections(position: PositionView) -> Iterator[str]:
-    """Yield the panel in parts, of which a move changes few."""
-    yield _tag("h2", "stage", position.stage) + _tag("p", "turn", position.turn())
-    yield _tag("div", "", *_market(position))
-    yield _tag(
-        "details", "note", _tag("summary", "", "Plug, socket, under, capacity: what they mean"), _GLOSSARY
-    )
+def _stage(position: TableView) -> Markup:
+    now = "game over" if position.result else position.snapshot["phase"]
+    phases = [phase for phase in _PHASES if phase != "resources" or not position.is_outpost]
+    names = [
+        tag("span", "phase-name now" if phase == now else "phase-name", sentence(phase))
+        for phase in (phases if now in phases else [now])
+    ]
+    return NOTHING.join([tag("b", "", position.round_and_step), *names])
+
+
+def _track(position: TableView) -> Markup:
+    """Draw each number of cities with its payout, who has so many, and where Step 2 and the end come."""
+    table = position.board.table(position.setup.players)
+    payments = position.board.payments
+    cities = position.snapshot["cities"]
+    thresholds = {"The end": table.end_cities}
+    if table.step2_cities and position.snapshot["step"] == 1:
+        thresholds = {"Step 2": table.step2_cities} | thresholds
+    cells = []
+    for count in range(max(table.end_cities, *cities) + 1):
+        owners = [tag("span", "", style=colored(seat)) for seat, own in enumerate(cities) if own == count]
+        payout = payments[min(count, len(payments) - 1)]
+        state = "reached" if count <= max(cities) else ""
+        if count in thresholds.values():
+            state = "threshold"
+        parts = tag("span", "owners", *owners), tag("b", "", count), payout
+        words = f"Powering {counted(count, 'city', 'cities')} pays {payout} Elektro"
+        cells.append(tag("span", f"payout {state}", *parts, title=words))
+    distances = [_distance(name, count, max(cities)) for name, count in thresholds.items()]
+    heading = tag("p", "", tag("span", "note", "Cities and payout"), tag("b", "", " · ".join(distances)))
+    return heading + tag("div", "payouts", *cells)
+
+
+def _distance(name: str, count: int, most: int) -> str:
+    return f"{name} at {count}: {count - most} to go" if most < count else f"{name} at {count}: reached"
+
+
+def _panel(position: TableView) -> Iterator[Markup]:
+    yield _market(position)
     yield _auction(position)
-    yield _tag("div", "tracks", *_tracks(position))
-    order = _tag("span", "aside", "Order ", *map(_chip, position.snapshot["order"]))
-    yield _tag("h2", "", "Players", order)
-    yield from (_company(position, company) for company in position.companies)
+    heading = "Labor" if position.is_outpost else "Fuel"
+    notes = position.fuel_notes if position.is_outpost else [*position.fuel_notes, "+N is the next refill"]
+    yield tag("h2", "", heading, tag("span", "note", ". ".join(notes)))
+    refills = _refills(position)
+    for stock in position.stocks:
+        yield _stock(position, stock, refills.get(stock.name))
+    order = [house(position, seat) for seat in position.snapshot["order"]]
+    yield tag("h2", "", "Players", tag("span", "note", "Order ", *order))
+    for company in position.companies:
+        yield _company(position, company)
 
 
-def _tag(name: str, classes: str, *children: str, **attributes: str) -> _Html:
-    given = "".join(
-        f' {key.replace("_", "-")}="{escape(value)}"'
-        for key, value in ({"class": classes} | attributes).items()
-        if value
-    )
-    inside = "".join(child if isinstance(child, _Html) else escape(child) for child in children)
-    return _Html(f"<{name}{given}>{inside}</{name}>")
+def _market(position: TableView) -> Markup:
+    cards = []
+    for slot in position.market:
+        state = "" if slot.current else "future"
+        cards.append(card_picture(slot.card, "lot" if slot is position.lot else state, slot.tags))
+    columns = 5 if len(cards) > 8 else 4
+    deck = tag("span", "note", f"Deck: {', '.join(position.deck)}", title=_BACKS)
+    return tag("h2", "", "Market", deck) + tag("div", "market", *cards, style=f"--columns:{columns}")
 
 
-def _chip(seat: int | None) -> _Html:
-    color = palette.seat_color(seat)
-    style = f"background:{color};color:{palette.ink_on(color)}"
-    return _tag("span", "chip", "T" if seat is None else str(seat), style=style)
-
-
-def _stripe(card: Card) -> str:
-    colors = [palette.KINDS[kind] for kind in card.fuels or (card.kind,)]
-    return f"--top:{colors[0]};--bottom:{colors[-1]}"
-
-
-def _arrows(words: str) -> str:
-    return words.replace("-> ", "→\N{NO-BREAK SPACE}")
-
-
-def _market(position: PositionView) -> Iterator[_Html]:
-    snapshot = position.snapshot
-    lot = (snapshot["auction"] or {}).get("card")
-    sold = next((slot for slot in position.market if slot.current and slot.card.name == lot), None)
-    has_future = not all(slot.current for slot in position.market)
-    yield _tag("h2", "", "Market", _tag("span", "aside", "Pale cards are not yet for sale" * has_future))
-    yield _tag("div", "market", *(_slot(slot, slot is sold) for slot in position.market))
-    yield _tag("p", "note", f"Deck: {', '.join(position.deck)}", title=_GLOSSARY)
-
-
-def _slot(slot: Slot, in_auction: bool) -> _Html:
-    tags = " ".join(tag for tag in (slot.discount, f"x{slot.copies}" * (slot.copies > 1)) if tag)
-    return _tag(
-        "div",
-        "card" + " future" * (not slot.current) + " lot" * in_auction,
-        _tag("b", "", str(slot.card.name)),
-        _tag("span", "tag", tags),
-        _tag("div", "", _arrows(slot.card.effect)),
-        style=_stripe(slot.card),
-        data_card=str(slot.card.name),
-    )
-
-
-def _auction(position: PositionView) -> _Html:
-    if not (auction := position.snapshot["auction"]):
-        return _tag("p", "auction")
+def _auction(position: TableView) -> Markup:
+    auction = position.snapshot["auction"]
+    if not auction:
+        return NOTHING
     card = position.card(auction["card"])
     words = f"Auction of {card.title if card.kind == 'promo' else card.name}: {position.bidding}"
-    return _tag("p", "auction open", words, _tag("span", "aside", *map(_chip, auction["bidders"])))
+    bidders = [house(position, seat) for seat in auction["bidders"]]
+    return tag("p", "auction", words, tag("span", "bidders", *bidders, title="Still bidding"))
 
 
-def _tracks(position: PositionView) -> Iterator[_Html]:
-    for name, (prices, tokens) in position.tracks.items():
-        yield _tag("span", "", _tag("b", "", name), f" {position.stocks[name]}")
-        yield _track(name, prices, tokens)
-    yield from (_tag("span", "note", note) for note in position.fuel_notes)
+def _refills(position: TableView) -> dict[str, int]:
+    """Return the tokens that each stock is due at the end of this round, by the stock's name."""
+    if position.is_outpost:
+        return {}
+    setup = position.setup
+    fuels = position.snapshot["fuels"]
+    refills = dict(zip(fuels, queries.refill(setup, position.raw.states), strict=True))
+    if setup.board.north_fuels:
+        north = queries.refill(setup, position.raw.states, north=True)
+        refills |= {f"{fuel} north": north[fuels.index(fuel)] for fuel in north_fuels(setup)}
+    return refills
 
 
-def _track(name: str, prices: Sequence[int], tokens: int) -> _Html:
-    """Draw a market's spaces, the cheapest first, with the tokens on the dearest."""
-    empty, groups = len(prices) - tokens, []
-    for price, same in groupby(prices):
-        size = len([*same])
-        gone = 100 * min(max(empty, 0), size) / size
-        groups.append(
-            _tag(
-                "span",
-                "",
-                style=f"flex:{size};--gone:{gone:.0f}%",
-                title=f"{price} Elektro",
-                data_price=str(price),
-            )
-        )
-        empty -= size
-    return _tag("div", "track", *groups, style=f"color:{palette.KINDS[name]}", data_fuel=name)
-
-
-def _company(position: PositionView, company: Company) -> _Html:
-    owned = [
-        _tag(
-            "span",
-            "owned" + " spare" * is_spare,
-            _tag("b", "", str(card.name)),
-            f" {_arrows(card.effect)}" + f" x{copies}" * (copies > 1),
-            style=_stripe(card),
-            data_card=str(card.name),
-        )
-        for cards, is_spare in ((company.cards, False), (company.spare, True))
-        for card, copies in Counter(cards).items()
-    ]
-    return _tag(
+def _stock(position: TableView, stock: Stock, refill: int | None) -> Markup:
+    """Draw a market's spaces, the cheapest first, with a token on each that has one."""
+    limit = None
+    if position.board.rule_set.price_limits:
+        limit = queries.price_limit(position.setup, position.raw.states)
+    cheapest = next((price for price, _, count in stock.by_price() if count), None)
+    spaces = []
+    for price, size, count in stock.by_price():
+        state = "next" if price == cheapest and stock.is_for_sale else ""
+        if limit is not None and price > limit:
+            state = "shut"
+        row = tag("span", "", tokens(f"{stock.token} gone", size - count), tokens(stock.token, count))
+        spaces.append(tag("span", f"space {state}".strip(), row, price))
+    name = tag("b", "", sentence(stock.name))
+    if not stock.tokens or not stock.is_for_sale:
+        name = tag("b", "", sentence(stock.name), tag("div", "note", stock.words))
+    return tag(
         "div",
-        "company" + " active" * position.is_active(company),
-        _tag(
-            "div",
-            "figures",
-            _chip(company.seat),
-            _tag("b", "", company.name),
-            _tag("span", "aside", " · ".join(position.figures(company))),
-        ),
-        _tag("div", "holdings", *owned, _tag("span", "note", ", ".join(company.holdings))),
+        "stock",
+        name,
+        tag("div", "prices", *spaces),
+        tag("span", "refill", "" if refill is None else f"+{refill}"),
+        title=f"{sentence(stock.name)}: {stock.words}",
+        data_stock=stock.name,
     )
+
+
+def _company(position: TableView, company: Company) -> Markup:
+    player = None if company.seat is None else position.players[company.seat]
+    who = tag(
+        "div",
+        "who",
+        house(position, company.seat),
+        tag("b", "name", player.name if player else "The Trust"),
+        tag("span", "role note", player.role if player else ""),
+        tag("span", "figures", " · ".join(position.figures(company)), title=_CAPACITY),
+    )
+    holdings = []
+    for cards, state in ((company.cards, ""), (company.spare, "spare")):
+        for card, copies in Counter(cards).items():
+            holdings.append(card_picture(card, state, [f"x{copies}"] if copies > 1 else []))
+    for fuel, count in company.fuel.items():
+        if count:
+            holdings.append(tag("span", "held", tokens(fuel, count), role="img", title=f"{count} {fuel}"))
+    holdings.append(tag("span", "note", ", ".join(company.notes)))
+    classes = "company active" if position.is_active(company) else "company"
+    return tag("div", classes, who, tag("div", "holdings", *holdings), style=colored(company.seat))
+
+
+def ending_of(position: TableView) -> Markup:
+    """Return the verdict and the score table, or who is to move in a game that is not over."""
+    verdict = tag("h2", "verdict", f"{position.turn()}.")
+    result = position.result
+    if result is None:
+        return verdict + tag("p", "", "The record ends here.")
+    headings = ("", "", "Powered", "Elektro", "Cities")
+    rows = [tag("tr", "", *(tag("th", "", words) for words in headings))]
+    for rank, seat in sorted((rank, seat) for seat, rank in enumerate(result["ranks"])):
+        money = position.companies[seat].money
+        cells = [
+            ordinal(rank),
+            house(position, seat) + position.who(seat),
+            result["powered"][seat],
+            "?" if money is None else money,
+            result["cities"][seat],
+        ]
+        is_winner = seat in result["winners"] and not result["truncated"]
+        rows.append(tag("tr", "winner" if is_winner else "", *(tag("td", "", cell) for cell in cells)))
+    notes = [tag("p", "warning", note) for note in position.forfeit_notes]
+    return NOTHING.join([verdict, tag("table", "score", *rows), *notes])

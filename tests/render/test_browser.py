@@ -1,236 +1,79 @@
-import itertools
 import json
-import random
 import re
-import socket
 import threading
 
 import numpy as np
 import pytest
 from files.made_boards import grid_board
+from render.serving import MARKUP, SHORT, TABLE, app_in
 from werkzeug.serving import make_server
 
 from pg_env import Game, make_agent
-from pg_env.agents.analysis import Review
-from pg_env.cli import main
-from pg_env.web import server
-from pg_env.web.folder import Folder
+from pg_env.agents.analysis import Mistake, Review
+from pg_env.agents.turns import turns_of
+from pg_env.web import lines, server, studying
 
-MARKUP = "<img src=x onerror='window.ran=1'>"
-ANN, GREEDY = {"person": "Ann"}, {"agent": "greedy"}
-SHORT = {"overrides": {"end_cities": 3, "step2_cities": 2}}
-TABLE = {
-    "money": [41, 30, 55],
-    "areas": ["green", "brown", "red"],
-    "market": [11, 12, 14, 15, 20, 23, 26, 31],
-    "round": 3,
-    "phase": "resources",
-    "to_move": 0,
-    "plants": [[4, 10], [5, 13], [8]],
-    "houses": [["Essen"], ["Hamburg", "Kiel"], ["Berlin"]],
-    "fuel_market": [20, 17, 0, 4],
-}
+LAPTOP = {"width": 1366, "height": 650}
+PHONE = {"width": 390, "height": 720}
+ANN = "Ann (person)"
 
 
-def app_in(path):
-    folder = Folder(path, "germany")
-    form = {"board": "germany", "seats": [None, "greedy", "greedy"], "seed": "1", "options": SHORT}
-    return server.make_app(server.Server(folder, {"greedy": "greedy"}, make_agent("greedy"), form), folder)
+class Slow:
+    """It plays as greedy does, once it is let go."""
+
+    def __init__(self):
+        self.is_thinking = threading.Event()
+        self.may_go = threading.Event()
+
+    def choose(self, game):
+        self.is_thinking.set()
+        self.may_go.wait()
+        return make_agent("greedy").choose(game)
 
 
 @pytest.fixture
-def ask(tmp_path):
-    """Requests go in turn to two servers on one folder, so neither can keep a game to itself."""
-    clients = itertools.cycle([app_in(tmp_path).test_client() for _ in range(2)])
-
-    def post(name, status=200, **body):
-        response = next(clients).post(f"/api/{name}", json=body, headers={"Origin": "http://localhost"})
-        assert response.status_code == status, response.text
-        return response.json
-
-    return post
+def slow():
+    agent = Slow()
+    yield agent
+    agent.may_go.set()
 
 
 @pytest.fixture
 def quick_analysis(monkeypatch):
-    """The real one is tested elsewhere, and compiles for a minute."""
+    """The real one compiles for a minute. This one calls each seat's first building a blunder."""
 
     def review(game, policy, progress):
-        return Review(np.full((len(game.history()) + 1, game.players), 1 / game.players), [])
+        texts = [text for _, text in game.history()]
+        mistakes = {}
+        for number, position, moves in turns_of(game.raw):
+            played = tuple(texts[number : number + len(moves)])
+            if played[0].startswith("build") and position.seat not in mistakes:
+                figures = (0.2, 0.01, "blunder", number, played, ("pass",))
+                mistakes[position.seat] = Mistake(number + 1, position.seat, "", "", *figures)
+        return Review(np.full((len(texts) + 1, game.players), 1 / game.players), [*mistakes.values()])
 
-    def analyse(game, policy):
-        return [{"moves": [move], "chance": 0.25, "error": 0.01} for move in game.legal_moves()]
+    def analyse_turns(game, played, policy):
+        turns = [[move] for move in game.legal_moves()[::-1] if move not in played[:1]]
+        turns += [played] if played else []
+        return [{"moves": moves, "chance": 0.25, "error": 0.01, "played": moves == played} for moves in turns]
 
-    monkeypatch.setattr(server, "ANALYST", "greedy")
-    monkeypatch.setattr(server, "review", review)
-    monkeypatch.setattr(server, "analyse", analyse)
-
-
-def start(ask, seats=(ANN, GREEDY, GREEDY), board="germany", **more):
-    return ask("new", board=board, seats=seats, seed=1, **more)["game"]
-
-
-def until_a_person(ask, name, view=None):
-    view = view or ask("show", game=name)
-    while view["toMove"] not in (None, *view["people"]):
-        view = ask("advance", game=name, version=view["version"])
-    return view
-
-
-def play_out(ask, name, choose):
-    view = until_a_person(ask, name)
-    while view["toMove"] is not None:
-        at = {"game": name, "version": view["version"]}
-        view = until_a_person(ask, name, ask("play", moves=choose(at, view["turn"]), **at))
-    return view
-
-
-@pytest.mark.parametrize(
-    ("board", "players", "options"),
-    [("germany", 2, {"promos": "all", "starting_cities": True}), ("outpost", 2, {}), ("manhattan", 2, {})],
-)
-def test_the_page_offers_the_legal_moves_at_their_prices(board, players, options, ask, tmp_path):
-    name = start(ask, [ANN] * players, board, options=options | {"max_rounds": 2})
-    rng = random.Random(0)
-
-    def choose(at, turn):
-        game = Game.load(tmp_path / f"{name}.json")
-        priced = {option["move"]: option["cost"] for option in turn["options"] if "why" not in option}
-        bids = [f"bid {n}" for n in range(turn["bids"][0], turn["bids"][1] + 1)] if turn["bids"] else []
-        assert [*priced, *bids, *["pass"] * turn["mayPass"]] == game.legal_moves()
-        assert priced == {move: game.cost(move) for move in priced}
-        assert not any("legal moves" in option.get("why", "") for option in turn["options"])
-        return [rng.choice([*priced, *bids[:1], *["pass"] * turn["mayPass"]])]
-
-    assert "round limit" in play_out(ask, name, choose)["headline"]
-
-
-def test_picks_are_priced_and_refusals_explained_before_anything_is_played(ask, tmp_path):
-    name = start(ask, snapshot=TABLE)
-    saved = (tmp_path / f"{name}.json").read_bytes()
-    turn = ask("pick", game=name, version="0.0", moves=["buy coal"] * 3)
-    assert [pick["cost"] for pick in turn["picks"]] == [2, 2, 3]
-    assert {option["move"]: option.get("why") or option["cost"] for option in turn["options"]} == {
-        "buy coal": 3,
-        "buy oil": "seat 0's plants have no room for oil",
-        "buy garbage": "garbage is sold out",
-        "buy uranium": "seat 0's plants have no room for uranium",
-    }
-    assert "no room" in ask("play", 400, game=name, version="0.0", moves=["buy coal", "buy oil"])["problem"]
-    assert "is over" in ask("play", 400, game=name, version="0.0", moves=["pass", "pass"])["problem"]
-    assert (tmp_path / f"{name}.json").read_bytes() == saved
-
-
-def test_no_move_is_played_twice_and_aids_are_counted(ask, tmp_path):
-    name = start(ask, snapshot=TABLE)
-    at = {"game": name, "version": "0.0"}
-    assert ask("hint", **at)["hints"] == [1, 0, 0]
-    view = ask("play", moves=["buy coal", "buy coal", "pass"], **at)
-    ask("play", 409, moves=["buy coal", "buy coal", "pass"], **at)
-    view = ask("undo", game=name, version=until_a_person(ask, name, view)["version"])
-    ask("play", 409, moves=["pass"], **at)
-    game = Game.load(tmp_path / f"{name}.json")
-    assert (game.history(), game.aids) == ([], {"hints": [1, 0, 0], "undos": [1, 0, 0]})
-    assert "no move" in ask("undo", 400, game=name, version=view["version"])["problem"]
-
-
-def test_nothing_hidden_reaches_the_page(ask, tmp_path):
-    table = TABLE | {"money": [7001, 7002, 7003], "deck": {"top_back": "socket"}}
-    seats, options = [ANN, {"person": "Bo"}, GREEDY], {"hidden_money": True}
-    names = [
-        ask("new", board="germany", seats=seats, seed=s, snapshot=table, options=options) for s in (1, 2)
-    ]
-    for seat, seen in ((None, set()), (0, {"7001"}), (1, set()), (2, set())):
-        one, other = (ask("show", seat=seat, **name) for name in names)
-        assert one == other
-        assert set(re.findall(r"700\d", json.dumps(one))) == seen
-    assert len({str(Game.load(file).deal()) for file in tmp_path.glob("*.json")}) == 2
-    for request in ("review", "analyse", "branch"):
-        assert "once it is over" in ask(request, 400, **names[0])["problem"]
-
-
-def test_results_tell_aided_games_apart(ask, tmp_path):
-    def choose(at, turn):
-        return [make_agent("greedy").choose(Game.load(tmp_path / f"{at['game']}.json"))]
-
-    name = start(ask, [{"person": "greedy"}, GREEDY], options=SHORT)
-    play_out(ask, name, choose)
-    game = Game.load(tmp_path / f"{name}.json")
-    branch = ask("branch", game=name, move=len(game.history()) - 2)["game"]
-    assert Game.load(tmp_path / f"{branch}.json").history() == game.history()[:-2]
-    play_out(ask, branch, choose)
-    (tmp_path / "cut.json").write_text("{")
-    home, won = ask("home"), int(game.result()["winners"] == [0])
-    counts = {
-        f"{kind}{what}": won if what else 1 for kind in ("aided", "unaided") for what in ("", "Won", "Ahead")
-    }
-    assert home["results"] == [{"person": "greedy", "agent": "greedy", **counts}]
-    assert "is not valid JSON" in home["games"][0]["problem"]
-
-
-def test_requests_name_no_code_and_no_file_outside_the_folder(ask, tmp_path_factory, tmp_path):
-    outside = tmp_path_factory.mktemp("outside")
-    (outside / "board.json").write_text(json.dumps(grid_board()))
-    (outside / "agent.py").write_text("raise SystemExit")
-    Game().save(outside / "game.json")
-    agent = f"{outside / 'agent.py'}:Agent"
-    assert "no board" in ask("new", 400, board=str(outside / "board.json"), seats=[ANN] * 3)["problem"]
-    assert "no agent" in ask("new", 400, board="usa", seats=[ANN, {"agent": agent}])["problem"]
-    assert (
-        "unknown option" in ask("new", 400, board="usa", seats=[ANN] * 3, options={"variant": ""})["problem"]
-    )
-    for name in (str(outside / "game"), f"../{outside.name}/game"):
-        assert "no game" in ask("show", 400, game=name)["problem"]
-    Game().save(tmp_path / "sent.json", names=[agent] * 4)
-    assert "no agent" in ask("advance", 400, game="sent", version="0.0")["problem"]
-    assert app_in(tmp_path).test_client().get("/server.py").status_code == 404
-
-
-def test_another_site_cannot_drive_the_server(tmp_path):
-    client, body = app_in(tmp_path).test_client(), {"board": "usa", "seats": [ANN] * 3}
-    for headers in (
-        {},
-        {"Origin": "null"},
-        {"Origin": "http://localhost:1"},
-        {"Origin": "http://other.example", "Host": "other.example"},
-    ):
-        assert client.post("/api/new", json=body, headers=headers).status_code in (400, 403)
-    assert client.get("/review", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
-    assert client.get("/", headers={"Host": "other.example"}).status_code == 400
-    assert "default-src 'none'; script-src 'self';" in client.get("/").headers["Content-Security-Policy"]
-    assert not [*tmp_path.glob("*.json")]
-
-
-def test_the_command_takes_its_flags_to_the_page(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    with socket.create_server((server.HOST, 0)) as busy:
-        assert main(["play", "greedy", "--browser", "--port", str(busy.getsockname()[1])]) == 2
-    assert main(["play", "--browser", "--save", "x.json"]) == main(["play", "--port", "1"]) == 2
-    assert re.search("cannot use port.*\n.*--save cannot go.*\n.*--port goes only", capsys.readouterr().err)
-    apps = []
-    monkeypatch.setattr(server, "serve", lambda app, port: apps.append(app))
-    assert (
-        main(["play", "mine=greedy", "--browser", "--players", "2", "--seat", "1", "--promos", "flux"]) == 0
-    )
-    home = apps[0].test_client().post("/api/home", json={}, headers={"Origin": "http://localhost"}).json
-    assert (home["form"]["seats"], home["form"]["options"]) == (["mine", None], {"promos": ["flux"]})
-    assert {"mine", "champion-1", "search:policy=champion-1"} <= {*home["agents"]} - {"champion"}
+    monkeypatch.setattr(studying, "review", review)
+    monkeypatch.setattr(lines, "analyse_turns", analyse_turns)
 
 
 @pytest.fixture
-def page(browser, tmp_path):
-    """The page at a phone's width. It may ask only its own server for anything, and must raise no error."""
-    served = make_server(server.HOST, 0, app_in(tmp_path), threaded=True)
+def page(browser, tmp_path, slow):
+    """The page at a phone's size. It may ask only its own server for anything, and must raise no error."""
+    served = make_server(server.HOST, 0, app_in(tmp_path, make_agent(slow)), threaded=True)
     threading.Thread(target=served.serve_forever).start()
-    address, faults = f"http://{server.HOST}:{served.port}/", []
-    context = browser.new_context(viewport={"width": 390, "height": 720}, reduced_motion="reduce")
+    address = f"http://{server.HOST}:{served.port}/"
+    faults = []
+    context = browser.new_context(viewport=PHONE, base_url=address, reduced_motion="reduce")
     context.set_default_timeout(120_000)
     context.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("console", lambda message: "status of 40" in message.text or faults.append(message.text))
-    page = context.new_page()
-    page.goto(address)
-    yield page
+    yield context.new_page()
     context.close()
     served.shutdown()
     assert faults == []
@@ -241,15 +84,38 @@ def settled(page):
     return page
 
 
-def test_a_whole_game_on_the_page(page, tmp_path, quick_analysis):
+def sit(page, tmp_path, names, changes=(), **options):
+    Game.from_snapshot(TABLE | dict(changes), seed=0, **options).save(tmp_path / "game.json", names)
+    page.goto("/?game=game")
+    return settled(page)
+
+
+def home(page):
+    page.goto("/")
+    page.wait_for_selector("#saved ul", state="attached")
+    return page
+
+
+def is_in_view(page, selector):
+    """Tell whether the middle of an element is on the screen, and under nothing else."""
+    return page.locator(selector).first.evaluate(
+        """(node) => {
+            const { x, y, width, height } = node.getBoundingClientRect();
+            return node.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        }"""
+    )
+
+
+def test_a_whole_game_on_the_page(page, tmp_path):
     def saved():
         return Game.load(tmp_path / "img-src-x-onerror-window-ran-1-1.json")
 
     board = json.dumps(grid_board(6, 6) | {"name": MARKUP}, ensure_ascii=False).replace("Süd 0-0", "<i>&")
-    page.wait_for_selector("#start")
-    page.set_input_files("#upload", {"name": "b.json", "mimeType": "", "buffer": board.encode("utf-8-sig")})
-    page.wait_for_function("() => byId('board').value.startsWith('boards/')")
-    page.get_by_label("The name of seat 0").fill(MARKUP)
+    file = {"name": "b.json", "mimeType": "", "buffer": board.encode("utf-8-sig")}
+    home(page).set_input_files("#upload", file)
+    page.wait_for_function("() => byId('boards').value.startsWith('boards/')")
+    assert page.text_content("#boards option:checked") == MARKUP
+    page.get_by_label("The name of Blue").fill(MARKUP)
     page.fill("#seed", str(next(s for s in range(99) if Game(json.loads(board), 3, seed=s).to_move == 0)))
     page.click("#start")
     settled(page).locator(".market .future").first.click()
@@ -258,7 +124,7 @@ def test_a_whole_game_on_the_page(page, tmp_path, quick_analysis):
     other = page.context.new_page()
     other.goto(page.url)
     settled(other).locator(".market [data-card]").first.click()
-    page.locator("#choices button").first.press("Enter")
+    page.locator("#turn .choices button").first.press("Enter")
     settled(page).locator("#amount").press_sequentially("2")
     page.keyboard.press("Tab")
     assert page.locator(":focus").get_attribute("aria-label") == "Bid more"
@@ -272,41 +138,146 @@ def test_a_whole_game_on_the_page(page, tmp_path, quick_analysis):
 
     page.reload()
     while not settled(page).locator("#review").count():
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
         page.dispatch_event("#hint", "click")
-        passes = re.fullmatch("Pass|.* no.*", settled(page).text_content("#advice button"))
-        page.dispatch_event("#pass" if passes else "#confirm", "click")
-    assert saved().result() and saved().aids["hints"][0] > 5
+        assert settled(page).evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        assert is_in_view(page, ".lines button")
+        page.dispatch_event("#turn .main", "click")
+    assert saved().aids["hints"][0] > 5
+    assert page.locator(".score .winner").count() == len(saved().result()["winners"])
     assert (page.evaluate("window.ran"), page.locator("img, i").count()) == (None, 0)
     assert "<i>&" in page.locator("#map text").all_text_contents()
 
-    page.click("#review")
-    replay = page.frame_locator("#replay")
-    replay.locator("#chances").wait_for()
-    replay.locator("#slider").fill("7")
+    assert home(page).get_by_label("The name of Blue").input_value() == MARKUP
+    assert page.text_content("#boards option:checked") == MARKUP
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("text=Delete")
+    page.wait_for_selector("#saved li", state="detached")
+    assert not [*tmp_path.glob("*.json")]
+
+
+def test_a_hint_to_pass_makes_the_blue_button_pass(page, tmp_path):
+    auction = {"card": 11, "high_bid": 40, "high_bidder": 2}
+    sit(page, tmp_path, [ANN, "greedy", "greedy"], {"phase": "auctions", "auction": auction})
+    assert page.text_content("#turn .main") == "Bid 41"
+    page.click("#hint")
+    assert settled(page).locator("#turn .main").all_text_contents() == ["Pass"]
+    assert is_in_view(page, ".lines [aria-pressed=true]")
+
+
+def test_hidden_money_survives_a_stray_tap_and_can_be_hidden_again(page, tmp_path):
+    changes = {"money": [7001, 7002, 7003], "order": [2, 1, 0]}
+    sit(page, tmp_path, [ANN, "Bo (person)", "greedy"], changes, hidden_money=True).click("#reveal")
+    assert "7001" in settled(page).inner_text("body")
+    spot = page.locator("#pass").bounding_box()
+    for _ in range(3):
+        page.mouse.click(spot["x"] + 9, spot["y"] + 9)
+        settled(page).wait_for_timeout(500)
+    assert "Pass the screen to Bo" in page.inner_text("#curtain")
+    assert "700" not in page.text_content("#panel") + page.text_content("#turn")
+    page.click("#reveal")
+    assert re.findall(r"700\d", settled(page).text_content("#panel")) == ["7002"]
+    page.click("#hide")
+    assert "700" not in settled(page).text_content("#panel") + page.text_content("#turn")
+
+
+def test_undo_does_not_wait_for_an_agent(page, tmp_path, slow):
+    sit(page, tmp_path, [ANN, "Slow", "greedy"], {"order": [2, 1, 0]}).click("#pass")
+    assert slow.is_thinking.wait(120)
+    page.click("#undo")
+    page.wait_for_selector("#pass")
+    slow.may_go.set()
+    assert settled(page).text_content("#undo") == "Undo (1)"
+    assert Game.load(tmp_path / "game.json").history() == []
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_the_map_pans_from_a_city_and_the_news_is_in_view(size, page, tmp_path):
+    page.set_viewport_size(size)
+    sit(page, tmp_path, [ANN, "greedy", "greedy"], {"phase": "building", "order": [0, 1, 2], "to_move": 2})
+    assert is_in_view(page, "#log .recent:has-text('builds in')")
+    assert is_in_view(page, "#track .threshold")
+    assert page.locator("#marks .new").count() > 0
+    city = page.locator("#targets [data-key=Duisburg]")
+    before = city.bounding_box()
+    city.hover()
+    page.mouse.down()
+    page.mouse.move(before["x"] + before["width"] / 2 + 40, before["y"] + before["height"] / 2, steps=3)
+    page.mouse.up()
+    assert city.bounding_box()["x"] == pytest.approx(before["x"] + 40, abs=3)
+    assert settled(page).locator("#confirm").count() == 0
+    city.click()
+    assert settled(page).text_content("#confirm") == "Build in Duisburg for 10"
+    page.locator("#targets [data-key=Kiel]").press("Enter")
+    assert page.text_content("#remark") == "Kiel: Kiel has no space open to you in Step 1."
+
+
+def test_a_review_leads_to_the_position_of_each_mistake(page, tmp_path, quick_analysis):
+    game = Game("germany", 3, seed=1, **SHORT)
+    while game.to_move is not None:
+        game.play(make_agent("greedy").choose(game))
+    game.save(tmp_path / "bots.json", ["mine.py:Bot", "greedy", "random"])
+    page.set_viewport_size(LAPTOP)
+    page.goto("/?review=bots")
+    page.click(".sums button:has-text('Random')")
+    page.click("#mistakes button.row")
+    move = int(page.evaluate("location.hash.slice(1)"))
+    assert game.history()[move][0] == 2
+    assert page.text_content("#turn h2").startswith("RRandom to build")
+    assert page.locator("#mistakes button.row").count() == 1
+    page.reload()
+    page.wait_for_selector("#turn .blunder")
+    page.click("#analyse")
+    assert settled(page).locator(".lines .played").count() == 1
+    page.locator(".lines button").nth(1).click()
+    assert page.locator("#marks .played").count() > 0 < page.locator("#marks .best").count()
+
+    page.click("#try")
+    settled(page).click("#turn .buttons button:last-child")
+    page.wait_for_selector("#take-back")
+    settled(page).click("#leave")
+    assert len([*tmp_path.glob("*.json")]) == 1
+
     page.click("#branch")
-    page.wait_for_url("**/?game=*-2")
-    assert Game.load(next(tmp_path.glob("*-2.json"))).history()[:7] == saved().history()[:7]
+    page.click("#begin")
+    page.wait_for_url("**/?game=germany-1")
+    branch = Game.load(tmp_path / "germany-1.json")
+    assert (branch.names, branch.history()) == (("greedy", "greedy", "you"), game.history()[:move])
+    page.go_back()
+    page.wait_for_selector(f"#counter:has-text('Move {move} of')")
 
 
-def test_the_editor_names_the_impossible_and_plays_the_rest(page, tmp_path, quick_analysis):
-    page.click("#edit")
-    settled(page).fill("[name='plants.1']", page.input_value("[name=market]").split()[0])
-    assert "is in two places" in settled(page).text_content("#verdict")
-    assert page.is_disabled("#begin")
-    page.fill("[name='plants.1']", "20, 25")
-    page.select_option("[name=phase]", "building")
-    page.select_option("[name=to_move]", "0")
-    page.click("#choices [data-key='1']")
+def test_the_editor_marks_the_impossible_and_keeps_the_rest(page, tmp_path, quick_analysis):
+    def marked():
+        return settled(page).locator("[aria-invalid=true]").evaluate_all("all => all.map((one) => one.name)")
+
+    page.set_viewport_size(LAPTOP)
+    home(page).click("#edit")
+    with page.expect_navigation():
+        settled(page).select_option("[name=areas]", index=3)
+    areas = settled(page).input_value("[name=areas]")
+    page.fill("[name='fuel.1.0']", "4-")
+    assert (marked(), page.is_disabled("#begin")) == (["fuel.1.0"], True)
+    page.fill("[name='fuel.1.0']", "0")
+    page.fill("[name='auction.card']", page.input_value("[name=market]").split()[0])
+    page.fill("[name='auction.high_bid']", "30")
+    assert marked() == ["auction.high_bidder"]
+    page.fill("[name='auction.card']", "")
+    page.fill("[name='auction.high_bid']", "")
+    page.select_option("[name=to_move]", "1")
+    assert (marked(), page.text_content(".market .tag")) == ([], "min 1")
+    page.fill("[name='plants.1']", "20, 25 31 21")
+    page.click("#brushes [data-value='1']")
     city = page.locator("#targets [role=button]").first
     city.press("Enter")
-    settled(page).reload()
     name = settled(page) and city.get_attribute("data-key")
+
+    home(page).click("#edit")
+    assert settled(page).input_value("[name=areas]") == areas
+    assert "to scrap a plant" in page.text_content("#verdict")
     page.click("#analyse")
-    assert "25.0% ± 1.0" in page.text_content("#best-lines p")
+    assert "25.0% ±1.0" in page.text_content("#advice button")
     page.click("#begin")
     page.wait_for_url("**/?game=germany-1")
     table = Game.load(tmp_path / "germany-1.json").snapshot()
-    assert (table["plants"][1], table["houses"][1], table["decision"]) == ([20, 25], [name], "build")
-    settled(page).locator(f"#targets [data-key='build {name}']").press("Enter")
-    assert page.text_content("#remark") == f"{name}: {name} has no space open to you in Step 1."
+    assert table["houses"][1] == [name]
+    assert json.dumps(table["areas"], separators=(",", ":")) == areas

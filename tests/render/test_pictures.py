@@ -84,6 +84,13 @@ def test_nothing_overlaps_on_expansions_and_generated_boards(board):
         ("spain_portugal", "18, 22 and 27 at Step 2"),
         ("spain_portugal", "may not buy uranium plants"),
         ("central_europe", "A house in Wien takes 1 off garbage"),
+        ("japan", "Starting cities: "),
+        ("south_africa", "No first house in "),
+        ("uk_ireland", "A first house on another island costs 20"),
+        ("china", "in order from "),
+        ("korea", "garbage north"),
+        ("india", "Sold up to a price of 3"),
+        ("australia", "uranium sold"),
         ("baden_wurttemberg", "Closed until Step 2: "),
     ],
 )

@@ -3,7 +3,7 @@ import re
 import pytest
 from cases import CASES, play_randomly, positions
 
-from pg_env import EXPANSIONS, Game
+from pg_env import EXPANSIONS, Game, make_agent
 from pg_env.components.rule_sets import RuleSet
 
 # What these decide is over before the first move, or is told by the board's other fields or the options.
@@ -15,6 +15,17 @@ BOARDS_WITH = {
     "district_costs": "bremen",
     "transit_cost": "manhattan",
     "trust_builds_by_cost": "manhattan",
+    "planned_market": "china",
+    "step3_card_starts_step2": "middle_east",
+    "step1_barred_fuels": "middle_east",
+    "jump": "japan",
+    "crossing_cost": "uk_ireland",
+    "foreign_cities": "south_africa",
+}
+# Without one of these, the rest of its board is still a game.
+SWITCHED_OFF = {
+    "boxed_when_barred": ("middle_east", []),
+    "round1_needs_jump": ("japan", False),
 }
 CHANGES = {
     "top_cards": [13],
@@ -30,6 +41,12 @@ CHANGES = {
     "houses": 19,
     "trust_houses": 14,
     "trust_setup_houses": 4,
+    "cards_under_step3": 2,
+    "first_cities": ["Essen", "Kassel", "Berlin", "Fulda", "Mainz", "Hamburg", "München", "Halle"],
+    "link_cost_limit": 20,
+    "outage_penalty": 3,
+    "price_limits": [3, 5, 8],
+    "step3_surcharge": 2,
 }
 
 
@@ -82,14 +99,39 @@ def test_hidden_money_and_names_stay_out():
         assert richer.prompt(seat) == prompt
 
 
+def test_a_copy_never_shows_its_guess_as_a_rivals_money():
+    class Peeker:
+        def choose(self, copy):
+            copies.append(copy.clone())
+            return copy.legal_moves()[0]
+
+    copies = []
+    game = play_randomly(Game(players=3, seed=0, hidden_money=True), decisions=60)
+    own = game.to_move
+    money = game.snapshot()["money"][own]
+    make_agent(Peeker()).choose(game)
+    copies += [game.determinize(1), Game.from_snapshot(game.snapshot(own), seed=0, hidden_money=True)]
+    for copy in copies:
+        while copy.to_move == own:
+            copy.play("pass" if "pass" in copy.legal_moves() else copy.legal_moves()[0])
+        for shown in (str(copy), copy._repr_svg_(), *map(copy.prompt, range(3))):
+            assert {*re.findall(r"(?:\d: |have |>)(\d+) Elektro", shown)} <= {str(money)}
+        assert "only guesses your money" in copy.prompt()
+        ended = play_randomly(copy)
+        assert len(re.findall(r"\d Elektro", str(ended))) <= 1
+
+
 @pytest.mark.parametrize("field", sorted(RuleSet.model_fields.keys() - UNTOLD))
 def test_the_rules_follow_every_rule_field(field):
-    plain = Game("germany", 2)
-    if field in BOARDS_WITH:
-        changed = Game(BOARDS_WITH[field], 2)
+    if field in SWITCHED_OFF:
+        board, value = SWITCHED_OFF[field]
+        plain, changed = Game(board, 3), Game(board, 3, overrides={field: value})
     else:
+        players = 2 if field.startswith("trust") else 3
+        plain = Game("germany", players)
         value = CHANGES.get(field) or not getattr(plain.raw.setup.board.rule_set, field)
-        changed = Game("germany", 2, overrides={field: value})
+        overrides = {} if field in BOARDS_WITH else {field: value}
+        changed = Game(BOARDS_WITH.get(field, "germany"), players, overrides=overrides)
     assert section(changed.prompt(), "Rules") != section(plain.prompt(), "Rules")
 
 

@@ -10,7 +10,7 @@ from children import PATIENCE
 from pg_env import Game
 from pg_env.render import render
 from pg_env.render.position import PositionView
-from pg_env.render.text import WIDTH
+from pg_env.render.text import WIDTH, text_of
 from pg_env.render.words import NAME_LENGTH, short_names
 
 
@@ -30,7 +30,9 @@ def test_the_text_holds_the_position(case):
             assert (f"Seat {seat}: {money} Elektro" in text) != game.raw.setup.options.hidden_money
         for city in [*table["houses"][0], *table.get("marked", ()), *table.get("blocked", ())]:
             assert city in text
-        assert text == str(game.determinize(played))
+        for_mover = text_of(PositionView(game, game.to_move))
+        assert str(game.determinize(played)) == for_mover
+        assert (for_mover == text) != game.raw.setup.options.hidden_money
     assert "game over" in str(game)
 
 
