@@ -87,7 +87,7 @@ class Program:
         with self._stopping_on_faults():
             self._child = child = _Running([self._executable, *self.words[1:]], self._folder)
             self._send(child, type="hello", protocol=PROTOCOL)
-            answer = child.receive(GREETING_SECONDS)
+            answer = _parse(child.receive(GREETING_SECONDS))
             if answer.get("protocol") != PROTOCOL:
                 raise ValueError(f'it greeted with {json.dumps(answer):.60}, not {{"protocol": {PROTOCOL}}}')
         self._has_greeted = True
@@ -109,7 +109,7 @@ class Program:
                 self._send(child, type="board", board=game.board(), players=game.players, options=options)
             position = {"seat": game.to_move, "snapshot": game.snapshot(), "legal_moves": game.legal_moves()}
             self._send(child, type="move", **position, seconds=self.seconds, refused=reason)
-            answer = child.receive(self._patience)
+            answer = _parse(child.receive(self._patience))
             if not isinstance(answer.get("move"), str):
                 raise ValueError(f'it answered {json.dumps(answer):.60}, which has no text as its "move"')
             return answer["move"]
@@ -185,6 +185,16 @@ class _Running(Child):
         """Return the end of its error output."""
         self._error_reader.join(0.01 if self.watchdog.is_alive() else 0.2)
         return self._errors[-ERRORS_KEPT:].decode(errors="replace").strip()
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    try:
+        answer = json.loads(line)
+    except (ValueError, RecursionError):
+        answer = None
+    if not isinstance(answer, dict):
+        raise ValueError(f"it wrote {line[:60].decode(errors='replace').strip()!r}, which is no JSON object")
+    return answer
 
 
 def _as_clause(child: _Running | None) -> str:

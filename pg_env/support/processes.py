@@ -1,6 +1,5 @@
-"""A child process that answers in lines of JSON, and cannot block its parent or outlive it."""
+"""A child process that answers in lines, and cannot block its parent or outlive it."""
 
-import json
 import math
 import os
 import signal
@@ -65,8 +64,8 @@ class Child:
             return
         self.watchdog.rest()
 
-    def receive(self, seconds: float) -> dict[str, Any]:
-        """Return its next line, or raise a TimeoutError, a Crash or a ValueError."""
+    def receive(self, seconds: float) -> bytes:
+        """Return its next line, or raise a TimeoutError, a Crash or, if it is too long, a ValueError."""
         self.watchdog.allow(seconds)
         line = self.read_line()
         if self.watchdog.has_killed or (not line and self.watchdog.is_late):
@@ -76,7 +75,9 @@ class Child:
             self.watchdog.join(GRACE)
             status = self.process.returncode
             raise Crash(None if status is None else int(status))
-        return _parse(line)
+        if len(line) > MAX_LINE:
+            raise ValueError(f"it wrote a line of more than {MAX_LINE:,} bytes")
+        return line
 
     def read_line(self) -> bytes:
         """Return its next line, or nothing if there will be none."""
@@ -175,15 +176,3 @@ def _descendants(process: psutil.Process) -> set[psutil.Process]:
     with suppress(psutil.Error):
         return set(process.children(recursive=True))
     return set()
-
-
-def _parse(line: bytes) -> dict[str, Any]:
-    if len(line) > MAX_LINE:
-        raise ValueError(f"it wrote a line of more than {MAX_LINE:,} bytes")
-    try:
-        answer = json.loads(line)
-    except (ValueError, RecursionError):
-        answer = None
-    if not isinstance(answer, dict):
-        raise ValueError(f"it wrote {line[:60].decode(errors='replace').strip()!r}, which is no JSON object")
-    return answer

@@ -54,7 +54,8 @@ class Entrant:
         watched: The files that a program's command names.
         sources: The digest of each other file that it has used so far, by the path from `folder`.
         is_program: Whether it is a bot that runs as a program of its own.
-        plays_batches: Whether it takes many games at once. This and the next are known once it has loaded.
+        plays_batches: Whether it takes many games at once. This and the rest are known once it has loaded.
+        hears_end: Whether it wants each finished game.
         interface: What it reads and plays.
     """
 
@@ -71,6 +72,7 @@ class Entrant:
     sources: dict[str, str] = field(default_factory=dict)
     is_program: bool = False
     plays_batches: bool = True
+    hears_end: bool = False
     interface: Interface = SINGLE_MOVES
 
     def source_of(self, file: Path) -> tuple[str, str]:

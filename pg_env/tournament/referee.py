@@ -103,6 +103,7 @@ class Referee:
             refusal = CannotPlay if reply.get("cannot_play") else ValueError
             raise refusal(f"agent {entrant.name} cannot be entered: {reply['detail']}")
         entrant.plays_batches = reply["batches"] and not self.plan.schedule.is_timed
+        entrant.hears_end = reply["hears_end"]
         entrant.interface = Interface(*reply["interface"])
         for file in entrant.watched:
             entrant.note_source(*entrant.source_of(file))
@@ -246,7 +247,7 @@ class _AtSeat(Agent):
         self._limit = table.schedule.time_limit or math.inf
         self._bank = table.schedule.time_bank or math.inf
         self._seconds_used = 0.0
-        self._hears_end = False
+        self._has_instance = False
         self._was_killed = False
 
     def moves(self, batch: BatchLike, rows: Array) -> Array:
@@ -266,7 +267,7 @@ class _AtSeat(Agent):
 
     def tell_of_end(self) -> None:
         """Send the finished game to an instance that is still there. A fault forfeits the game even now."""
-        if not self._hears_end:
+        if not (self._has_instance and self._remote.entrant.hears_end):
             return
         reply = self._ask("end", self._bank)
         if "cause" in reply and self.forfeit is None:
@@ -276,7 +277,7 @@ class _AtSeat(Agent):
     def _ask_for_move(self, refused: str | None) -> Reply:
         reply = self._ask("move", self._bank - self._seconds_used, refused)
         self._seconds_used += reply.get("seconds", 0)
-        self._hears_end = reply.get("hears_end", False)
+        self._has_instance = self._remote.is_running
         return reply
 
     def _ask(self, method: str, in_bank: float, *arguments: str | None) -> Reply:

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from pg_env.agents.programs import EXIT_SECONDS
 from pg_env.engine.setup import Setup
 from pg_env.games.raw_game import RawGame
@@ -16,7 +18,7 @@ from pg_env.support.memory import memory_limit
 from pg_env.support.processes import Child, Crash
 from pg_env.tournament.clock import PATIENCE
 from pg_env.tournament.entrants import Entrant
-from pg_env.tournament.messages import Reply, Turn, pack_game
+from pg_env.tournament.messages import PackedGame, Reply, Turn
 
 PROCESS_BYTES = 256 << 20  # what one is reckoned to take
 LEAST_PROCESSES = 32
@@ -33,8 +35,12 @@ class Remote:
         self._child: Child | None = None
         self._lock = threading.Lock()
         self._is_dismissed = False
-        self._game_sent: tuple[int, int] | None = None  # by its shard and number
+        self._game_sent = -1
         self._moves_sent = 0
+
+    @property
+    def is_running(self) -> bool:
+        return self._child is not None
 
     def start(self) -> Reply:
         """Start the process, and load the entrant in it."""
@@ -67,9 +73,9 @@ class Remote:
         limit = PATIENCE if seconds is None else seconds
         try:
             child.send(pickle.dumps((seconds, method, arguments), pickle.HIGHEST_PROTOCOL), PATIENCE)
-            reply = child.receive(limit)
+            reply = from_json(child.receive(limit))
             while "wait" in reply:
-                reply = child.receive(reply["wait"])
+                reply = from_json(child.receive(reply["wait"]))
         except TimeoutError:
             self.stop()
             return _late(limit)
@@ -79,18 +85,20 @@ class Remote:
         for path, digest in reply.get("sources", ()):
             self.entrant.note_source(path, digest)
         if reply.get("seconds", 0) > limit and reply.get("cause") != "time limit":
-            return _late(limit) | {"hears_end": reply.get("hears_end", False)}
+            return _late(limit)
         return reply
 
     def call_with_game(
         self, seconds: float | None, method: str, turn: Turn, variant: int, copy: RawGame, *arguments: Any
     ) -> Reply:
         """Make a call about a copy of a game, and send only those of its moves that the process lacks."""
-        if self._child is None or self._game_sent != turn[:2]:
-            self._game_sent = turn[:2]
+        _, number, _, _ = turn
+        if self._child is None or self._game_sent != number:
+            self._game_sent = number
             self._moves_sent = 0
-        packed = pack_game(variant, copy, self._moves_sent)
-        self._moves_sent = copy.decisions
+        new_moves = copy.moves_since(self._moves_sent)
+        packed: PackedGame = (variant, copy.buffer, self._moves_sent, new_moves, copy.guesses, copy.forfeits)
+        self._moves_sent += len(new_moves)
         return self.call(seconds, method, turn, packed, *arguments)
 
     def stop(self) -> None:

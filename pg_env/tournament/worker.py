@@ -6,7 +6,6 @@ It is never sent the tournament's seed or a real game, only copies whose hidden 
 import atexit
 import contextlib
 import gc
-import json
 import os
 import pickle
 import random
@@ -16,10 +15,11 @@ import time
 import traceback
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import psutil
+from pydantic_core import to_json
 
 from pg_env.agents.adapters import Adapter, Chooser
 from pg_env.agents.base import Agent, AgentError
@@ -31,11 +31,12 @@ from pg_env.engine.setup import Setup
 from pg_env.games.batch import RawBatch
 from pg_env.games.game import game_of
 from pg_env.games.outcomes import Cause
+from pg_env.games.raw_game import Notes, RawGame
 from pg_env.support.processes import GRACE, kill_all
 from pg_env.support.structs import Array
 from pg_env.tournament.clock import Clock
-from pg_env.tournament.entrants import Entrant, searches
-from pg_env.tournament.messages import PackedGame, Reply, Turn, unpack_game
+from pg_env.tournament.entrants import Entrant, members_of, searches
+from pg_env.tournament.messages import PackedGame, Reply, Turn
 
 MAX_DETAIL = 700
 
@@ -76,40 +77,39 @@ class _Player:
                     agent.check(setup)
             except ValueError as error:
                 return _explain(error) | {"cannot_play": True}
-        return {"batches": not agent.reads_history and not searches(agent), "interface": agent.interface}
+        return {
+            "batches": not agent.reads_history and not searches(agent),
+            "hears_end": any(map(_end_hook, members_of(agent))),
+            "interface": agent.interface,
+        }
 
     def moves(self, turn: Turn, copies: RawBatch, games: Array) -> Reply:
         """Choose in copies of the batch's games of these numbers."""
         return {"moves": self._instance(turn).seated.moves_in(copies, copies.all_rows, games).tolist()}
 
     def move(self, turn: Turn, packed: PackedGame, refused: str | None) -> Reply:
-        """Choose in one game, perhaps again after a refusal. The answer's `hears_end` asks for `end`."""
-        game = unpack_game(packed, self._setups, self._moves)
+        """Choose in one game, perhaps again after a refusal."""
+        game = self._unpacked(packed)
         _, agent, seated = self._instance(turn)
         inner = getattr(agent, "inner", None)
         if isinstance(inner, Program):
             self._get_ready(inner)
-        reply = {"hears_end": callable(getattr(inner, "on_game_end", None))}
+        if refused is not None and isinstance(agent, Chooser):
+            agent = _retrying(agent, refused)
         try:
-            if not isinstance(agent, Chooser):
-                return reply | {"move": int(seated.moves(game, game.all_rows)[0])}
-            if refused is not None:
-                agent = _retrying(agent, refused)
-            return reply | {"move": int(agent.move(game))}
+            move = agent.move(game) if isinstance(agent, Chooser) else seated.moves(game, game.all_rows)[0]
         except AgentError as error:
-            reason = str(error).removeprefix(f"agent {agent.name}: ")
+            reason = _encodable(str(error).removeprefix(f"agent {agent.name}: "))
             errors = inner.errors() if isinstance(inner, Program) else ""
-            reply |= _fault("illegal move", f"{reason:.300}{errors}")
-            return reply | {"refused": reason} if isinstance(agent, Chooser) else reply
-        except BaseException as error:
-            return reply | _explain(error)
+            fault = _fault("illegal move", f"{reason:.300}{errors}")
+            return fault | {"refused": reason} if isinstance(agent, Chooser) else fault
+        return {"move": int(move)}
 
     def end(self, turn: Turn, packed: PackedGame) -> Reply:
         """Tell the instance that its game is over."""
-        game = unpack_game(packed, self._setups, self._moves)
+        game = self._unpacked(packed)
         _, _, seat, _ = turn
-        hook = getattr(getattr(self._instance(turn).agent, "inner", None), "on_game_end", None)
-        if callable(hook):
+        if hook := _end_hook(self._instance(turn).agent):
             hook(game_of(game), seat)
         return {}
 
@@ -125,6 +125,11 @@ class _Player:
         self._new_files = []
         own = self._entrant.module_file
         return [self._entrant.source_of(file) for file in files if file != own]
+
+    def _unpacked(self, packed: PackedGame) -> RawGame:
+        variant, state, moves_sent, new_moves, guesses, forfeits = packed
+        self._moves = self._moves[:moves_sent] + new_moves  # A new list, since the agent may keep its copies.
+        return RawGame.of(self._setups[variant], state, self._moves, Notes(None, guesses, forfeits))
 
     def _get_ready(self, program: Program) -> None:
         program.seconds = self._clock.seconds
@@ -170,6 +175,11 @@ class _Player:
         return adapt(entrant.name, getattr(module, spec.attribute))
 
 
+def _end_hook(agent: Agent) -> Any:
+    hook = getattr(getattr(agent, "inner", None), "on_game_end", None)
+    return hook if callable(hook) else None
+
+
 def _retrying(agent: Chooser, reason: str) -> Chooser:
     """Return the agent that calls the object's `retry`, if it has one, in place of `choose`."""
     retry = getattr(agent.inner, "retry", None)
@@ -186,7 +196,11 @@ def _seed_generators(seed: int) -> None:
 
 
 def _fault(cause: Cause, detail: str) -> Reply:
-    return {"cause": cause, "detail": " ".join(detail.split())[:MAX_DETAIL].encode(errors="replace").decode()}
+    return {"cause": cause, "detail": _encodable(" ".join(detail.split())[:MAX_DETAIL])}
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _explain(error: BaseException) -> Reply:
@@ -246,7 +260,7 @@ def main() -> None:
     _die_with_parent()
 
     def say(reply: Reply) -> None:
-        outgoing.write(json.dumps(reply).encode() + b"\n")
+        outgoing.write(to_json(reply) + b"\n")
         outgoing.flush()
 
     clock = Clock(lambda seconds: say({"wait": seconds}))
