@@ -192,7 +192,7 @@ class Figures:
         names = self._schedule.names
         seats = range(self._schedule.players)
         ratings = ratings_of([self._rated[place] for place in sorted(self._rated)], len(names))
-        summary = {
+        summary: Summary = {
             "games": self._games,
             "truncated": self._truncated,
             "mean_rounds": self._rounds / self._games if self._games else None,
