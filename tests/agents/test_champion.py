@@ -11,7 +11,6 @@ from children import python
 import pg_env
 from pg_env.agents.names import SHIPPED
 from pg_env.agents.policies.choice_network import FIRST_ZERO, LARGEST_WEIGHT, FrozenChoiceNetwork, _in_int8
-from pg_env.agents.policies.files import join
 from pg_env.agents.policies.network import Graph, Session
 from pg_env.agents.policies.policy import Policy
 from pg_env.encoding.choices.columns import WINS_COLUMN
@@ -222,13 +221,13 @@ def test_a_new_network_takes_any_choice_that_wins_for_certain(champion):
     np.testing.assert_array_equal(new.act(observations, masks), worst)
 
 
-def test_two_families_join_and_one_alone_refuses_the_other(champion):
+def test_a_network_of_one_family_refuses_the_other(champion):
     own = champion.network
     classic, outpost = (
         type(champion)(FrozenChoiceNetwork({family: arrays}, own.win_bonus), family, {})
         for family, arrays in own.weights.items()
     )
-    assert join(classic, outpost, "both").digest == champion.digest != classic.digest
+    assert len({champion.digest, classic.digest, outpost.digest}) == 3
     with pytest.raises(ValueError, match="plays the classic boards, but not Outpost"):
         classic.act(*decisions("choices", "outpost"))
     with pytest.raises(ValueError, match="plays Outpost, but not Germany"):

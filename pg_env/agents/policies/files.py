@@ -94,24 +94,6 @@ def runs_code(files: Mapping[Path, bytes]) -> bool:
     return _is_model_file(file)
 
 
-def join(classic: Policy, outpost: Policy, trained_on: str) -> Policy:
-    """Return one policy that plays the classic boards as the first does, and Outpost as the second."""
-    one = classic.network
-    other = outpost.network
-    if not (isinstance(one, FrozenChoiceNetwork) and isinstance(other, FrozenChoiceNetwork)):
-        raise ValueError("only policies of the trainer's own network can be joined")
-    if (type(classic), one.win_bonus) != (type(outpost), other.win_bonus):
-        raise ValueError("these policies come from different versions of the trainer")
-    if classic.interface != outpost.interface:
-        raise ValueError(
-            "these policies differ in their observation, their jump bids or their count of money"
-        )
-    weights = {"classic": one.weights["classic"], "outpost": other.weights["outpost"]}
-    about = {"classic": classic.about, "outpost": outpost.about}
-    network = FrozenChoiceNetwork(weights, one.win_bonus)
-    return type(classic)(network, trained_on, about, classic.jump_bids, classic.counts_money)
-
-
 def widen(first: Array, options: Array) -> tuple[Array, Array]:
     """Return a first layer and an `options` matrix of format 2, with zeros for the inputs that it lacks."""
     sizes = list(_FORMAT_2_BLOCKS.values())
