@@ -13,7 +13,7 @@ from pg_env.agents.bots.kernels import GREEDY, HEURISTIC, RANDOM, STYLES
 from pg_env.agents.evaluators import HeuristicRivals
 from pg_env.agents.loading import instance_of, load, name_of, read
 from pg_env.agents.mixtures import Mixture
-from pg_env.agents.names import BUILT_IN, SHIPPED, WHAT_TO_NAME, Spec, parse  # noqa: F401 OLD
+from pg_env.agents.names import WHAT_TO_NAME, Spec, parse
 from pg_env.agents.policies.files import runs_code
 from pg_env.agents.policies.policy import Policy
 from pg_env.agents.policies.sb3 import from_model, is_model
