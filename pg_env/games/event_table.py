@@ -61,12 +61,12 @@ def event_table(games: Any, *, kinds: Sequence[str] | None = None) -> dict[str, 
     Args:
         games: A `Game`; a batch that kept its moves, such as `Positions` or what `simulate` returns; the path
             of a record, or of a folder of them; or a list of any of these.
-        kinds: Keep only the events of these kinds. All of a game's take about 130 KB.
+        kinds: Keep only the events of these kinds. All of a game's take about 150 KB.
     """
     is_wanted = _wanted_kinds(kinds)
     source = GameSource(games)
     console = Console(stderr=True)
-    shown = track(source, "Reading games", console=console, transient=True, disable=len(source) < MANY_GAMES)
+    shown = track(source, "Reading games", console=console, disable=len(source) < MANY_GAMES)
     parts = [_part_of(chunk, first, is_wanted) for first, chunk in _chunks(shown)]
     table = _Table(sum(len(part.rows) for part in parts))
     parts.reverse()

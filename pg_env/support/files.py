@@ -3,9 +3,9 @@
 import json
 import os
 import re
-import shutil
+import secrets
+import stat
 import unicodedata
-import uuid
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -152,8 +152,7 @@ def _is_word(part: str | int) -> bool:
 def format_json(data: dict[str, Any]) -> str:
     """Write JSON for people to edit, with one line for each entry of a table."""
 
-    def line(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
+    line = json.JSONEncoder(ensure_ascii=False).encode
 
     def section(value: object) -> str:
         if isinstance(value, list) and value and all(isinstance(row, dict | list) for row in value):
@@ -168,27 +167,38 @@ def format_json(data: dict[str, Any]) -> str:
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Open a binary file that takes the place of `path` only once it is whole. A failed write names it."""
-    target = Path(os.path.realpath(_checked_path(path)))
-    partial = target.parent / f".{uuid.uuid4().hex[:12]}.partial"
+    given = _checked_path(path)
+    target = os.path.realpath(given) if os.path.islink(given) else given
+    partial = os.path.join(os.path.dirname(target), f".{secrets.token_hex(6)}.partial")
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device must stay one.
-            with open(path, "wb") as file:
+        old_mode = _mode_of(given)
+        if old_mode and not stat.S_ISREG(old_mode):  # A pipe or a device must stay one.
+            with open(given, "wb") as file:
                 yield file
             return
-        with open(partial, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, partial)
-        os.replace(partial, target)
-    except OSError as error:
-        if error.errno is None or error.filename not in (None, str(partial)):
+        try:
+            with open(partial, "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if old_mode:
+                os.chmod(partial, stat.S_IMODE(old_mode))
+            os.replace(partial, target)
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(partial)
             raise
-        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        if os.path.exists(partial):
-            partial.unlink()
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, partial):
+            raise
+        raise type(error)(error.errno, error.strerror, given) from None
+
+
+def _mode_of(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mode
+    except OSError:
+        return None
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

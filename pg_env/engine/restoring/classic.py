@@ -74,7 +74,8 @@ def _likely_decision(reader: ClassicReader, has_extra_plant: bool) -> str | None
 
 
 def _read_marks(reader: ClassicReader) -> None:
-    s, r, field = reader.s, reader.r, ("marked",)
+    s, r = reader.s, reader.r
+    field = ("marked",)
     reader.write("blocked", reader.table.blocked, None if r.blocked.any() else [])
     marked = reader.cities(field, reader.table.marked)
     require(r.starting_cities or not marked, field, "only a game with default starting cities has marks")
@@ -85,7 +86,8 @@ def _read_marks(reader: ClassicReader) -> None:
 
 
 def _read_promos(reader: ClassicReader, cards: list[list[int]]) -> None:
-    s, keys = reader.s, reader.table
+    s = reader.s
+    keys = reader.table
     if keys.transformer_on is not None:
         field: Path = ("transformer_on",)
         reader.lay(field, f"plant {keys.transformer_on!s:.40}", ["transformer"], promos=True)
@@ -162,7 +164,8 @@ def _read_step(reader: ClassicReader) -> None:
 
 
 def _read_plants(reader: ClassicReader, cards: list[list[int]]) -> None:
-    s, r, keys = reader.s, reader.r, reader.table
+    s, r = reader.s, reader.r
+    keys = reader.table
     is_bought = any(r.phase_out_card in cards[seat] for seat in reader.seats)
     s.phased_out = is_bought if keys.uranium_phased_out is None else keys.uranium_phased_out
     cause = "uranium is no longer refilled once, and only once, a player has bought the plant that ends that"
@@ -189,7 +192,8 @@ def _read_plants(reader: ClassicReader, cards: list[list[int]]) -> None:
 
 
 def _read_market(reader: ClassicReader) -> None:
-    s, r, keys = reader.s, reader.r, reader.table
+    s, r = reader.s, reader.r
+    keys = reader.table
     market = sorted(reader.lay(("market",), "the market", keys.market))
     if r.planned_market:
         s.market_open = True
@@ -212,7 +216,8 @@ def _read_market(reader: ClassicReader) -> None:
 
 def _read_discount(reader: ClassicReader, cards: list[list[int]]) -> None:
     """By default the discount lies on the lowest plant, unless a lower one was bought in this round."""
-    s, field = reader.s, ("discounted",)
+    s = reader.s
+    field = ("discounted",)
     has_token = reader.r.discount and s.phase == AUCTIONS and s.market_size
     if reader.table.discounted is not None:
         s.discounted = reader.card(field, reader.table.discounted)

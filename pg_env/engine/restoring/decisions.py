@@ -79,7 +79,8 @@ def _pending(reader: ClassicReader, lot: int) -> list[int]:
 
 
 def _pending_amid_draws(reader: ClassicReader, lot: int) -> list[int]:
-    s, names = reader.s, reader.table.pending
+    s = reader.s
+    names = reader.table.pending
     endings = _AFTER_DRAWS[s.phase]
     if names is None:
         draws = [task.DRAW] * min(reader.market_spaces - s.market_size, MAX_DRAWS)
@@ -107,7 +108,8 @@ def _check_market(reader: ClassicReader, pending: list[int]) -> None:
 
 
 def _read_promo_auction(reader: ClassicReader, lot: int) -> None:
-    s, field = reader.s, ("auction", "card")
+    s = reader.s
+    field = ("auction", "card")
     require(lot in reader.card_ids.values(), ("decision",), "this game has no Transformer Station")
     name = reader.name(lot)
     is_sold = state.TRANSFORMER <= lot <= state.SUPPLY_CONTRACT

@@ -14,7 +14,8 @@ from pg_env.engine.state import STEP_3
 
 def read_deck(reader: Reader, seed: int) -> None:
     """Read the deck. `s.shuffled` is already set, and the seed picks a top card if none is described."""
-    s, deck = reader.s, reader.table.deck
+    s = reader.s
+    deck = reader.table.deck
     if reader.past_step_1:
         s.step2_cards_at = -1
     else:
@@ -40,7 +41,8 @@ def read_deck(reader: Reader, seed: int) -> None:
 
 
 def _check_market_size(reader: Reader) -> None:
-    s, spaces = reader.s, reader.market_spaces
+    s = reader.s
+    spaces = reader.market_spaces
     may_be_short = s.shuffled or s.pile_size == 1 or (reader.r.planned_market and s.step < 3)
     if s.market_size > spaces or (s.market_size < spaces and not may_be_short):
         advice = "add cards" if s.market_size < spaces else "take cards out"
@@ -50,7 +52,8 @@ def _check_market_size(reader: Reader) -> None:
 
 def _cards_under(reader: Reader) -> list[int]:
     """Where the Step 3 card comes up twice, it lies under the deck in between."""
-    s, field = reader.s, ("deck", "under")
+    s = reader.s
+    field = ("deck", "under")
     has_step_3 = reader.r.has_step3_card and s.shuffled and s.step3_card == state.IN_DECK
     names = reader.table.deck.under
     if names is None:
@@ -66,7 +69,8 @@ def _cards_under(reader: Reader) -> list[int]:
 
 def _unseen_cards(reader: Reader) -> list[int]:
     """Return the cards that may be face down, ascending. By default they are all that lie nowhere."""
-    s, r, field = reader.s, reader.r, ("deck", "unseen")
+    s, r = reader.s, reader.r
+    field = ("deck", "unseen")
     has_come_up = s.shuffled or s.step3_card != state.IN_DECK
     if reader.table.deck.unseen is None:
         cards = [card for card in sorted(reader.card_ids.values()) if card < STEP_3 or not has_come_up]
@@ -81,7 +85,8 @@ def _unseen_cards(reader: Reader) -> list[int]:
 
 def _planned_pile(reader: Reader, unseen: list[int]) -> list[int]:
     """Return a deck that begins in ascending order, and has the Step 3 card among the cards after those."""
-    s, r, deck = reader.s, reader.r, reader.table.deck
+    s, r = reader.s, reader.r
+    deck = reader.table.deck
     if deck.unseen is None:
         seen = [card for card in reader.card_ids.values() if card < STEP_3 and card not in unseen]
         passed = r.in_order_to if s.step3_card != state.IN_DECK else min(max(seen, default=0), r.in_order_to)
@@ -133,7 +138,9 @@ def _mark_returned(reader: Reader, cards: list[int]) -> None:
 
 def _take_top_cards(reader: Reader, loose: list[int], returned: list[int]) -> list[int]:
     """Take from the unseen cards those of which something is known, and spare those that may be boxed."""
-    r, deck, rules = reader.r, reader.table.deck, reader.setup.board.rule_set
+    r = reader.r
+    deck = reader.table.deck
+    rules = reader.setup.board.rule_set
     is_fresh = reader.is_untouched and deck.top_back is None and deck.unseen is None
     stack = ["plug"] * rules.plugs_on_top + [*rules.top_cards] if is_fresh else []
     known = deck.on_top
@@ -156,7 +163,8 @@ def _take_top_cards(reader: Reader, loose: list[int], returned: list[int]) -> li
 
 
 def _take_stacked_card(reader: Reader, loose: list[int], name: object) -> int:
-    r, field = reader.r, ("deck", "on_top")
+    r = reader.r
+    field = ("deck", "on_top")
     if name == "plug":
         cards = [card for card in loose if r.dealt_as[card] == state.OPENING_PLUG]
     else:
@@ -214,7 +222,8 @@ def _gone_by_count(reader: Reader, most: int, least: int) -> int:
 
 def _guess_cards_gone(reader: Reader, loose: list[int], under: list[int], others: int) -> None:
     """Take out the lowest cards as discarded, and the highest as put under the deck, one each round."""
-    s, deck = reader.s, reader.table.deck
+    s = reader.s
+    deck = reader.table.deck
     rounds = int(s.round_number - 1) if deck.under is None else 0
     if deck.face_down is not None:
         gone = _gone_by_count(reader, len(loose) + others, others)

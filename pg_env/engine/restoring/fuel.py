@@ -15,7 +15,8 @@ from pg_env.support.structs import Array
 
 def read_fuel(reader: ClassicReader) -> None:
     """By default the markets are as at set-up, as far as the tokens allow."""
-    s, r, table = reader.s, reader.r, reader.table
+    s, r = reader.s, reader.r
+    table = reader.table
     fuels = np.arange(r.fuel_count)
     for seat, company in enumerate(reader.companies):
         field = reader.field_of(seat, "fuel")
@@ -74,7 +75,8 @@ def _has_room(reader: ClassicReader, seat: int) -> bool:
 
 
 def _read_buyers(reader: ClassicReader) -> None:
-    s, table = reader.s, reader.table
+    s = reader.s
+    table = reader.table
     require(table.buying_in in FUEL_MARKETS, ("buying_in",), "choose the market in the south or in the north")
     s.buying_in = FUEL_MARKETS.index(table.buying_in)
     if reader.r.one_token_at_a_time:

@@ -82,7 +82,9 @@ def _read_sites(reader: OutpostReader) -> None:
 
 
 def _read_market(reader: OutpostReader) -> None:
-    s, given, field = reader.s, reader.table.market, ("market",)
+    s = reader.s
+    given = reader.table.market
+    field = ("market",)
     require(len(given) <= reader.r.market_size, field, f"the market has only {reader.r.market_size} spaces")
     stacks = []
     for name, copies, discount in given:
@@ -137,7 +139,8 @@ def _read_company_board(reader: OutpostReader, seat: int) -> None:
 
 def _installed(reader: OutpostReader, seat: int, has_moon_base: bool, spaces: int) -> list[int]:
     """Return the cards that a company has installed, in their order. It has so many spaces for plants."""
-    s, r, company = reader.s, reader.r, reader.companies[seat]
+    s, r = reader.s, reader.r
+    company = reader.companies[seat]
     who = reader.who(seat)
     field = reader.field_of(seat, "installed")
     decision = reader.decision if s.seat == seat else None

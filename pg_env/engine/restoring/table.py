@@ -21,7 +21,8 @@ def read_zone(reader: Reader) -> None:
 
 def read_phase(reader: Reader, decision: str | None) -> None:
     """Read the round, the phase and the decision, of which the other keys may already tell."""
-    table, r = reader.table, reader.r
+    table = reader.table
+    r = reader.r
     reader.s.round_number = reader.number("round", 1, r.max_rounds)
     phases = [*reader.decisions, "over"]
     require(table.phase in phases, ("phase",), f"choose the phase from {', '.join(phases)}")
@@ -139,7 +140,8 @@ def check_step(reader: Reader, built: int, starts_step_2: bool = False) -> None:
 
     With `starts_step_2`, something other than a seat's cities can have started Step 2.
     """
-    s, r, most = reader.s, reader.r, reader.most
+    s, r = reader.s, reader.r
+    most = reader.most
     if s.step == 2 and not starts_step_2:
         require(r.step2_cities < state.NEVER, ("step",), "this board has no Step 2")
         cause = f"Step 2 begins with {r.step2_cities} cities: add houses, or choose Step 1"
@@ -190,7 +192,8 @@ def read_turn(reader: Reader, cards: Sequence[list[int]], buyer: int | None = No
 
 
 def _read_buyers(reader: Reader, order: list[int], buyer: int | None) -> None:
-    s, table = reader.s, reader.table
+    s = reader.s
+    table = reader.table
     waiting = order
     if s.decision in (state.SCRAP, state.DROP):
         buyer = reader.seat(("to_move",), table, buyer)
@@ -237,7 +240,8 @@ def put_on_sale(reader: Reader, card: int) -> None:
 
 def read_bids(reader: Reader, lowest: int, allowed: list[int]) -> None:
     """Read the bids on `s.lot`, which these seats may buy. `s.seat` is the one who bids first."""
-    s, auction = reader.s, reader.table.auction
+    s = reader.s
+    auction = reader.table.auction
     name = reader.name(s.lot)
     field = ("auction", "bidders")
     bidders = allowed if auction.bidders is None else reader.seats_in(field, auction.bidders)
@@ -258,7 +262,8 @@ def read_bids(reader: Reader, lowest: int, allowed: list[int]) -> None:
 
 
 def _read_high_bid(reader: Reader, lowest: int, bidders: list[int]) -> None:
-    s, auction = reader.s, reader.table.auction
+    s = reader.s
+    auction = reader.table.auction
     if auction.high_bidder is None:
         cause = f"choose who has bid {auction.high_bid}, or leave the high bid empty"
         raise PositionError(("auction", "high_bidder"), cause)
