@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterator
 from typing import Annotated
 
+import numpy as np
+
 from pg_env.components.limits import MAX_CITIES, MAX_PLAYERS
 from pg_env.encoding.intrinsics import prefetch_line
 from pg_env.engine.classic.planned_market import STEP_3_MARKET
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import TRUST, WORD, Rules, State
 from pg_env.support.jit import inlined, kernel
-from pg_env.support.structs import CACHE_LINE, Struct, UInt16, UInt16s
+from pg_env.support.structs import CACHE_LINE, Array, Struct, UInt16, UInt16s
 
 _USUAL_MOVES = _USUAL_UNDER = 16
 
@@ -36,6 +38,12 @@ def market_slots(setup: Setup) -> int:
     """Return the most cards that the market can hold at a decision."""
     opening = int(setup.rules[0].market_size)
     return max(opening, STEP_3_MARKET) if setup.board.rule_set.planned_market else opening
+
+
+def edge_starts(setup: Setup) -> Array:
+    """Return the city at which each edge starts, in the order of the rules' `edge_to`."""
+    cities = len(setup.city_names)
+    return np.repeat(np.arange(cities), np.diff(setup.rules[0].first_edge[: cities + 1]))
 
 
 def _busy_lines(setup: Setup) -> list[int]:

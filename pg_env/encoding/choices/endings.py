@@ -5,8 +5,7 @@ moves that are among the choices, and its next move depends on the position alon
 wins, the trial's own next move is a choice that wins. A trial never turns up a card.
 """
 
-from pg_env.encoding.choices.columns import CHOICES
-from pg_env.encoding.choices.listing import list_choices
+from pg_env.encoding.choices.listing import is_surely_listed, list_choices
 from pg_env.encoding.choices.state import LISTING, ChoiceLookups, Prospects
 from pg_env.engine.classic import mines, outages, plants
 from pg_env.engine.classic.state import Rules as ClassicRules
@@ -166,7 +165,8 @@ def _note_rivals(s: State, r: Rules, p: Prospects) -> int:
 def wins(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, choice: int, to_match: int) -> bool:
     """Tell whether the mover wins by the choice, or with NO_MOVE by the trial's own moves alone."""
     seat = s.seat
-    for wanted in range(to_match, to_match + 2):
+    most = min(to_match + 1, _limit(s, r, p, seat, _ANY_MONEY))
+    for wanted in range(to_match, most + 1):
         trial = copy_of(s)
         _finish_turn(trial, r, lookups, choice, wanted)
         if most_cities(trial, r) < r.end_cities:
@@ -219,9 +219,11 @@ def _next_move(s: State, r: Rules, lookups: ChoiceLookups, wanted: int) -> int:
         return s.moves[s.move_count - 1]
     if s.decision == BUILD and s.cities[s.seat] >= wanted and most_cities(s, r) >= r.end_cities:
         return PASS
-    if s.move_count > CHOICES:
-        _keep_only_choices(s, r, lookups)
-    return _cheapest_house(s, r) if s.decision == BUILD else s.moves[0]
+    move = _cheapest_move(s, r)
+    if is_surely_listed(s, r, lookups, move):
+        return move
+    _keep_only_choices(s, r, lookups)
+    return _cheapest_move(s, r)
 
 
 @kernel
@@ -239,7 +241,10 @@ def _keep_only_choices(s: State, r: Rules, lookups: ChoiceLookups) -> None:
 
 
 @kernel
-def _cheapest_house(s: State, r: Rules) -> int:
+def _cheapest_move(s: State, r: Rules) -> int:
+    """Return the cheapest house, or the first move of any other decision."""
+    if s.decision != BUILD:
+        return s.moves[0]
     best = PASS
     lowest = FAR
     for i in range(s.move_count):

@@ -17,9 +17,11 @@ from pg_env.encoding.choices.kernels import (
     routine_choice,
     write_choices,
 )
+from pg_env.encoding.choices.listing import NEAR
 from pg_env.encoding.choices.state import CLOSED, ChoiceLookups
 from pg_env.encoding.encoder import ONE_BOARD, Encoder, FlatLayout, Form, Reading
 from pg_env.encoding.kernels import loops_for
+from pg_env.encoding.lookups import edge_starts
 from pg_env.encoding.recent import RECENT_SCALES, Recent
 from pg_env.engine.distances import cheapest_paths
 from pg_env.engine.moves import NO_MOVE
@@ -100,6 +102,7 @@ class ChoiceEncoder(Encoder):
         by_name = sorted(range(cities), key=lambda city: fold(setup.city_names[city]))
         lookups.city_of_rank[:cities] = by_name
         lookups.rank[by_name] = range(cities)
+        lookups.most_credit = _most_credit(setup)
         lookups.distance[:] = CLOSED
         lookups.distance[:cities, :cities] = _distances(setup)
         lookups.fuel_row[: len(setup.fuel_names)] = _fuel_rows(setup)
@@ -203,12 +206,20 @@ def _fuel_rows(setup: Setup) -> list[int]:
     ]
 
 
+def _most_credit(setup: Setup) -> int:
+    r = setup.rules[0]
+    starts = edge_starts(setup)
+    costs = np.zeros(len(starts)) if setup.is_outpost else r.edge_cost[: len(starts)] - r.transit_cost
+    savings = np.bincount(starts, np.maximum(NEAR - costs, 0), minlength=1)
+    return int(savings.max()) // 8
+
+
 @lru_cache(maxsize=256)
 def _distances(setup: Setup) -> Array:
     """Return the cost of connecting any two cities over the whole map. Dealt links count at their mean."""
     r = setup.rules[0]
     cities = len(setup.city_names)
-    starts = np.repeat(np.arange(cities), np.diff(r.first_edge[: cities + 1]))
+    starts = edge_starts(setup)
     edges = np.stack([starts, r.edge_to[: len(starts)]], axis=1)
     costs = np.full(len(edges), round(np.mean(r.tiles[: r.tile_count]))) if setup.is_outpost else r.edge_cost
     distances = cheapest_paths(cities, edges, costs[: len(edges)]) - r.transit_cost

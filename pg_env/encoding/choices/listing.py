@@ -48,7 +48,7 @@ from pg_env.engine.state import (
 )
 from pg_env.support.jit import inlined, kernel
 
-_NEAR = 20  # A dearer link makes no neighbor.
+NEAR = 20  # A dearer link makes no neighbor.
 _SITES = 3  # Outpost lists so many of each kind, so that houses keep five of the choices.
 _MOVE_BITS = 16
 _JUMPS = np.array([1, 2, 3, 5, 7, 10, 15, 20, 30, 50])  # A jump bid is so far above the lowest bid.
@@ -192,12 +192,12 @@ def _note_open_cities(s: State, r: Rules, c: Listing) -> None:
     """Fill in `open` and `reach`. The casts let a vector hold more cities."""
     seat = s.seat
     own = np.uint8(1 << seat)
-    least = np.int16(0 if s.connected & own else _NEAR)
+    least = np.int16(0 if s.connected & own else NEAR)
     for first in range(0, r.city_count, WORD):  # Those beyond the last have no space.
         for i in range(WORD):
             city = first + i
             c.open[city] = (s.space_cost[city] < np.int16(FAR)) & (np.uint8(s.owners[city] & own) == 0)
-            c.reach[city] = min(max(s.reach[seat, city], least), np.int16(_NEAR))
+            c.reach[city] = min(max(s.reach[seat, city], least), np.int16(NEAR))
 
 
 @kernel
@@ -224,6 +224,18 @@ def _list_cities(s: State, r: Rules, lookups: ChoiceLookups, c: Listing, kind: i
         move = keys[i] & (1 << _MOVE_BITS) - 1
         c.cheapest[c.count] = cheapest
         _add(c, move, move_cost(s, r, move), 0)
+
+
+@kernel
+def is_surely_listed(s: State, r: Rules, lookups: ChoiceLookups, move: int) -> bool:
+    """Tell quickly whether so few other moves could rank above this city that it must be a choice."""
+    if s.move_count <= CHOICES:
+        return True
+    limit = move_cost(s, r, move) + lookups.most_credit
+    count = 0
+    for i in range(s.move_count):
+        count += move_cost(s, r, s.moves[i]) <= limit
+    return count <= (CHOICES - 2 * _SITES if r.is_outpost else CHOICES)
 
 
 @inlined

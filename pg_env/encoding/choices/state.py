@@ -16,7 +16,7 @@ from pg_env.encoding.lookups import Lookups
 from pg_env.engine.classic.state import ECOLOGICAL
 from pg_env.engine.state import CARD_IDS, HOUSES_AHEAD
 from pg_env.support.jit import kernel
-from pg_env.support.structs import Flag, Float32s, Int16s, Int32s, Int64, Int64s, Struct, dtype_of
+from pg_env.support.structs import Flag, Float32s, Int16s, Int32, Int32s, Int64, Int64s, Struct, dtype_of
 
 CLOSED = 255  # This price stands for a city that cannot be had.
 RANK_BITS = 7
@@ -31,6 +31,7 @@ class ChoiceLookups(Lookups):
 
     any_action: Flag
     jump_bids: Flag
+    most_credit: Int32  # No city's open neighbors take more than this off its cost, in the listing.
     switches: Annotated[Float32s, len(Switches.declared)]
     fuel_row: Annotated[Int16s, MAX_FUELS]
     rank: ByCity  # Ties between cities go by name, not by place in the board's list.

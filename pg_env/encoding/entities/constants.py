@@ -8,6 +8,7 @@ from pg_env.components.board import FUELS, TECHNOLOGIES
 from pg_env.components.rule_sets import PROMOS
 from pg_env.encoding.columns import Columns, column, flag
 from pg_env.encoding.entities.extra import EXTRA_CONSTANTS, extra_constants
+from pg_env.encoding.lookups import edge_starts
 from pg_env.engine.cards import CardName
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID
 from pg_env.engine.outpost.state import PLANT, SHELTER
@@ -202,8 +203,7 @@ def card_rows(setup: Setup) -> dict[int, CardName]:
 def board_graph(setup: Setup) -> BoardGraph:
     """Return a setup's names and links."""
     r = setup.rules[0]
-    cities = len(setup.city_names)
-    sources = np.repeat(np.arange(cities), np.diff(r.first_edge[: cities + 1]))
+    sources = edge_starts(setup)
     edges = slice(len(sources))
     figures = (r.edge_slot if setup.is_outpost else r.edge_cost)[edges].astype(np.int64)
     return BoardGraph(
