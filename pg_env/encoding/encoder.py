@@ -123,7 +123,7 @@ class Encoder:
             self._fill(self.lookups[board], board)
         self._mixes_players = any(setup.players < self.players for setup in setups)
         self._one_games_forms = list(self.forms.values())
-        self._constants = Constants(self.rules, self.lookups, actions)
+        self._constants = tuple(Constants(self.rules, self.lookups, actions))
         self._observe_game = partial(self.kernels.observe_game, *self._constants)
         self._observe_games = partial(self.kernels.observe_games, *self._constants)
 
@@ -251,8 +251,10 @@ class Encoder:
         while len(games) > most:
             self.step(slots, games[:most], actions[:most], results, threads)
             games, actions = games[most:], actions[most:]
-        work = partial(self.kernels.step_games, self._constants, slots, games, actions, results)
-        run_in_shares(work, len(games), min(threads, 1 + len(games) // _FEW_GAMES))
+        if threads > 1:
+            threads = min(threads, 1 + len(games) // _FEW_GAMES)
+        work = partial(self.kernels.step_games, (self._constants, slots[:], results[:]), games, actions)
+        run_in_shares(work, len(games), threads)
 
     def masks(
         self, states: Array, games: Array, boards: Array = ONE_BOARD, out: Array | None = None

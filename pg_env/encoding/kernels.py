@@ -172,15 +172,12 @@ def _stepper(
 
     @entry
     def step_games(
-        constants: Constants,
-        slots: Slots,
-        games: Array,
-        actions: Array,
-        results: Results,
-        shares: Array,
-        calls: Array,
-        thread: int,
+        bundles: tuple[Any, Any, Any], games: Array, actions: Array, shares: Array, calls: Array, thread: int
     ) -> None:
+        # They come as plain tuples, since Numba takes far longer to tell the type of a named one.
+        constants = Constants(*bundles[0])
+        slots = Slots(*bundles[1])
+        results = Results(*bundles[2])
         enter(shares, calls, thread)
         while True:
             start, stop = claim(shares, thread)

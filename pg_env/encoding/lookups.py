@@ -15,6 +15,7 @@ from pg_env.support.jit import inlined, kernel
 from pg_env.support.structs import CACHE_LINE, Array, Struct, UInt16, UInt16s
 
 _USUAL_MOVES = _USUAL_UNDER = 16
+_USUAL_PILE = 56
 
 
 class Lookups(Struct):
@@ -62,6 +63,7 @@ def _busy_spans(setup: Setup) -> Iterator[tuple[int, int]]:
     cities = math.ceil(len(setup.city_names) / WORD) * WORD
     companies = setup.players + 1 if setup.players == 2 else setup.players
     used = {"moves": _USUAL_MOVES, "under": _USUAL_UNDER, "link_cost": len(setup.board.links)}
+    used["pile"] = _USUAL_PILE
     used |= dict.fromkeys(("owners", "space_cost", "site_owner", "reach"), cities)
     for name, (field, offset, *_) in (setup.dtype.fields or {}).items():
         if name in ("streams", "next_houses"):
