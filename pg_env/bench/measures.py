@@ -8,7 +8,7 @@ from pg_env.agents.analysis import analyse, review
 from pg_env.bench import jobs, kernels, searching, workloads
 from pg_env.bench.workloads import Work
 from pg_env.games.game import Game
-from pg_env.web import replay_page
+from pg_env.web.replay import replay_page
 
 Rates = dict[str, tuple[str, Callable[[str, int], Work]]]
 

@@ -14,7 +14,6 @@ from pg_env.components.fields import MAX_NAME_LENGTH
 from pg_env.components.generator import generate_board
 from pg_env.components.limits import MAX_BOARD_BYTES
 from pg_env.components.names import BUILT_IN, EXPANSIONS, Variant, generated_seeds, name_key, variant_name
-from pg_env.components.names import is_one_variant as is_one_variant
 from pg_env.components.rule_sets import EDITION_BOARDS, RULE_SETS
 from pg_env.components.slips import slips
 from pg_env.support.checks import errors_prefixed

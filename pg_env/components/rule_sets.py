@@ -9,7 +9,6 @@ from pydantic import AfterValidator, Field
 
 from pg_env.components import limits
 from pg_env.components.fields import AnyFuel, AreaName, Elektro, LinkCost, Name, Number, Part, Switch, between
-from pg_env.components.names import VARIANTS as VARIANTS
 
 PROMOS = ("flux", "transformer", "warehouse", "shortage", "surplus", "theme_park", "supply_contract")
 

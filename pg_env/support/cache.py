@@ -19,7 +19,6 @@ from numba.core.targetconfig import ConfigStack
 from numba.misc.appdirs import user_cache_dir
 
 from pg_env.support.fingerprints import fingerprint
-from pg_env.support.notice import one_compiling_notice as one_compiling_notice
 
 _PACKAGE = Path(__file__).parents[1]
 # Everything that shapes machine code and is not reached from a kernel.

@@ -16,7 +16,8 @@ from pg_env import EXPANSIONS, VARIANTS, Game
 from pg_env.agents.simulation import play_games
 from pg_env.cli import main
 from pg_env.components import limits, loader
-from pg_env.components.loader import built_in_board, load_board
+from pg_env.components.built_in import built_in_board
+from pg_env.components.loader import load_board
 from pg_env.engine.setup import setup_from_source
 from pg_env.games.game import game_of
 from pg_env.games.raw_game import RawGame
