@@ -24,6 +24,9 @@ def train(
     clone: Annotated[str | None, typer.Option(help="An agent to imitate first, such as heuristic.")] = None,
     init: Annotated[str | None, typer.Option(help="A saved policy to start from, such as champion.")] = None,
     network: Annotated[str | None, typer.Option(help="Your own torch module, as file.py:Class.")] = None,
+    observation: Annotated[
+        str | None, typer.Option(help="What the trainer's own network reads: choices or choices+recent.")
+    ] = None,
     evaluate_against: Annotated[
         str | None, typer.Option(help="By default the opponents, or heuristic for self and league.")
     ] = None,
@@ -58,6 +61,7 @@ def train(
         clone=clone,
         init=init,
         network=network,
+        observation=observation,
         evaluate_against=None if evaluate_against is None else _pool(evaluate_against),
         evaluate_on=None if evaluate_on is None else options.split_variants(evaluate_on),
         eval_games=eval_games,

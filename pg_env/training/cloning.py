@@ -4,6 +4,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from pg_env.agents.adapters import Actor
@@ -20,7 +21,7 @@ from pg_env.engine.state import NOBODY
 from pg_env.games.batch import RawBatch
 from pg_env.support.structs import Array
 from pg_env.training.ppo import WINS_WEIGHT, outcome_losses
-from pg_env.training.rollouts import ILLEGAL, Samples, final_rewards, log_softmax, six_seats
+from pg_env.training.rollouts import ILLEGAL, Samples, as_tensors, final_rewards, log_softmax, six_seats
 from pg_env.training.settings import Hyperparameters
 
 BATCH_SIZE = 1024
@@ -40,8 +41,15 @@ class _Decisions(NamedTuple):
     potentials: Array
 
 
-def watch(teacher: Agent, encoder: Encoder, tuning: Hyperparameters, seed: int) -> Samples:
-    """Let the teacher play every seat of new games. Return its decisions with a choice, as arrays."""
+def watch(
+    teacher: Agent,
+    encoder: Encoder,
+    tuning: Hyperparameters,
+    seed: int,
+    device: torch.device,
+    dtype: torch.dtype,
+) -> Samples:
+    """Let the teacher play every seat of new games. Return the decisions that offered a choice."""
     # A teacher that thinks about each game in turn plays only one, so that the budget is kept.
     count = max(tuning.envs // 8, 1) if _plays_many_at_once(teacher) else 1
     random = np.random.default_rng(seed)
@@ -56,7 +64,8 @@ def watch(teacher: Agent, encoder: Encoder, tuning: Hyperparameters, seed: int) 
     seated = seen.seats != NOBODY
     values = np.take_along_axis(rewards[seen.games] - seen.potentials, seen.seats, axis=1) * seated
     chances = np.take_along_axis(six_seats(outcomes.win_shares)[seen.games], seen.seats, axis=1) * seated
-    return Samples(seen.observations, seen.masks, seated, values, chances, seen.right)
+    targets = as_tensors((seen.masks, seated, values, chances, seen.right), device)
+    return Samples(as_tensors(seen.observations, device, dtype), *targets)
 
 
 def _plays_many_at_once(teacher: Agent) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -111,12 +111,13 @@ class RecordsPlaying:
 
     def play(self, rows: Array) -> tuple[Array, Array]:
         moves = self._moves[self._next[rows]]
-        listed = self._listed(rows)
+        listed: Any = self._listed(rows)
         agrees = agreeing(listed, moves)
         actions = _first_agreeing(listed, agrees)
         exact = listed[np.arange(len(rows)), actions] == moves
         lengths = np.ones(len(rows), np.int64)
-        for i in np.flatnonzero(tokens_of(listed).any(axis=1, where=agrees) | (agrees.sum(axis=1) > 1)):
+        is_purchase = np.any(agrees & (tokens_of(listed) != 0), axis=1)
+        for i in np.flatnonzero(is_purchase | (agrees.sum(axis=1) > 1)):
             game = self.batch.game(rows[i])
             later = self._moves[self._next[rows[i]] : self._ends[rows[i]]].tolist()
             played = _choices_played(game, listed[i], agrees[i], later)

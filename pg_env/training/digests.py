@@ -16,6 +16,8 @@ from pg_env.agents.policies.policy import Policy
 from pg_env.agents.policies.sb3 import RecurrentModel
 from pg_env.agents.programs import Program
 
+_OURS = "an object of pg_env"
+
 
 def digests_of(role: str, opponents: Opponents) -> dict[str, str]:
     """Return a recipe's digests for the agents in one role."""
@@ -32,6 +34,14 @@ def digest_of_agents(opponents: Opponents) -> str:
     for agent, column in zip([SELF, *map(_contents, opponents.agents)], opponents.odds.T, strict=True):
         odds[repr(agent)] += column
     return _digest(sorted((agent, column.round(6).tolist()) for agent, column in odds.items()))
+
+
+def holds_our_objects(opponents: Opponents) -> bool:
+    """Tell whether a user's agent holds an object of pg_env, such as another agent.
+
+    Up to format 3 its digest covered that object's attributes, so it cannot be worked out again.
+    """
+    return _OURS in repr([_contents(agent) for agent in opponents.agents])
 
 
 def _digest(contents: object) -> str:
@@ -83,6 +93,8 @@ def _data(thing: Any, depth: int = 3) -> Any:
         return hashlib.sha256(repr(thing.tolist()).encode()).hexdigest()
     if depth == 0:
         return None
+    if type(thing).__module__.startswith("pg_env."):  # Its attributes may change with any release.
+        return {_OURS: _contents(thing) if isinstance(thing, Agent) else None}
     if hasattr(thing, "state_dict") and not is_class:
         thing = thing.state_dict()
     if isinstance(thing, dict):

@@ -134,8 +134,8 @@ class Learner:
         tuning = self.tuning
         rate = tuning.clone_learning_rate * (1 - self.record.progress() / tuning.clone_share)
         encoder = encoder_of(self.setups, self.network.observation)
-        shown = cloning.watch(self.teacher, encoder, tuning, self._seed())
-        samples = shown.on(self.processes.device, self.network.dtype)
+        device = self.processes.device
+        samples = cloning.watch(self.teacher, encoder, tuning, self._seed(), device, self.network.dtype)
         counts = self.processes.gather(len(samples.masks))
         figures = self._learn(samples, cloning.cloning_loss, rate, min(counts) // cloning.BATCH_SIZE)
         return sum(counts), figures

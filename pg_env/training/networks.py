@@ -26,6 +26,7 @@ from pg_env.training.request import Request
 from pg_env.training.settings import FLOAT_NETWORK, Hyperparameters, Recipe, check_hyperparameters
 
 _SAMPLE_GAMES = 8
+_RECENT = "choices+recent"
 _ONLY_IN_SB3 = "a model of Stable-Baselines3 trains on only there"
 
 
@@ -39,20 +40,47 @@ class Start(NamedTuple):
 
 def make_network(request: Request, inputs: Inputs, dtype: torch.dtype, resumed: Recipe | None) -> Start:
     """Return a new network, or one with the weights of `init`. A resumed run has yet to restore its own."""
-    setups = request.games.setups
     users_class = None if request.network is None else inputs.users_class(request.network)
     if request.init is None:
-        hidden = check_hyperparameters(request.hyperparameters).hidden
-        is_of_floats = resumed is not None and resumed.network == FLOAT_NETWORK
-        return Start(_new(users_class, is_of_floats, setups, hidden, dtype))
+        start = Start(_new(request, users_class, dtype, resumed))
+    elif resumed and resumed.init == _name_of_init(request.init):
+        start = _started_before(request, inputs, users_class, dtype, resumed)
+    else:
+        start = _from_policy(request, inputs, users_class, dtype)
+    if request.observation not in (None, start.module.observation):
+        raise ValueError(
+            f"observation is {request.observation!r}, but this network reads {start.module.observation!r}: "
+            "the trainer's own can add '+recent' to the choices, and your own names its observation itself"
+        )
+    return start
+
+
+def _new(
+    request: Request, users_class: UsersClass | None, dtype: torch.dtype, resumed: Recipe | None
+) -> Trainable:
+    if users_class is not None:
+        return UsersModule(users_class, request.games.setups)
+    hidden = check_hyperparameters(request.hyperparameters).hidden
+    observation = request.observation
+    if resumed and request.init is not None:  # These came with the policy that it started from.
+        hidden = resumed.hyperparameters.hidden
+        observation = observation or resumed.observation
+    if resumed and resumed.network == FLOAT_NETWORK:
+        return FloatNetwork(request.games.setups[0], hidden)
+    return ChoiceNetwork(hidden, dtype, observation=_RECENT if observation == _RECENT else "choices")
+
+
+def _from_policy(
+    request: Request, inputs: Inputs, users_class: UsersClass | None, dtype: torch.dtype
+) -> Start:
     name = _name_of_init(request.init)
-    if resumed and resumed.init == name:
-        return _started_before(request, inputs, users_class, dtype, resumed)
     policy = _load(request.init, inputs, users_class)
     with errors_prefixed(f"init {name}: "):
         if users_class is None and isinstance(policy.network, UsersNetwork):
-            inputs.note(policy.network.users_class())
-        return Start(trainable(policy, setups, dtype, users_class), name, policy.digest)
+            users_class = policy.network.users_class()
+            inputs.note(users_class)
+        module = trainable(policy, request.games.setups, dtype, users_class, request.observation == _RECENT)
+    return Start(module, name, policy.digest)
 
 
 def _started_before(
@@ -63,10 +91,14 @@ def _started_before(
     if "init" in resumed.digests and (isinstance(request.init, Policy) or inputs.has(parse(request.init))):
         digest = _load(request.init, inputs, None).digest
     if users_class is None and resumed.network not in (None, FLOAT_NETWORK):
-        users_class = inputs.users_class(resumed.network)
-    is_of_floats = resumed.network == FLOAT_NETWORK
-    module = _new(users_class, is_of_floats, request.games.setups, resumed.hyperparameters.hidden, dtype)
-    return Start(module, resumed.init, digest)
+        users_class = _class_of_init(request.init, inputs, resumed)
+    return Start(_new(request, users_class, dtype, resumed), resumed.init, digest)
+
+
+def _class_of_init(init: Any, inputs: Inputs, resumed: Recipe) -> UsersClass:
+    if isinstance(init, Policy) and isinstance(init.network, UsersNetwork) and init.network.runs_code:
+        return init.network.users_class()  # It is attached, and may have no name to be found by.
+    return inputs.users_class(resumed.network)
 
 
 def _name_of_init(init: Any) -> str:
@@ -87,22 +119,12 @@ def _load(init: Any, inputs: Inputs, users_class: Any) -> Policy:
     return init if isinstance(init, Policy) else policy_in(inputs.spec(init).files, users_class)
 
 
-def _new(
-    users_class: UsersClass | None,
-    is_of_floats: bool,
-    setups: tuple[Setup, ...],
-    hidden: tuple[int, ...],
-    dtype: torch.dtype,
-) -> Trainable:
-    if users_class is not None:
-        return UsersModule(users_class, setups)
-    if is_of_floats:
-        return FloatNetwork(setups[0], hidden)
-    return ChoiceNetwork(hidden, dtype)
-
-
 def trainable(
-    policy: Policy, setups: tuple[Setup, ...], dtype: torch.dtype, users_class: UsersClass | None = None
+    policy: Policy,
+    setups: tuple[Setup, ...],
+    dtype: torch.dtype,
+    users_class: UsersClass | None = None,
+    add_recent: bool = False,
 ) -> Trainable:
     """Return a module with the policy's weights, to train on these games."""
     frozen = policy.network
@@ -117,7 +139,8 @@ def trainable(
     for setup in setups:
         policy.check(setup)
     if isinstance(frozen, FrozenChoiceNetwork):
-        return ChoiceNetwork.of(frozen, _family(setups), dtype=dtype)
+        observation = _RECENT if add_recent else frozen.observation
+        return ChoiceNetwork.of(frozen, _family(setups), dtype=dtype, observation=observation)
     if len(setups) > 1:
         raise ValueError("it reads the floats, and so trains on one game at a time")
     return FloatNetwork.of(frozen, setups[0])
@@ -143,6 +166,11 @@ def name_of(module: Any) -> str | None:
     if isinstance(module, UsersModule):
         return module.spec
     return FLOAT_NETWORK if isinstance(module, FloatNetwork) else None
+
+
+def chosen_observation(module: Any) -> str | None:
+    """Return a recipe's `observation`."""
+    return _RECENT if isinstance(module, ChoiceNetwork) and module.observation == _RECENT else None
 
 
 def tuning_for(start: Start, chosen: dict[str, Any]) -> Hyperparameters:

@@ -12,12 +12,13 @@ from pg_env.agents.interface import Interface
 from pg_env.agents.opponents import Opponents
 from pg_env.agents.policies.users_module import UsersModule
 from pg_env.encoding.encoders import encoder_of
+from pg_env.engine.setup import Setup
 from pg_env.support.checks import errors_prefixed
 from pg_env.support.memory import check_memory
 from pg_env.training import networks
 from pg_env.training.checkpoints import INPUTS, LEAGUE, Checkpoint, RunFolder
 from pg_env.training.devices import has_bfloat16
-from pg_env.training.digests import digests_of
+from pg_env.training.digests import digests_of, holds_our_objects
 from pg_env.training.distributed import Processes
 from pg_env.training.evaluation import Judge
 from pg_env.training.games import digest_of, earlier_digest_of
@@ -48,6 +49,13 @@ class OtherAgents(NamedTuple):
     judge: Judge
     teacher: Agent | None
 
+    def by_role(self, setups: tuple[Setup, ...]) -> dict[str, Opponents]:
+        """Return the agents behind each setting of the recipe."""
+        roles = {"opponents": self.opponents, "evaluate_against": self.judge.opponents}
+        if self.teacher:
+            roles["clone"] = Opponents(self.teacher, setups)
+        return roles
+
 
 def make_trainer(
     request: Request, folder: RunFolder, saved: Checkpoint | None, processes: Processes
@@ -61,7 +69,8 @@ def make_trainer(
     others = _other_agents(request, start.module, tuning, folder, inputs)
     record = _new_record(request, start, tuning, others)
     if saved:
-        record = _carried_on(saved, record, request, folder)
+        _update_digests(saved.record, request.games.setups, others)
+        record = _carried_on(saved, record, folder)
         with errors_prefixed(f"{folder.path}: "):
             networks.restore(start.module, saved)
     else:
@@ -152,17 +161,16 @@ def _refuse_unused(tuning: Hyperparameters, defaults: Hyperparameters, others: O
 
 def _new_record(request: Request, start: Start, tuning: Hyperparameters, others: OtherAgents) -> RunRecord:
     digests = {"game": digest_of(request.games.setups)}
-    digests |= digests_of("opponents", others.opponents)
-    digests |= digests_of("evaluate_against", others.judge.opponents)
+    for role, agents in others.by_role(request.games.setups).items():
+        digests |= digests_of(role, agents)
     if request.evaluate_on:
         digests["evaluate_on"] = digest_of(request.evaluate_on.setups)
-    if others.teacher:
-        digests |= digests_of("clone", Opponents(others.teacher, request.games.setups))
     if start.digest:
         digests["init"] = start.digest
     recipe = Recipe(
         game=str(request.games),
         network=networks.name_of(start.module),
+        observation=networks.chosen_observation(start.module),
         init=start.init,
         opponents=others.opponents.name,
         evaluate_against=others.judge.opponents.name,
@@ -183,13 +191,22 @@ def _new_record(request: Request, start: Start, tuning: Hyperparameters, others:
     )
 
 
-def _carried_on(saved: Checkpoint, asked: RunRecord, request: Request, folder: RunFolder) -> RunRecord:
+def _update_digests(saved: RunRecord, setups: tuple[Setup, ...], others: OtherAgents) -> None:
+    """Replace or drop those digests of an earlier release's run that this one works out differently."""
+    if saved.games:  # No earlier release listed them.
+        return
+    digests = saved.recipe.digests
+    if digests.get("game") != digest_of(setups) and digests.get("game") == earlier_digest_of(setups):
+        digests["game"] = digest_of(setups)
+    for role, agents in others.by_role(setups).items():
+        if holds_our_objects(agents):
+            digests.pop(role, None)
+
+
+def _carried_on(saved: Checkpoint, asked: RunRecord, folder: RunFolder) -> RunRecord:
     """Return the saved record with the budget that is asked for, or refuse a change of its recipe."""
     recipe = saved.record.recipe
     wanted = asked.recipe
-    game = recipe.digests.get("game")
-    if game != wanted.digests["game"] and game == earlier_digest_of(request.games.setups):
-        recipe.digests["game"] = wanted.digests["game"]
     compared = recipe
     if recipe.network and wanted.network and saved.sample:  # A class is known by its outputs, so it may move.
         compared = recipe.model_copy(update={"network": wanted.network})

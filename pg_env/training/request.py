@@ -21,6 +21,7 @@ class Request:
     clone: Any
     init: Any
     network: Any
+    observation: str | None
     evaluate_against: Any
     eval_games: int
     keep_policies: bool

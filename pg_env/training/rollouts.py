@@ -47,11 +47,6 @@ class Samples(NamedTuple):
         for rows in torch.randperm(len(self.masks)).to(self.masks.device).tensor_split(count):
             yield self.take(rows)
 
-    def on(self, device: torch.device, dtype: torch.dtype) -> "Samples":
-        """Turn samples of arrays into samples of tensors, whose observations have the network's type."""
-        observations, *others = self
-        return Samples(as_tensors(observations, device, dtype), *as_tensors(tuple(others), device))
-
     def take(self, rows: Tensor) -> "Samples":
         """Return a copy of some of the decisions."""
         return Samples(*map_arrays(lambda tensor: tensor.index_select(0, rows), self))

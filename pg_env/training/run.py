@@ -9,7 +9,8 @@ from statistics import fmean
 from typing import Any
 
 from pg_env.agents.policies.policy import Policy
-from pg_env.support.checks import check_flag, check_int, errors_prefixed
+from pg_env.encoding.encoders import OBSERVATIONS
+from pg_env.support.checks import check_choice, check_flag, check_int, errors_prefixed
 from pg_env.support.extras import require
 from pg_env.support.signals import sigterm_as_interrupt
 from pg_env.support.threads import MAX_THREADS, core_count
@@ -48,6 +49,7 @@ def train(
     clone: Any = None,
     init: str | os.PathLike[str] | Policy | None = None,
     network: str | type | None = None,
+    observation: str | None = None,
     evaluate_against: Any = None,
     evaluate_on: Any = None,
     eval_games: int = 1000,
@@ -79,6 +81,8 @@ def train(
         clone: An agent to imitate first.
         init: A policy to start from, or its name or path, such as "champion".
         network: The class of your own torch module, or "file.py:Class" or "module:Class".
+        observation: What the trainer's own network reads: "choices", or "choices+recent". By default it is
+            that of `init`, or the choices. Your own network names its observation itself.
         evaluate_against: By default the opponents, or `heuristic` where they include "self" or "league".
         evaluate_on: The boards of the curve and of the result, given as `variant` is, and with the same
             `players` and options. By default they are the boards that it trains on.
@@ -115,6 +119,7 @@ def train(
         clone=clone,
         init=init,
         network=network,
+        observation=None if observation is None else check_choice("observation", observation, OBSERVATIONS),
         evaluate_against=evaluate_against,
         hyperparameters=hyperparameters,
     )

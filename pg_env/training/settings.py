@@ -83,11 +83,13 @@ class Recipe(Part):
     """All that a resumed run must share with its start.
 
     `digests` has the contents behind the names, for each setting where they are known. Where a setting names
-    source files, "SETTING code" has their whole contents.
+    source files, "SETTING code" has their whole contents. `network` is None for the trainer's own, and
+    `observation` is None unless that reads more than the choices.
     """
 
     game: str
     network: str | None = None
+    observation: str | None = None
     init: str | None = None
     opponents: str
     evaluate_against: str

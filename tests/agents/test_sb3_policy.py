@@ -134,7 +134,9 @@ def test_a_checkpoint_plays_with_the_statistics_that_its_callback_saved(tmp_path
     saved = vec_env.VecNormalize.load(tmp_path / "rl_model_vecnormalize_32_steps.pkl", env.venv)
     saved.training = False
     path = tmp_path / "rl_model_32_steps.zip"
-    assert_plays_as(pg_env.load_policy(path), sb3_contrib.MaskablePPO.load(path), saved)
+    policy = pickle.loads(pickle.dumps(pg_env.load_policy(path)))
+    assert_plays_as(policy, sb3_contrib.MaskablePPO.load(path), saved)
+    policy.export(tmp_path / "model.onnx")
 
 
 def test_a_model_with_a_class_from_its_script_is_pickled_and_exported(tmp_path):
@@ -186,7 +188,7 @@ def test_a_model_without_masks_plays_the_games_that_it_did_in_training(
         actions, state = model.predict(seen, state, deterministic=True)
         seen, _, over, _ = env.step(actions)
     assert len(history) > 40
-    for agent in (path, model):
+    for agent in (path, model, pickle.loads(pickle.dumps(pg_env.load_policy(path)))):
         played = pg_env.simulate("germany", [agent, *["greedy"] * 3], 3, seed=5, keep_moves=True, **rules)
         assert played.game(0).history()[: len(history)] == history
 

@@ -74,7 +74,7 @@ def test_a_users_network_resumes_by_its_outputs_and_plays_without_its_file(train
 
 def test_a_class_trains_on_the_choices_of_any_board(train, tmp_path):
     class Net(torch.nn.Module):
-        observation = "choices"
+        observation = "choices+recent"
 
         def __init__(self, layout):
             super().__init__()
@@ -94,7 +94,7 @@ def test_a_class_trains_on_the_choices_of_any_board(train, tmp_path):
 def test_a_network_on_entities_trains_on_mixed_games_and_plays_others(train, tmp_path):
     (tmp_path / "net.py").write_text(ENTITIES)
     games = {"variant": ["germany", "bremen"], "players": [2, 5], "opponents": "league", "max_rounds": 5}
-    train(tmp_path / "run", network=f"{tmp_path / 'net.py'}:Net", steps=768, **games)
+    train(tmp_path / "run", network=f"{tmp_path / 'net.py'}:Net", steps=768, evaluate_on="italy", **games)
     policy = pickle.loads(
         pickle.dumps(pg_env.load_policy(tmp_path / "run" / "policy.npz", f"{tmp_path / 'net.py'}:Net"))
     )

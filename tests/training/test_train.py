@@ -83,6 +83,21 @@ def test_init_starts_from_the_saved_weights(train, tmp_path, init, variant):
     np.testing.assert_allclose(after, before, atol=1e-3)
 
 
+def test_the_trainers_network_learns_from_the_recent_table_and_plays_by_it(train, tmp_path):
+    settings = {"init": "champion-2", "opponents": "league", "hidden_money": True, "max_rounds": 3}
+    run = train(tmp_path, observation="choices+recent", **settings)
+    assert run.record.recipe.observation == "choices+recent"
+    policy = train(tmp_path, steps=384, **settings).policy
+    assert weights(tmp_path)[len(pg_env.load_policy("champion-2").module().classic.weights[0]) :].any()
+    shown = pg_env.demonstrations(agent=policy, games=1, seed=0, observation="choices+recent", max_rounds=3)
+    inputs = shown.observations, shown.action_masks
+    with torch.no_grad():
+        expected = policy.module()(*map(torch.from_numpy, inputs)).logits
+    np.testing.assert_allclose(policy.logits(*inputs), expected, atol=1e-3)
+    with pytest.raises(ValueError, match=r"observation 'choices\+recent', not None"):
+        train(tmp_path, observation="choices", **settings)
+
+
 def test_diverged_weights_stop_the_run_and_leave_the_last_policy(train, tmp_path, monkeypatch):
     train(tmp_path)
     before, losses = weights(tmp_path), ppo.outcome_losses
@@ -376,6 +391,35 @@ def test_a_run_of_format_1_resumes_with_the_defaults_that_it_had(train, tmp_path
     assert train(folder, tuning, steps=384).result.steps == 384
 
 
+def test_a_stored_run_resumes_with_a_hyperparameter_that_a_new_one_would_refuse(train, tmp_path):
+    folder = shutil.copytree(FILES / "run-3", tmp_path / "run")
+    saved = torch.load(folder / "checkpoint.pt")
+    record = json.loads(saved["record"])
+    record["recipe"]["hyperparameters"]["league_size"] = 3
+    torch.save(saved | {"record": json.dumps(record)}, folder / "checkpoint.pt")
+    run = train(folder, {"league_size": 3}, steps=384)
+    assert run.result.steps == 384 and [game.variant for game in run.record.games] == ["germany"]
+
+
+def test_a_stored_run_resumes_against_a_class_that_holds_a_built_in_agent(train, tmp_path):
+    class Wraps:
+        def __init__(self, name="greedy"):
+            self.inner = pg_env.make_agent(name)
+
+        def choose(self, game):
+            return self.inner.choose(game)
+
+    folder = shutil.copytree(FILES / "run-3", tmp_path / "run")
+    saved = torch.load(folder / "checkpoint.pt")
+    record = json.loads(saved["record"])
+    record["recipe"]["evaluate_against"] = "Wraps"
+    record["recipe"]["digests"]["evaluate_against"] = "f05482839f26a1d0040cf5bd78c6d7a9"
+    torch.save(saved | {"record": json.dumps(record)}, folder / "checkpoint.pt")
+    assert train(folder, steps=384, evaluate_against=Wraps, eval_games=1).result.steps == 384
+    with pytest.raises(ValueError, match="other weights or code than evaluate_against"):
+        train(folder, steps=512, evaluate_against=Wraps("random"))
+
+
 def test_the_league_plays_its_newest_checkpoints(train, tmp_path, monkeypatch):
     members, moves = [], opponents.League.moves
 
@@ -441,6 +485,9 @@ def test_another_runs_folder_is_left_alone(train, tmp_path):
         ("--evaluate-on=outpost", "evaluate_on: the network plays the classic boards"),
         ("--evaluate-on=atlantis", "evaluate_on: "),
         ("--init=ppo --evaluate-on=usa", "cannot play USA"),
+        ("--observation=entities", "this network reads 'choices'"),
+        ("--observation=pixels", "unknown observation"),
+        ("--init=ppo --observation=choices+recent", "this network reads 'floats'"),
         ("--init=greedy", "only a policy has weights"),
         ("--set=league_size=3", "league is not among the opponents"),
         ("--opponents=self --set=league_share=1", "league is not among the opponents"),

@@ -7,11 +7,25 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from pg_env.agents.policies.choice_network import HEADS, SCORING, WIN_BONUS, FrozenChoiceNetwork, is_residual
+from pg_env.agents.policies.choice_network import (
+    HEADS,
+    RECENT_FLOATS,
+    SCORING,
+    WIN_BONUS,
+    FrozenChoiceNetwork,
+    is_residual,
+)
 from pg_env.agents.policies.float_network import FrozenFloatNetwork, features_of
 from pg_env.agents.policies.network import Network
 from pg_env.components.limits import MAX_PLAYERS
-from pg_env.encoding.choices.columns import CHOICE_SIZE, CHOICES, OUTPOST_COLUMN, SITUATION_SIZE, WINS_COLUMN
+from pg_env.encoding.choices.columns import (
+    CHOICE_SIZE,
+    CHOICES,
+    OUTPOST_COLUMN,
+    SITUATION_SIZE,
+    SIZE,
+    WINS_COLUMN,
+)
 from pg_env.engine.setup import Setup
 from pg_env.support.structs import Array
 
@@ -39,18 +53,23 @@ class Trainable(nn.Module):
 
 
 class ChoiceNetwork(Trainable):
-    """The trainer's own network, which `FrozenChoiceNetwork` describes."""
-
-    observation = "choices"
+    """The trainer's own network, which `FrozenChoiceNetwork` describes. It may read "choices+recent"."""
 
     def __init__(
-        self, hidden: Sequence[int], dtype: torch.dtype = torch.float32, win_bonus: float = WIN_BONUS
+        self,
+        hidden: Sequence[int],
+        dtype: torch.dtype = torch.float32,
+        win_bonus: float = WIN_BONUS,
+        observation: str = "choices",
     ) -> None:
         super().__init__()
+        self.observation = observation
+        self._reads_recent = observation == "choices+recent"
         self.hidden = tuple(hidden)
         self.dtype = dtype
         self.win_bonus = win_bonus
-        sizes = [SITUATION_SIZE, *hidden, sum(HEADS)]
+        first = SITUATION_SIZE + RECENT_FLOATS if self._reads_recent else SITUATION_SIZE
+        sizes = [first, *hidden, sum(HEADS)]
         self.weights = nn.ParameterList(torch.empty(inputs, outputs) for inputs, outputs in pairwise(sizes))
         self.biases = nn.ParameterList(torch.zeros(size) for size in sizes[1:])
         self.options = nn.Parameter(torch.empty(CHOICE_SIZE, SCORING))
@@ -62,23 +81,29 @@ class ChoiceNetwork(Trainable):
 
     @classmethod
     def of(cls, network: FrozenChoiceNetwork, family: str, **settings: Any) -> "ChoiceNetwork":
-        """Return a module with a copy of one family's weights."""
+        """Return a module with a copy of one family's weights. Those of any further inputs start at zero."""
+        settings.setdefault("observation", network.observation)
         with torch.random.fork_rng(devices=[]):
             module = cls([bias.size for _, bias in network.layers(family)[:-1]], **settings)
         for name, parameter in module._by_name().items():
-            parameter.data = torch.tensor(network.weights[family][name])
+            weights = network.weights[family][name]
+            parameter.data.zero_()
+            parameter.data[: len(weights)] = torch.tensor(weights)
         return module
 
     def forward(self, observations: Tensor, masks: Tensor) -> Outputs:
         *layers, last = zip(self.weights, self.biases, strict=True)
-        hidden = observations[:, :SITUATION_SIZE].to(self.dtype)
+        hidden = observations[:, :SITUATION_SIZE]
+        if self._reads_recent:
+            hidden = torch.cat([hidden, observations[:, SIZE:]], dim=1)
+        hidden = hidden.to(self.dtype)
         for i, (weight, bias) in enumerate(layers):
             output = self._linear(hidden, weight, bias).relu_()
             hidden = hidden + output if is_residual(i, weight) else output
         scorer_bias, scorer_weights, values, wins = self._linear(hidden, *last).split(list(HEADS), dim=1)
 
         rows, columns = masks.nonzero(as_tuple=True)  # Most decisions have few of the twelve choices.
-        choices = observations[:, SITUATION_SIZE:].unflatten(1, (CHOICES, CHOICE_SIZE))[rows, columns]
+        choices = observations[:, SITUATION_SIZE:SIZE].unflatten(1, (CHOICES, CHOICE_SIZE))[rows, columns]
         scorer = self._linear(choices.to(self.dtype), self.options, scorer_bias.index_select(0, rows))
         scores = (scorer.relu_() * scorer_weights.index_select(0, rows)).sum(dim=1).float()
         scores = scores + self.win_bonus * choices[:, WINS_COLUMN].float()
@@ -106,10 +131,9 @@ class ChoiceNetwork(Trainable):
 class FamilyNetworks(Trainable):
     """A network for the classic boards and one for Outpost. Each row passes through its own."""
 
-    observation = "choices"
-
     def __init__(self, classic: ChoiceNetwork, outpost: ChoiceNetwork) -> None:
         super().__init__()
+        self.observation = classic.observation
         self.classic = classic
         self.outpost = outpost
 

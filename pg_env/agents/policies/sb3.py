@@ -12,7 +12,7 @@ import cloudpickle
 import numpy as np
 from gymnasium import spaces
 
-from pg_env.agents.policies.network import Network, root_cause, shapes_text
+from pg_env.agents.policies.network import Network, Session, root_cause, shapes_text
 from pg_env.agents.policies.policy import Policy
 from pg_env.encoding.choices.columns import CHOICES, LAYOUT_SLICES, SIZE
 from pg_env.encoding.encoder import Encoder, Observation
@@ -40,24 +40,27 @@ class _PickledWithClasses:
 
 
 class SB3Network(_PickledWithClasses, Network):
-    """A model without memory. It has no layout hash, so only the sizes of its spaces are checked."""
+    """A model without memory. It has no layout hash, so only the sizes of its spaces are checked.
+
+    Under `any_action`, a choice's logit is the best among those of the actions that pick it.
+    """
 
     runs_code = True
 
     def __init__(self, policy: Any, normalizer: Any) -> None:
-        from pg_env.agents.policies.sb3_module import SB3Module
+        from pg_env.agents.policies.sb3_module import SB3Module, Wrappers
 
         self.action_count = int(policy.action_space.n)
         self.keys = _keys(policy)
         self.observation = _observation_of(policy)
         space = _space_without_mask(policy)
-        boxes = dict(space) if isinstance(space, spaces.Dict) else {self.observation: space}
+        boxes: Any = dict(space) if isinstance(space, spaces.Dict) else {self.observation: space}
         self.forms = {name: (box.shape, box.dtype.type) for name, box in boxes.items()}
         self.setups = tuple(  # The space of a mixed batch names its games.
             setup_from_source(source if isinstance(source, str) else tuple(source), players, options)
             for source, players, options in json.loads(getattr(space, "games", "[]"))
         )
-        self._module = SB3Module(policy, normalizer, self.keys)
+        self._module = SB3Module(policy, Wrappers(normalizer, self.keys))
 
     def check(self, setup: Setup) -> None:
         if self.setups:
@@ -74,14 +77,16 @@ class SB3Network(_PickledWithClasses, Network):
         return self._module.judge(observations, masks)
 
     def graph(self) -> bytes:
-        example: dict[str, Array] = {
-            name: np.zeros((2, *shape), scalar) for name, (shape, scalar) in self.forms.items()
-        }
-        masks = np.ones((2, self.action_count), np.bool_)
-        try:  # Tracing leaves its own tensors in a module, so it gets a copy.
-            return self.module().export(example.get(self.observation, example), masks).SerializeToString()
-        except RuntimeError as error:
+        module = self.module()  # Tracing leaves its own tensors in a module, so it gets a copy.
+        trial = self._example(3)
+        try:
+            graph = module.export(*self._example(2)).SerializeToString()
+            logits, _ = Session(graph)(*trial)
+        except Exception as error:  # The errors of torch and of ONNX Runtime share no other base.
             raise ValueError(f"this model cannot be exported: {root_cause(error)}") from error
+        if not np.allclose(logits, self._module.judge(*trial)[0], rtol=1e-3, atol=1e-3):
+            raise ValueError("this model cannot be exported: its graph gives other outputs than torch")
+        return graph
 
     def module(self) -> "SB3Module":
         try:  # `deepcopy` refuses the last distribution that it made.
@@ -91,7 +96,7 @@ class SB3Network(_PickledWithClasses, Network):
 
     def contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {name: tensor.numpy(force=True) for name, tensor in self._module.state_dict().items()}
-        for key, statistics in self._module.statistics().items():
+        for key, statistics in self._module.wrappers.statistics.items():
             arrays[f"mean {key}"] = statistics.mean
             arrays[f"variance {key}"] = statistics.var
         return {}, arrays
@@ -99,16 +104,26 @@ class SB3Network(_PickledWithClasses, Network):
     def frozen(self) -> Network:
         raise ValueError("a Stable-Baselines3 model is saved by its own `save`, or as ONNX by `export`")
 
+    def _example(self, count: int) -> tuple[Observation, Array]:
+        """Return observations of zeros and ones, with masks that allow every action."""
+        random = np.random.default_rng(0)
+        tables: dict[str, Array] = {
+            name: random.integers(2, size=(count, *shape)).astype(scalar)
+            for name, (shape, scalar) in self.forms.items()
+        }
+        return tables.get(self.observation, tables), np.ones((count, self.action_count), np.bool_)
+
 
 class RecurrentModel(_PickledWithClasses):
     """A RecurrentPPO model as an agent with memory. A row of its state holds its LSTM's two arrays."""
 
     def __init__(self, policy: Any, normalizer: Any) -> None:
+        from pg_env.agents.policies.sb3_module import Wrappers
+
         self.policy = policy
         self.observation = _observation_of(policy)
         self.jump_bids = _has_jump_bids(policy)
-        self._normalizer = normalizer
-        self._keys = _keys(policy)
+        self._wrappers = Wrappers(normalizer, _keys(policy))
 
     def initial_state(self, count: int) -> Array:
         """Return the state of so many seats at the start of a game."""
@@ -117,12 +132,9 @@ class RecurrentModel(_PickledWithClasses):
 
     def act(self, observations: Any, masks: Array, state: Array) -> tuple[Array, Array]:
         """Return the choice that its best action picks in each game, and the state after it."""
-        if self._keys:
-            observations = dict(zip(self._keys, (observations, masks.astype(np.int8)), strict=True))
-        if self._normalizer is not None:
-            observations = self._normalizer.normalize_obs(observations)
+        seen = self._wrappers.on_arrays(observations, masks)
         hidden, cells = np.ascontiguousarray(state.transpose(1, 2, 0, 3))
-        actions, after = self.policy.predict(observations, (hidden, cells), deterministic=True)
+        actions, after = self.policy.predict(seen, (hidden, cells), deterministic=True)
         return actions % masks.sum(axis=1), np.stack(after).transpose(2, 0, 1, 3)
 
     def export(self, path: Any) -> None:

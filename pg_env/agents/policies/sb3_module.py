@@ -12,9 +12,11 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor
 
-from pg_env.agents.policies.exporting import Exportable
+from pg_env.agents.policies.exporting import Exportable, tensors_of
 from pg_env.agents.policies.modules import Outputs, masked
 from pg_env.components.limits import MAX_PLAYERS
+from pg_env.encoding.encoder import Observation, map_arrays
+from pg_env.support.structs import Array
 
 # A subclass comes before its base. A2C and TRPO have the policy of PPO.
 _ALGORITHMS = {
@@ -25,44 +27,59 @@ _ALGORITHMS = {
 }
 
 
+class Wrappers:
+    """Turns raw observations into those that a model was trained on.
+
+    It holds only the numbers of a `VecNormalize`, since one that has been loaded cannot be pickled again.
+
+    Attributes:
+        statistics: The running mean and variance of each array that is normalized, by its key.
+    """
+
+    def __init__(self, normalizer: Any, keys: tuple[str, ...]) -> None:
+        self._keys = keys
+        self.statistics: dict[str, Any] = {}
+        if normalizer is not None:
+            running = normalizer.obs_rms
+            self.statistics = running if isinstance(running, dict) else {"": running}
+            self._epsilon = normalizer.epsilon
+            self._limit = normalizer.clip_obs
+
+    def __call__(self, observations: Any, masks: Tensor) -> Any:
+        if self._keys:
+            observations = dict(zip(self._keys, (observations, masks.to(torch.int8)), strict=True))
+        named = dict(observations) if isinstance(observations, dict) else {"": observations}
+        for key, statistics in self.statistics.items():
+            mean = torch.as_tensor(statistics.mean)
+            spread = torch.as_tensor(np.sqrt(statistics.var + self._epsilon))
+            scaled = (named[key].cpu().double() - mean) / spread  # MPS has no float64.
+            named[key] = scaled.clamp(-self._limit, self._limit).float().to(masks.device)
+        return named.get("", named)
+
+    def on_arrays(self, observations: Observation, masks: Array) -> Observation:
+        """Do as a call does, from arrays to arrays."""
+        return map_arrays(Tensor.numpy, self(*tensors_of(observations, masks)))
+
+
 class SB3Module(Exportable):
     """The policy of a model without memory. It reads raw observations, and gives only logits."""
 
-    def __init__(self, policy: Any, normalizer: Any, keys: tuple[str, ...]) -> None:
+    def __init__(self, policy: Any, wrappers: Wrappers) -> None:
         super().__init__()
         self.policy = policy
-        self._normalizer = normalizer
-        self._keys = keys
+        self.wrappers = wrappers
         self._algorithm = algorithm_of(policy)
 
-    def statistics(self) -> dict[str, Any]:
-        """Return the running mean and variance of each array that is normalized, by its key."""
-        statistics = getattr(self._normalizer, "obs_rms", {})
-        return statistics if isinstance(statistics, dict) else {"": statistics}
-
     def forward(self, observations: Any, masks: Tensor) -> Outputs:
-        if self._keys:
-            observations = dict(zip(self._keys, (observations, masks.to(torch.int8)), strict=True))
-        observations = self._normalized(observations)
+        seen = self.wrappers(observations, masks)
         if self._algorithm == "DQN":
-            logits = self.policy.q_net(observations)
+            logits = self.policy.q_net(seen)
         else:
-            logits = self.policy.get_distribution(observations).distribution.logits
+            logits = self.policy.get_distribution(seen).distribution.logits
         if self._algorithm != "MaskablePPO":
             logits = _by_choice(logits, masks)
         nothing = logits.new_zeros(masks.shape[0], MAX_PLAYERS)
         return Outputs(masked(logits, masks), nothing, nothing)
-
-    def _normalized(self, observations: Any) -> Any:
-        """Do as `VecNormalize` does, in float64. That is done on the CPU, since MPS lacks the type."""
-        named = dict(observations) if isinstance(observations, dict) else {"": observations}
-        for key, statistics in self.statistics().items():
-            mean = torch.as_tensor(statistics.mean)
-            spread = torch.as_tensor(np.sqrt(statistics.var + self._normalizer.epsilon))
-            limit = self._normalizer.clip_obs
-            scaled = (named[key].cpu().double() - mean) / spread
-            named[key] = scaled.clamp(-limit, limit).float().to(named[key].device)
-        return named.get("", named)
 
 
 def _by_choice(scores: Tensor, masks: Tensor) -> Tensor:

@@ -55,7 +55,8 @@ class UsersModule(Exportable):
         except Exception as error:
             raise ValueError(f"network {self.spec}: calling it with a layout raised {error!r}") from error
         with self.evaluating(), torch.no_grad():
-            trial = tensors_of(*trial_positions(self.encoder, 3), self.device)
+            observations, masks = trial_positions(self.encoder, 3)
+            trial = tensors_of(observations, masks, self.device)
             self.gives_wins = len(self._checked_outputs(*trial)) == 3
 
     @classmethod
@@ -103,7 +104,7 @@ class UsersModule(Exportable):
         shapes = [tuple(getattr(part, "shape", ())) for part in parts]
         count, actions = masks.shape
         by_seat = (count, self._seats)
-        allowed = [[(count, actions)], [by_seat, (count,), (count, 1)], [by_seat]]
+        allowed: list[Any] = [[(count, actions)], [by_seat, (count,), (count, 1)], [by_seat]]
         if len(shapes) not in (2, 3) or not all(map(_is_among, shapes, allowed)):
             raise ValueError(
                 f"network {self.spec} must return logits of shape {(count, actions)}, values of shape "

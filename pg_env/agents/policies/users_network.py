@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from pg_env.agents.policies.users_module import UsersModule
 
 PREFIX = "module.inner."  # The names of the graph's weights begin so, and go on as in the state dict.
+# With `len`, the exporter's first way of tracing fixes the batch's size, and its second takes less of Python.
+_ADVICE = "forward must not branch on values or call NumPy, and should use tensor.shape[0] for len(tensor)"
 
 
 class UsersNetwork(Network):
@@ -64,7 +66,7 @@ class UsersNetwork(Network):
             self.gives_chances = self._session.outputs > 1
 
     def __getstate__(self) -> dict[str, Any]:
-        state = vars(self) | {"_modules": {}}
+        state: dict[str, Any] = vars(self) | {"_modules": {}}
         state.pop("_session", None)
         return state
 
@@ -173,7 +175,9 @@ def freeze_module(module: "UsersModule", with_class: bool = False) -> UsersNetwo
         )
         agrees = module.agrees_with(network)
     except Exception as error:
-        raise ValueError(f"network {module.spec} cannot be frozen: {root_cause(error)}") from error
+        raise ValueError(
+            f"network {module.spec} cannot be frozen: {root_cause(error)} ({_ADVICE})"
+        ) from error
     if not agrees:
         raise ValueError(
             f"network {module.spec} cannot be frozen: its graph gives other outputs than torch. In eval "
