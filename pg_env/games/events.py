@@ -140,9 +140,6 @@ def end_event(game: RawGame) -> Event | None:
     result = game.result()
     if result is None:
         return None
-    return {"move": game.decisions, "round": result["rounds"], "phase": "over"} | _end(result)
-
-
-def _end(result: dict[str, Any]) -> Event:
-    kept = {key: result[key] for key in result if key not in ("money", "rounds")}
-    return {"kind": "end", "seat": None, **kept, "elektro": result["money"], "tie_break": tie_break(result)}
+    event = {"move": game.decisions, "round": result["rounds"], "phase": "over", "kind": "end", "seat": None}
+    event |= {key: result[key] for key in result if key not in ("money", "rounds")}
+    return event | {"elektro": result["money"], "tie_break": tie_break(result)}

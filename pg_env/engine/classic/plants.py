@@ -20,7 +20,6 @@ def add_plant(s: State, r: Rules, seat: int, card: int) -> None:
     s.plant_count[seat] += 1
     s.burned[seat, r.fuel_of[card]] += r.burns[card]
     s.storage[seat, r.fuel_of[card]] += r.stores[card]
-    s.storage_lost[seat, r.fuel_of[card]] += 2 * r.burns[card] - r.stores[card]
 
 
 @kernel
@@ -32,7 +31,6 @@ def scrap_plant(s: State, r: Rules, seat: int, slot: int) -> None:
     s.plants[seat, s.plant_count[seat]] = NO_CARD
     s.burned[seat, r.fuel_of[card]] -= r.burns[card]
     s.storage[seat, r.fuel_of[card]] -= r.stores[card]
-    s.storage_lost[seat, r.fuel_of[card]] -= 2 * r.burns[card] - r.stores[card]
     if card == s.transformed:
         s.transformed = NO_CARD
 

@@ -52,7 +52,6 @@ class State(shared.State):
     # By kind of fuel, a seat's plants burn this in one run of them all, and store this.
     burned: Annotated[Int16s, MAX_PLAYERS, ECOLOGICAL + 1, DERIVED]
     storage: Annotated[Int16s, MAX_PLAYERS, ECOLOGICAL + 1, DERIVED]
-    storage_lost: Annotated[Int8s, MAX_PLAYERS, ECOLOGICAL + 1, DERIVED]
     fuel_market: Annotated[Int16s, MAX_FUELS]
     north_market: Annotated[Int16s, MAX_FUELS]
     supply: Annotated[Int16s, MAX_FUELS, DERIVED]
