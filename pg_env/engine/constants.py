@@ -7,7 +7,7 @@ import numpy as np
 
 from pg_env.components.board import Board
 from pg_env.components.zones import zones
-from pg_env.engine.cards import FLUX_BURNS, FLUX_POWERS, CardName, area_cards  # noqa: F401
+from pg_env.engine.cards import CardName, area_cards
 from pg_env.engine.classic import constants as classic_constants
 from pg_env.engine.classic import state as classic
 from pg_env.engine.options import Options

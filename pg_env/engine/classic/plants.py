@@ -1,4 +1,7 @@
-"""A player's power plants: owning them, and running them."""
+"""A player's power plants: owning them, and running them.
+
+Here, in fuel.py and in bills.py, some sums multiply by a flag. An `if` is measurably slower there.
+"""
 
 from pg_env.components.limits import MAX_BURNS, MAX_FUELS
 from pg_env.engine.classic.fuel import is_crowded, mix_fits, return_tokens
