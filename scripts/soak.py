@@ -211,7 +211,7 @@ def add_if_accepted(variant: str, players: int, options: dict[str, Any], name: s
 
 def check_observations(encoder: Encoder, states: Array, games: Array) -> None:
     observations, masks = encoder.observe(states, games)
-    space = encoder.space()
+    space: Any = encoder.space()
     tables = observations if isinstance(observations, dict) else {None: observations}
     for name, table in tables.items():
         box = space[name] if name else space

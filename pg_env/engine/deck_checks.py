@@ -85,8 +85,8 @@ def check_boxed(setup: Setup, pile: list[int]) -> None:
     for number in rules.step2_cards:
         if number in dealt:
             raise ValueError(f"plant {number} is set aside until Step 2")
-    for number in setup.card_ids.keys() & {*rules.never_boxed, *rules.placed_cards}:
-        if number not in dealt and number not in rules.step2_cards:
+    for number in (*rules.never_boxed, *rules.placed_cards):
+        if number in setup.card_ids and number not in dealt and number not in rules.step2_cards:
             raise ValueError(f"lacks plant {number}, which is never boxed")
     numbered = (r.copies > 0) & (r.promo == 0) & (r.back != STEP_3_BACK) & (r.dealt_as != SET_ASIDE)
     numbered &= r.replaces == NO_CARD

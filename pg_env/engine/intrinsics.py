@@ -33,7 +33,7 @@ def _address_in_python(struct: Struct) -> int:
 
 def _struct_in_python(address: int, dtype: np.dtype[Any]) -> Any:
     memory = (ctypes.c_char * dtype.itemsize).from_address(int(address))
-    return np.frombuffer(memory, dtype)[0]
+    return np.frombuffer(memoryview(memory), dtype)[0]
 
 
 address_of: Callable[[Struct], int] = _address_in_python if config.DISABLE_JIT else _address_of

@@ -1,7 +1,10 @@
 """Moves as text."""
 
+from typing import cast
+
 import numpy as np
 
+from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.moves import NO_MOVE, argument_of, kind_of, pack
 from pg_env.engine.named_moves import classic_name, find_named_move, name_legal_moves, shared_name
 from pg_env.engine.refusals import why_not
@@ -16,8 +19,9 @@ _USUAL_BIDS = [f"bid {amount}" for amount in range(1000)]
 
 
 def move_text(setup: Setup, s: State, move: int) -> str:
-    name_of = shared_name if setup.is_outpost else classic_name
-    return setup.move_texts[name_of(s, setup.r, int(move))]
+    if setup.is_outpost:
+        return setup.move_texts[shared_name(s, setup.r, int(move))]
+    return setup.move_texts[classic_name(cast(ClassicState, s), setup.r, int(move))]
 
 
 def fixed_move_text(setup: Setup, move: int) -> str:

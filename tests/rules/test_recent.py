@@ -5,6 +5,7 @@ from cases import positions
 from rules.arranging import idle_until, play, position
 from rules.sampling import every_case
 
+from pg_env.engine.notation import parse_move
 from pg_env.engine.state import AUCTIONS, BUREAUCRACY, EARNED, LAST_ROUND, RECENT_COLUMNS, THIS_ROUND
 
 
@@ -40,3 +41,9 @@ def check(s, at_start):
     round_number = int(s.round_number)
     at_start.setdefault(round_number, at_start[round_number - 1] + gains[LAST_ROUND])
     assert np.array_equal(s.money, at_start[round_number] + gains[THIS_ROUND])
+
+
+def test_a_choice_may_raise_by_thousands():
+    game = play(position(money=[9000] * 3), "offer 15")
+    game.raw.play_choice(parse_move(game.raw.setup, game.raw.states, "bid 8015"), settle=True)
+    assert recent(game, THIS_ROUND, 0) == {"bids": 1, "highest_bid": 8015, "largest_raise": 8000}

@@ -197,12 +197,13 @@ def _fill_privileges(r: Rules, board: Board) -> None:
 
 def _fill_special_cities(r: Rules, board: Board, players: int) -> None:
     rule_set = board.rule_set
-    foreign = [board.city_index(name) for name in rule_set.foreign_cities]
-    first = [board.city_index(name) for name in rule_set.first_cities]
-    r.limits_first_house = bool(foreign or first)
-    r.first_city[first or slice(len(board.cities))] = True
-    r.first_city[foreign] = False
-    r.foreign[foreign] = True
+    r.limits_first_house = bool(rule_set.foreign_cities or rule_set.first_cities)
+    r.first_city[: len(board.cities)] = not rule_set.first_cities
+    for name in rule_set.first_cities:
+        r.first_city[board.city_index(name)] = True
+    for name in rule_set.foreign_cities:
+        r.first_city[board.city_index(name)] = False
+        r.foreign[board.city_index(name)] = True
     if rule_set.crossing_cost:
         for island, cities in enumerate(islands(board)):
             r.island[cities] = island
