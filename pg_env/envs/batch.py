@@ -160,7 +160,8 @@ class EnvBatch:
         else:
             self._room = 0
             self._restart_in_kernel(rows, step)
-        self.waiting = np.setdiff1d(self.waiting, rows)
+        if len(self.waiting):
+            self.waiting = np.setdiff1d(self.waiting, rows)
         self.refusal = None
         return step
 
