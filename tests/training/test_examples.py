@@ -53,6 +53,34 @@ def test_the_single_file_trainer_learns(one_thread):
     assert games.win_rates[0] > 0.8
 
 
+def test_the_recurrent_trainer_replays_the_memory_that_it_played_with_and_is_an_agent(one_thread):
+    torch = pytest.importorskip("torch")
+    example = runpy.run_path(str(ROOT / "agents" / "recurrent_ppo.py"))
+    settings = example["Settings"](steps=1, envs=2, rollout_steps=8, width=8, memory_size=4)
+    network, games = example["train"](settings), example["SelfPlay"](settings, seed=1)
+    games.play(network, 100)
+    memories, rollout = games.play(network, 400)
+    assert rollout.ended.any()
+    memory = example["replay"](network, memories, rollout)
+    _, guesses, _ = network(rollout.observations.flatten(0, 1), rollout.masks.flatten(0, 1), memory)
+    assert torch.allclose(guesses, rollout.guesses.flatten(0, 1), atol=1e-5)
+    played = pg_env.simulate(
+        "germany", [network, *["greedy"] * 3], 2, seed=0, hidden_money=True, max_rounds=3
+    )
+    assert played.truncated.all()
+
+
+@pytest.mark.slow
+def test_the_recurrent_trainer_learns_to_guess_the_money(one_thread):
+    example = runpy.run_path(str(ROOT / "agents" / "recurrent_ppo.py"))
+    settings = example["Settings"](steps=200_000, width=32)
+    untrained = example["Network"](example["SelfPlay"](settings, 0).envs.layout, settings)
+    errors = [
+        example["money_error"](network, settings, 300) for network in (untrained, example["train"](settings))
+    ]
+    assert errors[1] < errors[0] / 2
+
+
 @pytest.mark.slow
 def test_plain_maskable_ppo_learns(one_thread, tmp_path):
     pytest.importorskip("sb3_contrib")
@@ -86,7 +114,7 @@ def test_the_champions_recipe_leaves_out_the_boards_that_it_is_judged_on():
     unseen = {
         pg_env.Game(board).board()["name"] for board in (*recipe["HELD_OUT"], pg_env.generate_board(1000))
     }
-    assert len(trained) == 74 and len(unseen) == 4 and not trained & unseen
+    assert len(trained) == 82 and len(unseen) == 5 and not trained & unseen
 
 
 def test_the_model_cards_script_runs(elsewhere):
