@@ -23,6 +23,7 @@ BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 SHORTER = {
     "learn(1_500_000)": "learn(4096)",
     "1000, seed=10**6": "8, seed=10**6",
+    "2000, seed=10**6": "8, seed=10**6",
     "evaluate model.zip": "evaluate model.zip --games 1 --workers 1",
 }
 
@@ -79,11 +80,28 @@ def test_the_tutorial_trains_and_scores_a_model_and_seats_it_in_the_browser(tmp_
             assert json.load(answer)["form"]["seats"] == [None, "model.zip", "model.zip", "model.zip"]
 
 
-@pytest.mark.parametrize("page", [README, TUTORIAL], ids=name)
-def test_the_stock_learner_has_the_settings_of_the_example_that_is_measured(page):
-    shown, example = page.read_text(encoding="utf-8"), (ROOT / "agents" / "maskable_ppo.py").read_text()
-    for pattern in (r"make_vec_env\(.*\)", r"settings = .*", r"MaskablePPO\(.*?\)", r"\d_\d00_000"):
-        assert re.findall(pattern, shown) == re.findall(pattern, example) != []
+def test_the_stock_learners_have_the_settings_that_are_measured():
+    (_, measured), *_ = blocks(README)
+    assert measured.partition("import pg_env\n\n")[2].partition("print(")[0] in script(TUTORIAL)
+    masked = (ROOT / "agents" / "maskable_ppo.py").read_text(encoding="utf-8")
+    for pattern in (r"num_envs=\d+", r"settings = .*", r"PPO\(.*?\)", r"\d_\d00_000"):
+        assert re.findall(pattern, measured) == re.findall(pattern, masked) != []
+
+
+def test_the_readmes_first_command_plays_a_tournament_and_ends(tmp_path):
+    command = re.search(r"^pip install \. && pg-env (.*)", README.read_text(encoding="utf-8"), re.MULTILINE)
+    with children.python(
+        "-m", "pg_env", *command[1].split(), cwd=tmp_path, stdin=subprocess.DEVNULL
+    ) as child:
+        table, errors = child.communicate()
+    assert child.returncode == 0, errors
+    assert table.count("%") >= 4 and "champion" in table
+
+
+def test_the_readme_counts_the_boards():
+    assert f" {len(pg_env.VARIANTS + pg_env.EXPANSIONS)} built-in boards" in README.read_text(
+        encoding="utf-8"
+    )
 
 
 def anchors(page):
