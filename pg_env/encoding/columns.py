@@ -48,11 +48,10 @@ class ColumnsType(type):
     def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any], scalar: Any = None) -> Any:
         made = super().__new__(cls, name, bases, body)
         made.fields = made.fields | {key: one for key, one in body.items() if isinstance(one, Column)}
-        made.declared = {
-            name: one
-            for key, one in made.fields.items()
-            for name in [f"{key}_{p}" for p in one.parts] or [key]
-        }
+        made.declared = {}
+        for key, one in made.fields.items():
+            names = [f"{key}_{part}" for part in one.parts] if one.parts else [key]
+            made.declared |= dict.fromkeys(names, one)
         made.scalar = scalar or made.scalar
         shapes = [
             (key, made.scalar, (len(one.parts),) if one.parts else ()) for key, one in made.fields.items()

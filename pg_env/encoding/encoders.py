@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 from pg_env.encoding.choices.layout import ChoiceEncoder, RecentChoiceEncoder
 from pg_env.encoding.encoder import Encoder, shared_encoder
@@ -31,7 +32,7 @@ def encoder_of(
     """
     if type(observation) is not str or observation not in ENCODERS:
         observation = check_choice("observation", observation, OBSERVATIONS)
-    kind = ENCODERS[observation]
+    kind: Any = ENCODERS[observation]  # mypy takes the class for unhashable.
     if any_action is not False:
         any_action = _check_any_action(any_action, kind)
     if isinstance(setups, Setup):
@@ -71,7 +72,7 @@ class _ByIdentity:
 
 @lru_cache(maxsize=256)
 def _mixed_encoder(
-    kind: type[Encoder], key: _ByIdentity, any_action: bool, jump_bids: bool, counts_money: bool
+    kind: Any, key: _ByIdentity, any_action: bool, jump_bids: bool, counts_money: bool
 ) -> Encoder:
     if not kind.plays_choices:
         _check_mix(key.setups, kind)

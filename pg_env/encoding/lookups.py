@@ -87,10 +87,12 @@ def company_at(r: Rules, observer: int, row: int) -> int:
     """Return the seat in a row. Rows start with the observer and go clockwise, and the Trust is last."""
     if row == r.players:
         return TRUST
-    return observer + row - r.players * (observer + row >= r.players)
+    seat = observer + row
+    return seat - r.players if seat >= r.players else seat
 
 
 @kernel
 def row_of_seat(r: Rules, observer: int, seat: int) -> int:
     """Return a player's row."""
-    return seat - observer + r.players * (seat < observer)
+    row = seat - observer
+    return row + r.players if row < 0 else row

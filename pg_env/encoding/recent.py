@@ -3,6 +3,7 @@
 import numpy as np
 
 from pg_env.encoding.columns import Columns, column, each
+from pg_env.encoding.lookups import row_of_seat
 from pg_env.engine.state import (
     AUCTIONS,
     BIDS,
@@ -54,7 +55,7 @@ RECENT_SCALES = np.array([_SCALES.get(name, 1 / 100) for name in Recent.declared
 @kernel
 def write_recent(s: State, r: Rules, observer: int, seat: int, out: Array) -> None:
     """Write a player's row, unscaled."""
-    out[0] = (seat - observer + r.players) % r.players
+    out[0] = row_of_seat(r, observer, seat)
     out[1] = s.round_number
     for i in range(len(_SOURCES)):
         out[_FIRST_PAID + i] = s.recent[THIS_ROUND, seat, _SOURCES[i]]

@@ -92,6 +92,19 @@ def test_the_flag_stays_where_the_prospects_expect_too_few_houses():
     follow_every_flag(positions, np.random.default_rng(0))
 
 
+def test_a_win_on_money_is_not_certain_where_the_money_is_only_a_guess():
+    positions = next(flagged_positions(GAMES["germany"](), 400))
+    states = positions.raw.states[:1]
+    seat = states[0].seat
+    for name in ("plants", "plant_count", "fuel", "burned"):
+        states[name][0, :4] = states[name][0, seat]
+    states["cities"][0, :4] = 17
+    states["money"][0, :4] = 200 * (np.arange(4) == seat)
+    assert flags(positions.observe("choices"))[0, 0]
+    states["guessed"] = 15 & ~(1 << seat)
+    assert not flags(positions.observe("choices"))[0].any()
+
+
 def test_nothing_is_certain_while_a_promo_card_is_at_auction_in_the_movers_turn():
     positions = next(flagged_positions(GAMES["germany"](), 400))
     state = positions.raw.states[0]

@@ -198,12 +198,13 @@ def _switches(setup: Setup, counts_money: bool) -> list[float]:
 
 
 def _fuel_rows(setup: Setup) -> list[int]:
+    """Return each fuel's row: the hybrids' fuels come first, and uranium has the last row."""
     hybrid = setup.board.rule_set.hybrid_fuels
     ordered = sorted(setup.fuel_names, key=lambda name: name not in hybrid)
-    return [
-        MAX_FUELS - 1 if name == ordered[-1] == "uranium" else ordered.index(name)
-        for name in setup.fuel_names
-    ]
+    rows = {name: row for row, name in enumerate(ordered)}
+    if ordered[-1:] == ["uranium"]:
+        rows["uranium"] = MAX_FUELS - 1
+    return [rows[name] for name in setup.fuel_names]
 
 
 def _most_credit(setup: Setup) -> int:
