@@ -56,7 +56,7 @@ class Map:
         for i, city in enumerate(self.board.cities):
             if city.area not in position.snapshot["areas"]:
                 continue
-            for space, (x, y) in zip(position.spaces(city), self.space_centres(i), strict=True):
+            for space, (x, y) in zip(position.spaces(city), self._space_centres(i), strict=True):
                 yield from _space(position, space, x, y)
             if city.district_cost is not None:
                 x = self.centres[i][0] - _row_width(city) / 2 + sum(map(_cell_width, city.spaces))
@@ -64,9 +64,9 @@ class Map:
                     x + 3, self._top(i) + _ROW_DROP + 0.5, f"+{city.district_cost}", 10, INK, bold=True
                 )
             if city.site:
-                yield from _site(position, city, *self.site_centre(i))
+                yield from _site(position, city, *self._site_centre(i))
 
-    def space_centres(self, i: int) -> Iterator[Point]:
+    def _space_centres(self, i: int) -> Iterator[Point]:
         """Yield the centre of each space of a city."""
         city = self.board.cities[i]
         x = self.centres[i][0] - _row_width(city) / 2
@@ -74,7 +74,7 @@ class Map:
             yield x + width / 2, self._top(i) + _ROW_DROP
             x += width
 
-    def site_centre(self, i: int) -> Point:
+    def _site_centre(self, i: int) -> Point:
         return self.centres[i][0], self._top(i) + _ROW_DROP + _SITE_ROW
 
     def _top(self, i: int) -> float:

@@ -80,7 +80,7 @@ def card_picture(card: Card, classes: str = "", tags: Sequence[str] = ()) -> Mar
 
 def _works(card: Card) -> list[Child]:
     if card.mines:
-        return ["mines", tokens("uranium", card.mines)]
+        return [f"mines {card.mines}", tokens("uranium", 1)]
     if card.kind == "technology":
         return [card.title]
     if not card.powers:

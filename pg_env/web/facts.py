@@ -29,6 +29,10 @@ def facts_of(position: TableView, before: Game, after: Game) -> Iterator[str]:
             output = queries.best_output(setup, after.raw.states, seat)
             fuel = "this fuel and yours" if _has_picks(before, after) else "the fuel that you hold"
             yield f"With {fuel}, your plants can power {_cities(output)}."
+            if setup.board.rule_set.one_token_at_a_time:
+                yield "Everybody buys one token in turn. Once you buy none, you are out of this phase."
+            if setup.board.north_fuels:
+                yield "Your first token decides whether you buy in the South or in the North."
         case "build":
             yield from _building(position, before, after)
         case "hire":

@@ -78,7 +78,10 @@ class Log:
             return row | {"words": ", ".join(clauses)}
         is_skipped = first["forced"] and first["seat"] in self._known_purses
         chosen = told(self._setup, first)
-        chosen, skipped = _NOTHING_DONE.get(first["decision"], (chosen, f"{chosen}, having no other move"))
+        skipped = f"{chosen}, having no other move"
+        may_have_bought = first["decision"] == "buy" and self._setup.board.rule_set.one_token_at_a_time
+        if first["decision"] in _NOTHING_DONE and not may_have_bought:
+            chosen, skipped = _NOTHING_DONE[first["decision"]]
         return row | ({"words": skipped, "style": "skipped"} if is_skipped else {"words": chosen})
 
     def _together(self, events: list[Event]) -> str:
@@ -102,7 +105,7 @@ class Log:
             case "install":
                 return f"installs {_cards(setup, events)}"
             case "sell":
-                return f"sells the uranium of {_cards(setup, events)}"
+                return f"sells from {_cards(setup, events)}"
             case "trust_house":
                 who = "The Trust gets" if first["seat"] is None else "gives the Trust"
                 return f"{who} {'houses' if len(events) > 1 else 'a house'} {_places(setup, events)}"

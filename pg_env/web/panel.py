@@ -54,6 +54,8 @@ def _track(position: TableView) -> Markup:
         words = f"Powering {counted(count, 'city', 'cities')} pays {payout} Elektro"
         cells.append(tag("span", f"payout {state}", *parts, title=words))
     distances = [_distance(name, count, max(cities)) for name, count in thresholds.items()]
+    if position.board.rule_set.step3_card_starts_step2 and position.snapshot["step"] == 1:
+        distances.insert(0, f"Step 2 after {counted(position.snapshot['deck']['face_down'], 'card')}")
     heading = tag("p", "", tag("span", "note", "Cities and payout"), tag("b", "", " · ".join(distances)))
     return heading + tag("div", "payouts", *cells)
 

@@ -64,7 +64,7 @@ class Studying:
         return {
             "toMove": game.to_move,
             "frame": frame_of(position),
-            "newPieces": pieces_placed(position, events_of(game.raw, asked.move + 1)),
+            "newPieces": pieces_placed(position.setup, events_of(game.raw, asked.move + 1)),
             "turn": None if game.to_move is None else Picking(game).describe(),
             "ending": str(ending_of(position)),
         }

@@ -48,24 +48,15 @@ def sections_of(position: TableView) -> dict[str, list[str]]:
     }
 
 
-def pieces_placed(position: TableView, events: Iterable[Event]) -> list[dict[str, Any]]:
-    """Return where on the map each house and site stands that these events have placed, and whose it is."""
-    sheet = sheet_of(position.setup)
+def pieces_placed(setup: Setup, events: Iterable[Event]) -> list[dict[str, int | None]]:
+    """Return the city and the seat of each house and site that these events put on the map."""
     placed = []
     for event in events:
-        i = position.board.city_index(event.get("city", ""))
-        owner = None if event["kind"].startswith("trust") else event["seat"]
-        if i is None:
-            continue
-        if event["kind"] in ("site", "trust_site"):
-            x, y = sheet.site_centre(i)
-            placed.append({"x": x, "y": y, "seat": owner})
-            continue
-        for space, (x, y) in zip(
-            position.spaces(position.board.cities[i]), sheet.space_centres(i), strict=True
-        ):
-            if space.state == "house" and space.owner == owner and event["kind"] != "mark":
-                placed.append({"x": x, "y": y, "seat": owner})
+        city = setup.board.city_index(event.get("city", ""))
+        if city is not None and event["kind"] != "mark":
+            placed.append(
+                {"city": city, "seat": None if event["kind"].startswith("trust") else event["seat"]}
+            )
     return placed
 
 

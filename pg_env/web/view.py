@@ -34,7 +34,7 @@ def view(game: Game, seat: int | None = None) -> dict[str, Any]:
         "people": people,
         "toMove": game.to_move,
         "frame": frame_of(position),
-        "newPieces": pieces_placed(position, _since_building(events, own)),
+        "newPieces": pieces_placed(position.setup, _since_building(events, own)),
         "log": log,
         "seen": _rows_seen(log, own),
         "aids": aids_of(game),

@@ -14,7 +14,7 @@ class Chart {
     this.svg = add(add(byId("chart"), "div", { class: "plot" }), "svg", { role: "img" });
     this.svg.onclick = (event) => {
       const across = event.clientX - this.svg.getBoundingClientRect().left - CHART_MARGIN.left;
-      review.goToTurn(across / (this.right - CHART_MARGIN.left) * this.last);
+      review.goToTurn((across / (this.right - CHART_MARGIN.left)) * this.last);
     };
     new ResizeObserver(() => this.draw()).observe(this.svg.parentNode);
     this.listSeries();
@@ -36,11 +36,11 @@ class Chart {
   }
 
   x(move) {
-    return CHART_MARGIN.left + (this.right - CHART_MARGIN.left) * move / Math.max(this.last, 1);
+    return CHART_MARGIN.left + ((this.right - CHART_MARGIN.left) * move) / Math.max(this.last, 1);
   }
 
   y(value) {
-    return this.bottom - (this.bottom - CHART_MARGIN.top) * value / this.ceiling;
+    return this.bottom - ((this.bottom - CHART_MARGIN.top) * value) / this.ceiling;
   }
 
   // Players with the same value run side by side, so that none hides another.

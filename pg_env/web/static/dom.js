@@ -87,9 +87,13 @@ function openDialog(title) {
 }
 
 // A key that is held down presses a button once.
-document.addEventListener("keydown", (event) => {
-  const presses = event.key === "Enter" || event.key === " ";
-  if (!event.repeat || !presses || event.target.matches("[type=text]")) return;
-  event.preventDefault();
-  event.stopPropagation();
-}, true);
+document.addEventListener(
+  "keydown",
+  (event) => {
+    const presses = event.key === "Enter" || event.key === " ";
+    if (!event.repeat || !presses || event.target.matches("[type=text]")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);

@@ -13,9 +13,13 @@ class Editor {
     const key = `position ${JSON.stringify([setup.board, setup.seats.length, options])}`;
     const { zones } = await ask("board", { board: setup.board });
     const ownZones = zones[setup.seats.length];
-    const kept = recall(key) ?? { typed: {}, pieces: null, seed: String(Math.floor(Math.random() * 2 ** 32)) };
+    const kept = recall(key) ?? {
+      typed: {},
+      pieces: null,
+      seed: String(Math.floor(Math.random() * 2 ** 32)),
+    };
     const isNewlyAsked = asked && JSON.stringify(asked) !== JSON.stringify(kept.asked);
-    kept.areas = isNewlyAsked ? asked : kept.areas ?? ownZones[0];
+    kept.areas = isNewlyAsked ? asked : (kept.areas ?? ownZones[0]);
     kept.asked = asked;
     const whole = { ...setup, seed: setup.seed ?? kept.seed, options: { ...options, areas: kept.areas } };
     const game = await waitingFor("Setting up", ask("edit", whole));
@@ -92,7 +96,9 @@ class Editor {
 
   citiesOf(kind, owner) {
     const own = this.kept.pieces[this.keyOf(kind, owner)] ?? [];
-    return this.game.cities.filter(({ name, isInPlay }) => isInPlay && own.includes(name)).map(({ name }) => name);
+    return this.game.cities
+      .filter(({ name, isInPlay }) => isInPlay && own.includes(name))
+      .map(({ name }) => name);
   }
 
   ownersIn(kind, name) {

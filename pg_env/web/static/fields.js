@@ -88,7 +88,8 @@ class Fields {
   addSeats(label, path, placeholder) {
     const signs = this.players.map(({ sign }) => sign);
     const seatOf = (word) => {
-      const named = ({ name, sign }) => [name, sign].some((each) => each.toLowerCase() === word.toLowerCase());
+      const named = ({ name, sign }) =>
+        [name, sign].some((each) => each.toLowerCase() === word.toLowerCase());
       const seat = this.players.findIndex(named);
       if (seat < 0) throw new Refusal(`“${word}” is no player. Type their letters, as in ${signs.join(" ")}`);
       return seat;

@@ -65,7 +65,10 @@ class SetupForm {
     const board = await ask("board", { board: byId("boards").value });
     this.zones = board.zones;
     complain("");
-    const counts = Object.keys(board.zones).map((count) => [count, count === "2" ? "2, with the Trust" : count]);
+    const counts = Object.keys(board.zones).map((count) => [
+      count,
+      count === "2" ? "2, with the Trust" : count,
+    ]);
     fillSelect(byId("players"), counts, players);
     const promos = byId("promos");
     promos.replaceChildren();
@@ -202,6 +205,7 @@ function addResults(box, results) {
       add(row, "td", {}, words);
     }
   }
-  const note = "A game is aided if anybody had a hint or an undo. Ahead means above every seat of that agent.";
+  const note =
+    "A game is aided if anybody had a hint or an undo. Ahead means above every seat of that agent.";
   add(box, "p", { class: "note" }, note);
 }

@@ -1,7 +1,8 @@
 // The map. It fills its pane, pans when dragged, and zooms by the wheel, a pinch or its buttons.
 const ZOOM_STEP = 1.5;
 const LARGEST_SCALE = 3;
-const SCALE_FOR_FINGERS = 0.8;
+const SMALLEST_READABLE_SCALE = 0.55;
+const CLOSE_SCALE = 0.8;
 const SHORTEST_DRAG = 6;
 
 class GameMap {
@@ -100,7 +101,7 @@ class GameMap {
   zoomBy(factor, pointer) {
     const pane = this.svg.getBoundingClientRect();
     const before = this.scale;
-    this.zoom = clamp(this.zoom * factor, 1, Math.max(this.zoom * LARGEST_SCALE / before, 1));
+    this.zoom = clamp(this.zoom * factor, 1, Math.max((this.zoom * LARGEST_SCALE) / before, 1));
     if (pointer) {
       const change = 1 / before - 1 / this.scale;
       this.x += (pointer.clientX - pane.left - pane.width / 2) * change;
@@ -109,13 +110,12 @@ class GameMap {
     this.draw();
   }
 
-  // Bring a city into view. Where the map is too small to read or to tap, come closer first.
+  // Bring a city into view. Where the map is too small to read or to tap, come closer first,
+  // unless the whole of it was asked for.
   lookAt(city) {
     const pane = this.svg.getBoundingClientRect();
     if (!pane.width) return;
-    if (matchMedia("(max-width: 760px)").matches && this.scale < SCALE_FOR_FINGERS) {
-      this.zoomBy(SCALE_FOR_FINGERS / this.scale);
-    }
+    if (this.scale < SMALLEST_READABLE_SCALE && !this.wantsWhole) this.zoomBy(CLOSE_SCALE / this.scale);
     if (this.zoom === 1) return;
     const [left, top, width, height] = this.sheet.box;
     const [x, y] = this.sheet.cities[city];
@@ -129,7 +129,10 @@ class GameMap {
   listen() {
     byId("closer").onclick = () => this.zoomBy(ZOOM_STEP);
     byId("farther").onclick = () => this.zoomBy(1 / ZOOM_STEP);
-    byId("fit").onclick = () => this.fit();
+    byId("fit").onclick = () => {
+      this.wantsWhole = true;
+      this.fit();
+    };
     this.svg.ondblclick = (event) => this.zoomBy(ZOOM_STEP, event);
     this.svg.onwheel = (event) => {
       event.preventDefault();
@@ -162,8 +165,12 @@ class GameMap {
     for (const kind of ["pointerup", "pointercancel"]) {
       window.addEventListener(kind, (event) => pointers.delete(event.pointerId));
     }
-    this.svg.addEventListener("click", (event) => {
-      if (isDrag && event.detail > 0) event.stopPropagation();
-    }, true);
+    this.svg.addEventListener(
+      "click",
+      (event) => {
+        if (isDrag && event.detail > 0) event.stopPropagation();
+      },
+      true,
+    );
   }
 }

@@ -22,7 +22,12 @@ function drawMistakes(review) {
     }
     if (rows.size === 0) add(list, "p", { class: "row" }, "No clear mistake was found.");
     const judge = review.record.analysis.policy;
-    add(list, "p", { class: "row note" }, `A point is 1% of chance to win, as playouts by ${judge} judge it.`);
+    add(
+      list,
+      "p",
+      { class: "row note" },
+      `A point is 1% of chance to win, as playouts by ${judge} judge it.`,
+    );
   });
   return rows;
 }

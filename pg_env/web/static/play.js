@@ -49,7 +49,10 @@ class Play {
     const { view } = this;
     inOrder(async () => {
       if (view.aids.undos !== this.view.aids.undos) return;
-      await this.request("undo").then((earlier) => this.follow(earlier), (error) => this.recover(error));
+      await this.request("undo").then(
+        (earlier) => this.follow(earlier),
+        (error) => this.recover(error),
+      );
     });
   }
 
@@ -158,7 +161,10 @@ class Play {
     box.replaceChildren();
     add(box, "div", { class: "body" }).innerHTML = this.view.ending;
     const row = add(box, "div", { class: "buttons" });
-    addButton(row, "Review the game", () => openScreen({ review: this.name }), { id: "review", class: "main" });
+    addButton(row, "Review the game", () => openScreen({ review: this.name }), {
+      id: "review",
+      class: "main",
+    });
     addButton(row, "Play again", () => playAgain(this.name), { id: "again" });
   }
 

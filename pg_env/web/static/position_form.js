@@ -18,12 +18,28 @@ class PositionForm extends Fields {
   }
 
   addRound() {
-    const phases = this.isOutpost ? ["auctions", "building"] : ["auctions", "resources", "building", "bureaucracy"];
+    const phases = this.isOutpost
+      ? ["auctions", "building"]
+      : ["auctions", "resources", "building", "bureaucracy"];
     this.addGroup("The round");
     this.areas = add(add(this.group, "label", { class: "whole" }, "Areas"), "select", { name: "areas" });
     this.addCount("Round", ["round"], 1);
-    this.addChoice("Step", ["step"], [["", "auto"], [1, 1], [2, 2], [3, 3]]);
-    this.addChoice("Phase", ["phase"], phases.map((phase) => [phase, phase]), { width: "wide" });
+    this.addChoice(
+      "Step",
+      ["step"],
+      [
+        ["", "auto"],
+        [1, 1],
+        [2, 2],
+        [3, 3],
+      ],
+    );
+    this.addChoice(
+      "Phase",
+      ["phase"],
+      phases.map((phase) => [phase, phase]),
+      { width: "wide" },
+    );
     this.addSeat("To move", ["to_move"], "The phase's first");
     this.addSeats("Player order", ["order"], "by cities and plants");
   }
@@ -44,7 +60,12 @@ class PositionForm extends Fields {
       };
       this.discount = this.addTick("The lowest plant has the discount token", ["discounted"], true, lowest);
     }
-    const backs = [["", "any"], ["plug", "plug"], ["socket", "socket"], ["step3", "Step 3"]];
+    const backs = [
+      ["", "any"],
+      ["plug", "plug"],
+      ["socket", "socket"],
+      ["step3", "Step 3"],
+    ];
     this.addCount("Face down", ["deck", "face_down"], "", "a guess");
     this.addChoice("Top card's back", ["deck", "top_back"], backs);
     this.addCards("Cards under the deck", ["deck", "under"], "a guess");
@@ -66,10 +87,13 @@ class PositionForm extends Fields {
     this.addGroup("Fuel for sale");
     opening.fuels.forEach((name, i) => this.addCount(name, ["fuel_market", i], opening.fuel_market[i]));
     if ("oil_shift" in opening) this.addCount("Shut oil slots", ["oil_shift"], 0);
-    if ("uranium_market" in opening) this.addCount("Uranium sold", ["uranium_market"], opening.uranium_market);
+    if ("uranium_market" in opening)
+      this.addCount("Uranium sold", ["uranium_market"], opening.uranium_market);
     if (!opening.north_market) return;
     this.addGroup("Fuel for sale in the North");
-    opening.north_market.forEach((tokens, i) => this.addCount(this.game.northFuels[i], ["north_market", i], tokens));
+    opening.north_market.forEach((tokens, i) =>
+      this.addCount(this.game.northFuels[i], ["north_market", i], tokens),
+    );
   }
 
   addLinks() {
@@ -87,19 +111,28 @@ class PositionForm extends Fields {
     this.addGroup("", player);
     this.addCount("Elektro", pathOf("money"), opening.money[seat]);
     const plants = this.addHoldings(pathOf);
-    if (this.game.promos.length) this.addCards("Promo cards", pathOf("promos"), `such as ${this.game.promos[0]}`);
+    if (this.game.promos.length)
+      this.addCards("Promo cards", pathOf("promos"), `such as ${this.game.promos[0]}`);
     if (opening.mines) this.addCards("Mines", pathOf("mines"), "such as 23");
     if (opening.jumped) this.addTick("Has jumped", pathOf("jumped"));
     if (this.isOutpost) {
       this.addCount("Robots", pathOf("robots"), 0);
-      this.addChoice("Moon Base", pathOf("moon_base_on"), [["", "off"], ["plant", "plant"], ["shelter", "shelter"]]);
+      this.addChoice("Moon Base", pathOf("moon_base_on"), [
+        ["", "off"],
+        ["plant", "plant"],
+        ["shelter", "shelter"],
+      ]);
       return;
     }
-    const newPlant = this.addText("Four plants, so one must go. Which was just bought?", ["new_plant", seat], {
-      parse: parseCard,
-      placeholder: "the last one typed",
-      width: "whole",
-    });
+    const newPlant = this.addText(
+      "Four plants, so one must go. Which was just bought?",
+      ["new_plant", seat],
+      {
+        parse: parseCard,
+        placeholder: "the last one typed",
+        width: "whole",
+      },
+    );
     this.newPlants.push({ plants, newPlant });
   }
 
@@ -122,7 +155,8 @@ class PositionForm extends Fields {
 
   addRest() {
     this.addGroup("Anything else");
-    if (this.game.promos.includes("transformer")) this.addCount("The Transformer's plant", ["transformer_on"]);
+    if (this.game.promos.includes("transformer"))
+      this.addCount("The Transformer's plant", ["transformer_on"]);
     this.addText("Other keys of a snapshot, as JSON", ["more"], {
       placeholder: '{"ran": [13]}',
       parse: parseKeys,

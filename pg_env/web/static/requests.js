@@ -18,7 +18,9 @@ async function ask(name, body = {}) {
   }).catch(() => {
     throw Object.assign(new Refusal(OFFLINE), { isOffline: true });
   });
-  const answer = await response.json().catch(() => ({ problem: `the server answered ${response.statusText}` }));
+  const answer = await response
+    .json()
+    .catch(() => ({ problem: `the server answered ${response.statusText}` }));
   if (response.ok) return answer;
   throw Object.assign(new Refusal(answer.problem), { isStale: response.status === 409, field: answer.field });
 }

@@ -190,6 +190,9 @@ class Review {
       this.tried = this.tried ? null : this.chosen;
       this.drawPosition();
     };
-    addButton(row, this.tried ? "Back to the game" : "Try this line", toggle, { id: "try", "data-key": "try" });
+    addButton(row, this.tried ? "Back to the game" : "Try this line", toggle, {
+      id: "try",
+      "data-key": "try",
+    });
   }
 }

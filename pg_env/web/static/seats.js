@@ -10,7 +10,11 @@ class SeatRow {
     this.name = add(field, "input", { type: "text", placeholder: "Name", maxlength: 40 });
     this.name.setAttribute("aria-label", `The name of ${color.name}`);
     this.about = add(this.node, "p", { class: "note" });
-    fillSelect(this.who, [["", "A person"], ...opponents.map(({ name, title }) => [name, title])], seat.agent ?? "");
+    fillSelect(
+      this.who,
+      [["", "A person"], ...opponents.map(({ name, title }) => [name, title])],
+      seat.agent ?? "",
+    );
     this.name.value = seat.person ?? "";
     this.who.onchange = () => this.describe();
     this.describe();

@@ -78,12 +78,16 @@ class Study extends Review {
   drawTrial(bar, view) {
     const { box, tried } = this;
     const advise = async () => {
-      const { lines } = await waitingFor("Analysing this position", this.request("analyse", { is_tried: true }));
+      const { lines } = await waitingFor(
+        "Analysing this position",
+        this.request("analyse", { is_tried: true }),
+      );
       box.advise("The chance of winning after each", lines);
     };
     add(bar, "b", {}, "Trying a line. You move for everybody, and nothing is saved.");
     const row = add(bar, "div", { class: "buttons" });
-    if (view.turn) addButton(row, "Best moves", () => box.act(advise), { id: "advise", "data-key": "advise" });
+    if (view.turn)
+      addButton(row, "Best moves", () => box.act(advise), { id: "advise", "data-key": "advise" });
     if (tried.length) {
       const takeBack = () => inOrder(() => this.tried === tried && this.tryTurns(tried.slice(0, -1)));
       addButton(row, "Take back", takeBack, { id: "take-back", "data-key": "take back" });
@@ -108,7 +112,9 @@ class Study extends Review {
     const { opponents, colors, form } = await ask("home");
     const known = opponents.map(({ name }) => name);
     const usual = form.seats.find(({ agent }) => agent);
-    const seats = this.record.seats.map((seat) => ("person" in seat || known.includes(seat.agent) ? seat : usual));
+    const seats = this.record.seats.map((seat) =>
+      "person" in seat || known.includes(seat.agent) ? seat : usual,
+    );
     if (!seats.some((seat) => "person" in seat)) seats[this.turn.seat] = { person: "" };
     const body = openDialog("Play on from here");
     add(body, "p", {}, "Choose who plays. The new game has the same deck, so it counts as aided.");

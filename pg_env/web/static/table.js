@@ -53,11 +53,14 @@ class Table {
     }
   }
 
+  // Frame each city that has a new piece in its owner's colour. A second frame goes round the first.
   showNewPieces(pieces) {
-    for (const { x, y, seat } of pieces) {
-      const color = this.players[seat]?.color ?? "#30343a";
-      add(this.map.marks, "circle", { class: "new edge", cx: x, cy: y, r: 16 });
-      add(this.map.marks, "circle", { class: "new", cx: x, cy: y, r: 16, stroke: color });
+    for (const [city, own] of Map.groupBy(pieces, (piece) => piece.city)) {
+      own.forEach(({ seat }, i) => {
+        const stroke = this.players[seat]?.color ?? "#30343a";
+        this.map.addFrame(this.map.marks, city, 5 + 5 * i, { class: "new edge" });
+        this.map.addFrame(this.map.marks, city, 5 + 5 * i, { class: "new", stroke });
+      });
     }
   }
 

@@ -109,12 +109,13 @@ class TurnBox {
     if (why && !count && !option.wasAllowed) return;
     const row = add(list, "div", { class: "counter" });
     const fewer = () => this.pick((picks) => picks.filter((_, i) => i !== picks.lastIndexOf(move)));
-    const addStep = (sign, words, action, isBarred) => addButton(row, sign, action, {
-      "aria-label": words,
-      "aria-disabled": isBarred,
-      "data-key": words,
-      "data-repeats": "",
-    });
+    const addStep = (sign, words, action, isBarred) =>
+      addButton(row, sign, action, {
+        "aria-label": words,
+        "aria-disabled": isBarred,
+        "data-key": words,
+        "data-repeats": "",
+      });
     add(row, "span", { class: `token ${token}` });
     add(row, "b", {}, sentence(label));
     addStep("−", `Less ${label}`, fewer, count === 0);
@@ -130,16 +131,25 @@ class TurnBox {
     if (turn.bids) {
       this.drawBid(row, !isPassAdvised);
     } else if (turn.confirm) {
-      addButton(row, turn.confirm.words, () => this.play(turn.confirm.moves), { id: "confirm", class: "main" });
+      addButton(row, turn.confirm.words, () => this.play(turn.confirm.moves), {
+        id: "confirm",
+        class: "main",
+      });
     }
     if (turn.best) {
       const isMain = !turn.confirm && !isPassAdvised;
-      addButton(row, "Pick the best", () => this.pick(() => turn.best), { id: "best", class: isMain ? "main" : "" });
+      addButton(row, "Pick the best", () => this.pick(() => turn.best), {
+        id: "best",
+        class: isMain ? "main" : "",
+      });
     }
     if (turn.takesSeveral && turn.picks.length) {
       addButton(row, "Clear", () => this.pick(() => []), { id: "clear" });
     } else if (turn.pass) {
-      addButton(row, turn.pass, () => this.play(["pass"]), { id: "pass", class: isPassAdvised ? "main" : "" });
+      addButton(row, turn.pass, () => this.play(["pass"]), {
+        id: "pass",
+        class: isPassAdvised ? "main" : "",
+      });
     }
   }
 
@@ -155,7 +165,10 @@ class TurnBox {
       else this.say(`A bid is a whole number from ${lowest} to ${highest}, which is all that you can pay.`);
     };
     const addStep = (sign, label, step) => {
-      addButton(row, sign, () => set(input.valueAsNumber + step), { "aria-label": label, "data-repeats": "" });
+      addButton(row, sign, () => set(input.valueAsNumber + step), {
+        "aria-label": label,
+        "data-repeats": "",
+      });
     };
 
     addStep("−", "Bid less", -1);
