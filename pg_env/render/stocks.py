@@ -1,6 +1,6 @@
 """The markets for fuel, for workers and for mined uranium, as text and pictures describe them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -18,7 +18,7 @@ class Stock:
 
     name: str  # as a move names it, such as "coal north"
     token: str  # a fuel, or "workers"
-    prices: Sequence[int]  # of each space, the cheapest first
+    prices: tuple[int, ...]  # of each space, the cheapest first
     tokens: int
     words: str  # such as "12 from 5"
     is_for_sale: bool = True
@@ -60,19 +60,19 @@ def stocks_of(game: RawGame, snapshot: dict[str, Any]) -> list[Stock]:
     words = stocks_in_words(setup, snapshot)
     if setup.is_outpost:
         each = setup.board.table(setup.players).workers_per_wage or 0
-        wages = [wage for wage in setup.board.wages for _ in range(each)]
+        wages = tuple(wage for wage in setup.board.wages for _ in range(each))
         return [Stock("workers", "workers", wages, snapshot["labor_market"], words["workers"])]
     fuels = snapshot["fuels"]
     south = zip(fuels, queries.fuel_prices(setup, game.states), snapshot["fuel_market"], strict=True)
-    stocks = [Stock(fuel, fuel, prices, tokens, words[fuel]) for fuel, prices, tokens in south]
+    stocks = [Stock(fuel, fuel, tuple(prices), tokens, words[fuel]) for fuel, prices, tokens in south]
     if setup.board.north_fuels:
         prices_of = dict(zip(fuels, queries.fuel_prices(setup, game.states, north=True), strict=True))
         for fuel, tokens in zip(north_fuels(setup), snapshot["north_market"], strict=True):
             name = f"{fuel} north"
-            stocks.append(Stock(name, fuel, prices_of[fuel], tokens, words[name]))
+            stocks.append(Stock(name, fuel, tuple(prices_of[fuel]), tokens, words[name]))
     if market := setup.board.uranium_market:
         tokens = snapshot["uranium_market"]
-        stocks.append(Stock(_SOLD, "uranium", market.prices, tokens, words[_SOLD], is_for_sale=False))
+        stocks.append(Stock(_SOLD, "uranium", tuple(market.prices), tokens, words[_SOLD], is_for_sale=False))
     return stocks
 
 

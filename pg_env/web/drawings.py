@@ -1,6 +1,6 @@
 """Houses, tokens and cards as HTML. The page's style sheets give them their shapes."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 from markupsafe import Markup, escape
 
@@ -19,12 +19,9 @@ _MOST_TOKENS_ON_A_CARD = 4
 
 def tag(element: str, classes: str, *children: Child, **attributes: str) -> Markup:
     """Return an element. Whatever is not markup already is escaped, and an empty attribute is left out."""
-    given = NOTHING.join(
-        Markup(' {}="{}"').format(name.replace("_", "-"), value)
-        for name, value in ({"class": classes} | attributes).items()
-        if value
-    )
-    return Markup("<{0}{1}>{2}</{0}>").format(element, given, NOTHING.join(map(escape, children)))
+    named = ({"class": classes} | attributes).items()
+    given = "".join([f' {name.replace("_", "-")}="{escape(value)}"' for name, value in named if value])
+    return Markup(f"<{element}{given}>{''.join(map(escape, children))}</{element}>")
 
 
 def colored(seat: int | None) -> str:
@@ -34,10 +31,15 @@ def colored(seat: int | None) -> str:
 
 
 def house(position: TableView, seat: int | None) -> Markup:
-    name = "The Trust" if seat is None else position.who(seat)
-    return tag("span", "house", position.sign(seat), style=colored(seat), title=name)
+    return _house(seat, position.sign(seat), "The Trust" if seat is None else position.who(seat))
 
 
+@lru_cache(maxsize=64)
+def _house(seat: int | None, sign: str, name: str) -> Markup:
+    return tag("span", "house", sign, style=colored(seat), title=name)
+
+
+@lru_cache(maxsize=256)
 def tokens(kind: str, count: int) -> Markup:
     return tag("span", f"token {kind}") * count
 
@@ -55,7 +57,8 @@ def effect_of(card: Card) -> str:
     return ""
 
 
-def card_picture(card: Card, classes: str = "", tags: Sequence[str] = ()) -> Markup:
+@lru_cache(maxsize=1024)
+def card_picture(card: Card, classes: str = "", note: str = "") -> Markup:
     """Draw a card: its number, a drawing of its kind, and what it needs and gives."""
     kinds = card.fuels or (card.kind,)
     first = palette.KINDS[kinds[0]]
@@ -70,7 +73,7 @@ def card_picture(card: Card, classes: str = "", tags: Sequence[str] = ()) -> Mar
         heading,
         Markup('<svg><use href="#art-{}"/></svg>').format(kinds[0]),
         tag("span", "works", *_works(card)),
-        tag("span", "tag", " ".join(tags)) if tags else NOTHING,
+        tag("span", "tag", note) if note else NOTHING,
         style=f"--first:{first};--second:{second};--ink-on:{palette.ink_on(first)}",
         title=f"{sentence(label_of(card))}. {effect_of(card)}".strip(),
         role="img",

@@ -53,9 +53,13 @@ def line_of(game: Game, moves: Sequence[str]) -> Line:
     picks = [move for move in moves if verb_of(move) not in ("pass", "bid")]
     bids = [int(thing_of(move)) for move in moves if verb_of(move) == "bid"]
     cities = [setup.board.city_index(thing_of(move)) for move in picks if verb_of(move) in CITY_VERBS]
+    snapshot = game.snapshot()
+    words = words_of(setup, moves) or PASSES.get(snapshot["decision"], "Pass")
+    if auction := snapshot["auction"]:
+        words += f" {'for' if bids else 'on'} {card_words(setup, auction['card'])}"
     return {
         "moves": [*moves],
-        "words": words_of(setup, moves) or PASSES.get(game.snapshot()["decision"], "Pass"),
+        "words": words,
         "picks": picks,
         "bid": bids[0] if bids else None,
         "cities": [city for city in cities if city is not None],

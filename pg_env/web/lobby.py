@@ -50,7 +50,7 @@ class Lobby:
         return {
             "boards": [*self._boards()],
             "opponents": self._opponents.listing(),
-            "colors": [player._asdict() for player in players_of([""] * MAX_PLAYERS)],
+            "colors": [player._asdict() for player in players_of(("",) * MAX_PLAYERS)],
             "form": self._form,
             "isGiven": self._is_given,
         }
@@ -102,7 +102,7 @@ class Lobby:
             else:
                 game = Game.from_snapshot(asked.snapshot, board, seed=asked.seed, **asked.options)
         except PositionError as error:
-            shown = [player.name for player in players_of(names)]
+            shown = [player.name for player in players_of(tuple(names))]
             raise FieldError(with_names(error.reason, shown), error.field) from None
         game.names = names
         return game

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from markupsafe import Markup
 
@@ -36,28 +37,33 @@ def _stage(position: TableView) -> Markup:
 
 
 def _track(position: TableView) -> Markup:
-    """Draw each number of cities with its payout, who has so many, and where Step 2 and the end come."""
+    """Say how far off Step 2 and the end are, above the payouts."""
     table = position.board.table(position.setup.players)
-    payments = position.board.payments
     cities = position.snapshot["cities"]
+    is_step_1 = position.snapshot["step"] == 1
     thresholds = {"The end": table.end_cities}
-    if table.step2_cities and position.snapshot["step"] == 1:
+    if table.step2_cities and is_step_1:
         thresholds = {"Step 2": table.step2_cities} | thresholds
+    distances = [_distance(name, count, max(cities)) for name, count in thresholds.items()]
+    if position.board.rule_set.step3_card_starts_step2 and is_step_1:
+        distances.insert(0, f"Step 2 after {counted(position.snapshot['deck']['face_down'], 'card')}")
+    heading = tag("p", "", tag("span", "note", "Cities and payout"), tag("b", "", " · ".join(distances)))
+    return heading + _payouts(tuple(position.board.payments), tuple(cities), tuple(thresholds.values()))
+
+
+@lru_cache(maxsize=256)
+def _payouts(payments: tuple[int, ...], cities: tuple[int, ...], thresholds: tuple[int, ...]) -> Markup:
+    """Draw each number of cities with its payout, and with the colours of the seats that have so many."""
     cells = []
-    for count in range(max(table.end_cities, *cities) + 1):
+    for count in range(max(*thresholds, *cities) + 1):
         owners = [tag("span", "", style=colored(seat)) for seat, own in enumerate(cities) if own == count]
         payout = payments[min(count, len(payments) - 1)]
         state = "reached" if count <= max(cities) else ""
-        if count in thresholds.values():
+        if count in thresholds:
             state = "threshold"
         parts = tag("span", "owners", *owners), tag("b", "", count), payout
-        words = f"Powering {counted(count, 'city', 'cities')} pays {payout} Elektro"
-        cells.append(tag("span", f"payout {state}", *parts, title=words))
-    distances = [_distance(name, count, max(cities)) for name, count in thresholds.items()]
-    if position.board.rule_set.step3_card_starts_step2 and position.snapshot["step"] == 1:
-        distances.insert(0, f"Step 2 after {counted(position.snapshot['deck']['face_down'], 'card')}")
-    heading = tag("p", "", tag("span", "note", "Cities and payout"), tag("b", "", " · ".join(distances)))
-    return heading + tag("div", "payouts", *cells)
+        cells.append(tag("span", f"payout {state}", *parts))
+    return tag("div", "payouts", *cells, title="A number of cities, and what powering them pays")
 
 
 def _distance(name: str, count: int, most: int) -> str:
@@ -71,8 +77,9 @@ def _panel(position: TableView) -> Iterator[Markup]:
     notes = position.fuel_notes if position.is_outpost else [*position.fuel_notes, "+N is the next refill"]
     yield tag("h2", "", heading, tag("span", "note", ". ".join(notes)))
     refills = _refills(position)
+    limit = queries.price_limit(position.setup, position.raw.states)
     for stock in position.stocks:
-        yield _stock(position, stock, refills.get(stock.name))
+        yield _stock(stock, refills.get(stock.name), limit)
     order = [house(position, seat) for seat in position.snapshot["order"]]
     yield tag("h2", "", "Players", tag("span", "note", "Order ", *order))
     for company in position.companies:
@@ -83,7 +90,7 @@ def _market(position: TableView) -> Markup:
     cards = []
     for slot in position.market:
         state = "" if slot.current else "future"
-        cards.append(card_picture(slot.card, "lot" if slot is position.lot else state, slot.tags))
+        cards.append(card_picture(slot.card, "lot" if slot is position.lot else state, " ".join(slot.tags)))
     columns = 5 if len(cards) > 8 else 4
     deck = tag("span", "note", f"Deck: {', '.join(position.deck)}", title=_BACKS)
     return tag("h2", "", "Market", deck) + tag("div", "market", *cards, style=f"--columns:{columns}")
@@ -112,11 +119,9 @@ def _refills(position: TableView) -> dict[str, int]:
     return refills
 
 
-def _stock(position: TableView, stock: Stock, refill: int | None) -> Markup:
+@lru_cache(maxsize=1024)
+def _stock(stock: Stock, refill: int | None, limit: int | None) -> Markup:
     """Draw a market's spaces, the cheapest first, with a token on each that has one."""
-    limit = None
-    if position.board.rule_set.price_limits:
-        limit = queries.price_limit(position.setup, position.raw.states)
     cheapest = next((price for price, _, count in stock.by_price() if count), None)
     spaces = []
     for price, size, count in stock.by_price():
@@ -152,7 +157,7 @@ def _company(position: TableView, company: Company) -> Markup:
     holdings = []
     for cards, state in ((company.cards, ""), (company.spare, "spare")):
         for card, copies in Counter(cards).items():
-            holdings.append(card_picture(card, state, [f"x{copies}"] if copies > 1 else []))
+            holdings.append(card_picture(card, state, f"x{copies}" if copies > 1 else ""))
     for fuel, count in company.fuel.items():
         if count:
             holdings.append(tag("span", "held", tokens(fuel, count), role="img", title=f"{count} {fuel}"))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
@@ -74,7 +75,8 @@ def seats_in(game: Game) -> list[dict[str, Any]]:
     return seats
 
 
-def players_of(recorded: Sequence[str]) -> list[Player]:
+@lru_cache(maxsize=64)
+def players_of(recorded: tuple[str, ...]) -> list[Player]:
     """Return the players who have these names in a record."""
     titles = [name.removesuffix(PERSON) if is_person(name) else title_of(name) for name in recorded]
     roles = short_names(tuple(titles))
@@ -95,4 +97,4 @@ def players_of(recorded: Sequence[str]) -> list[Player]:
 
 
 def players_in(game: Game) -> list[Player]:
-    return players_of(game.names or [""] * game.players)
+    return players_of(game.names or ("",) * game.players)

@@ -22,6 +22,8 @@ from pg_env.web.table_view import TableView
 
 Item = TypeVar("Item", bound=Hashable)
 
+_ON_THE_MAP = ("step", "houses", "site_cities", "marked", "trust")
+
 
 def replay_page(game: Game, review: Review | None = None, analyst: str = "") -> str:
     """Write the page of a game, with the review by the policy named `analyst` if there is one."""
@@ -114,15 +116,19 @@ class _Frames:
 
     def __init__(self) -> None:
         self._layers: dict[Layer, int] = {}
+        self._pieces: dict[str, int] = {}
         self._sections: dict[str, int] = {}
 
     def add(self, position: TableView) -> dict[str, Any]:
-        pieces = tuple(sheet_of(position.setup).pieces(position))
+        # The pieces are drawn anew only if something that they show has changed.
+        key = repr([position.snapshot.get(name) for name in _ON_THE_MAP])
+        if key not in self._pieces:
+            self._pieces[key] = _number(self._layers, tuple(sheet_of(position.setup).pieces(position)))
         parts = {
             name: [_number(self._sections, section) for section in sections]
             for name, sections in sections_of(position).items()
         }
-        return {"pieces": _number(self._layers, pieces), "parts": parts, "round": position.snapshot["round"]}
+        return {"pieces": self._pieces[key], "parts": parts, "round": position.snapshot["round"]}
 
     def contents(self) -> dict[str, Any]:
         """Return what the numbers stand for."""

@@ -42,6 +42,11 @@ class PositionForm extends Fields {
     );
     this.addSeat("To move", ["to_move"], "The phase's first");
     this.addSeats("Player order", ["order"], "by cities and plants");
+    if ("houses_built" in this.opening) this.addCount("Houses built this round", ["houses_built"], "", "0");
+    if (this.opening.mines) {
+      const decision = (isTicked) => (isTicked ? "sell" : undefined);
+      this.selling = this.addTick("Everybody is paid, and the mines sell", ["decision"], false, decision);
+    }
   }
 
   addMarket() {
@@ -166,7 +171,9 @@ class PositionForm extends Fields {
 
   // Show only the fields that bear on this position.
   follow() {
-    const isAuctions = this.form.elements.phase.value === "auctions";
+    const phase = this.form.elements.phase.value;
+    const isAuctions = phase === "auctions";
+    if (this.selling) this.selling.node.hidden = phase !== "bureaucracy";
     this.auction.hidden = !isAuctions;
     if (this.discount) this.discount.node.hidden = !isAuctions;
     for (const { plants, newPlant } of this.newPlants) {
