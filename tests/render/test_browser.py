@@ -226,6 +226,7 @@ def test_a_review_leads_to_the_position_of_each_mistake(page, tmp_path, quick_an
     assert page.locator("#mistakes button.row").count() == 1
     page.reload()
     page.wait_for_selector("#turn .blunder")
+    assert page.text_content(".lines [aria-pressed=true]") == "BetterBuild nothing"
     page.click("#analyse")
     assert settled(page).locator(".lines .played").count() == 1
     page.locator(".lines button").nth(1).click()

@@ -11,11 +11,13 @@ from cases import play_randomly
 from files.made_boards import grid_board
 from render.serving import ANN, BO, GREEDY, SHORT, TABLE, app_in
 
-from pg_env import Game, make_agent
+from pg_env import Game, make_agent, simulate
 from pg_env.cli import main
 from pg_env.games.outcomes import Forfeit
 from pg_env.web import server
+from pg_env.web.log import Log
 from pg_env.web.picking import Picking
+from pg_env.web.table_view import TableView
 
 ORIGIN = {"Origin": "http://localhost"}
 NEW_MAPS = ["northern_europe", "south_africa", "uk_ireland", "japan", "china", "middle_east"]
@@ -83,6 +85,22 @@ def test_a_turn_offers_the_legal_moves_at_their_prices(board, players, options):
             picked = Picking(game, [move]).describe()
             assert picked["bids"] or picked["confirm"]["moves"][0] == move
         game.play(move)
+
+
+@pytest.mark.parametrize(
+    ("board", "words"),
+    [
+        ("japan", r"jumps to \w+ for 10"),
+        ("korea", r"buys \d \w+ in the North for \d+"),
+        ("middle_east", r"The oil market moves \d tokens? to its cheap end"),
+        ("india", "There is an outage"),
+        ("australia", r"sells from mines? \d+.*, earns \d+ for uranium"),
+    ],
+)
+def test_the_log_tells_a_maps_own_moves(board, words):
+    batch = simulate(board, ["heuristic"] * 3, games=3, seed=0, keep_moves=True)
+    logs = [Log(TableView(game), range(3)).rows(game.events()) for game in map(batch.game, range(3))]
+    assert any(re.search(words, row["words"]) for log in logs for row in log)
 
 
 def test_picks_are_priced_and_refusals_explained_before_anything_is_played(ask, tmp_path):

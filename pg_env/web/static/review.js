@@ -44,6 +44,7 @@ class Review {
     if (this.shown === 0) this.table.showTab("lists");
     this.chart.listSeries();
     this.setFilter(null);
+    this.chosen = null;
     this.refresh();
   }
 
