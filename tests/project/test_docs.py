@@ -82,7 +82,7 @@ def test_the_tutorial_trains_and_scores_a_model_and_seats_it_in_the_browser(tmp_
 
 def test_the_stock_learners_have_the_settings_that_are_measured():
     (_, measured), *_ = blocks(README)
-    assert measured.partition("import pg_env\n\n")[2].partition("print(")[0] in script(TUTORIAL)
+    assert measured.partition("import pg_env\n\n")[2].partition("print(")[0] in TUTORIAL.read_text("utf-8")
     masked = (ROOT / "agents" / "maskable_ppo.py").read_text(encoding="utf-8")
     for pattern in (r"num_envs=\d+", r"settings = .*", r"PPO\(.*?\)", r"\d_\d00_000"):
         assert re.findall(pattern, measured) == re.findall(pattern, masked) != []
