@@ -1,15 +1,12 @@
 """One person's game at a terminal."""
 
+# Every command imports this module, so what is slow to import waits until it is used.
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pg_env.agents.analysis import analyse, line_text
-from pg_env.agents.base import Agent
-from pg_env.engine.loose_moves import CHOICES, meant_move
-from pg_env.games.game import Game
-from pg_env.render.position import PositionView, games_so_far
-from pg_env.render.text import listing, priced_moves
-from pg_env.render.words import sentence
-from pg_env.support.files import fold
+if TYPE_CHECKING:
+    from pg_env.agents.base import Agent
+    from pg_env.games.game import Game
 
 HINTED_MOVES = 4
 HELP = """\
@@ -26,13 +23,15 @@ class TerminalGame:
 
     def __init__(
         self,
-        game: Game,
+        game: "Game",
         seat: int,
-        agents: dict[int, Agent],
-        adviser: Agent | None,
+        agents: dict[int, "Agent"],
+        adviser: "Agent | None",
         record: Path,
         picture: Path | None,
     ) -> None:
+        from pg_env.render.position import games_so_far
+
         self.game = game
         self.seat = seat
         self.agents = agents
@@ -64,16 +63,22 @@ class TerminalGame:
 
     def _let_agents_move(self) -> None:
         """Play the agents' moves, and print each seat's run of them as one line."""
+        from pg_env.render.position import PositionView
+        from pg_env.render.text import listing
+
         while (seat := self.game.to_move) not in (None, self.seat):
             assert seat is not None
             moves = []
             while self.game.to_move == seat:
                 moves.append(self.agents[seat].choose(self.game))
                 self.game.play(moves[-1])
-            print(listing(f"{sentence(PositionView(self.game).who(seat))}:", moves, 4))
+            print(listing(f"{PositionView(self.game).companies[seat].name}:", moves, 4))
 
     def _show(self) -> None:
         """Print what bears on this move, and in a new phase or before an auction the whole position."""
+        from pg_env.render.position import PositionView
+        from pg_env.render.text import listing, priced_moves
+
         position = PositionView(self.game, self.seat)
         snapshot = position.snapshot
         own = position.companies[self.seat]
@@ -92,12 +97,14 @@ class TerminalGame:
 
     def _take_turn(self) -> bool:
         """Read lines until one changes the position. Return False if the person leaves."""
+        from pg_env.engine.loose_moves import CHOICES
+
         while True:
             try:
                 typed = input("> ").strip()
             except EOFError:
                 return False
-            if fold(typed) in ("quit", "exit", "q"):
+            if typed.casefold() in ("quit", "exit", "q"):
                 return False
             try:
                 if typed and self._obey(typed):
@@ -108,26 +115,28 @@ class TerminalGame:
     def _obey(self, typed: str) -> bool:
         """Do what a line says, and tell whether there is a position to show."""
         word, _, rest = typed.partition(" ")
-        if fold(typed) in ("help", "?"):
+        if typed.casefold() in ("help", "?"):
             print(HELP)
-        elif fold(typed) == "hint":
+        elif typed.casefold() == "hint":
             print(self._hint())
             self.game.aids["hints"][self.seat] += 1
-        elif fold(word) == "save":
+        elif word.casefold() == "save":
             self._save_as(Path(rest.strip()).expanduser() if rest else self.record)
-        elif fold(typed) in ("show", "undo"):
-            if fold(typed) == "undo":
+        elif typed.casefold() in ("show", "undo"):
+            if typed.casefold() == "undo":
                 self._undo()
             self._last_shown = None
             return True
         else:
-            move = meant_move(self.game.raw.setup, self.game.raw.states, typed)
+            move = self.game.parse_move(typed)
             self._earlier.append(self.game.clone())
             self.game.play(move)
             return True
         return False
 
     def _hint(self) -> str:
+        from pg_env.agents.analysis import analyse, line_text
+
         if self.adviser:
             return f"{self.adviser.name} would play: {self.adviser.choose(self.game)}"
         return "\n".join(

@@ -1,5 +1,6 @@
 import io
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -74,6 +75,15 @@ def test_the_commands_run_on_a_cp1252_stream(tmp_path, monkeypatch):
     assert main(["replay", record, "--no-analyse"]) == 0
     stream.flush()
     assert stream.buffer.getvalue().decode("cp1252").count(r"\u0141ód\u017a.") == 2
+
+
+def test_sigterm_saves_as_ctrl_c_does(sit):
+    with pytest.raises(SystemExit, match="143"):
+        sit(
+            ["greedy", "--seed", 3],
+            ["hint", follow_hint, "hint", lambda _: signal.raise_signal(signal.SIGTERM)],
+        )
+    assert Game.load("game.json").aids["hints"][0] == 2
 
 
 def test_no_other_record_is_replaced(sit):
