@@ -15,6 +15,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from pg_env.agents.names import ClassName
+
 _NOT_USERS = (Path(__file__).parents[1], Path(sysconfig.get_path("stdlib")))
 
 # The folders that are on `sys.path` only because an agent's file lies in them.
@@ -39,21 +41,18 @@ def _remake(_: ModuleType, make: Any, arguments: tuple[Any, ...]) -> Any:
     return make(*arguments)
 
 
-def import_class(name: Any, content: bytes | None = None) -> Any:
+def import_class(name: ClassName, content: bytes | None = None) -> Any:
     """Import a user's class. A file is run again once it has been edited. Any fault is a ValueError.
 
     Args:
         name: The class's file or module, and its name there.
         content: That of the file, if it has been read already.
     """
-    source, _, attribute = str(name).rpartition(":")
-    if not source or not attribute.isidentifier():
-        raise ValueError(f"{name!r:.200} is neither file.py:Class nor module:Class")
-    is_file = source.endswith(".py")
-    if is_file and content is None and not os.path.isfile(source):
+    source, attribute = name
+    if name.is_file and content is None and not os.path.isfile(source):
         raise ValueError(f"there is no file {source}")
     try:
-        if is_file:
+        if name.is_file:
             file = _File(Path(source).resolve(), Path(source).read_bytes() if content is None else content)
             module = import_file(*file)
         else:
@@ -63,7 +62,7 @@ def import_class(name: Any, content: bytes | None = None) -> Any:
     if not hasattr(module, attribute):
         raise ValueError(f"{source} has no {attribute}")
     found = getattr(module, attribute)
-    if is_file and isinstance(found, type) and found.__module__ == module.__name__:
+    if name.is_file and isinstance(found, type) and found.__module__ == module.__name__:
         copyreg.pickle(found, partial(_reduce, file))
     return found
 

@@ -99,7 +99,7 @@ class Watchdog(threading.Thread):
         self._descendants: set[psutil.Process] = set()
         self._clock = 0.0
         self._answer_by = math.inf
-        self._exit_by = math.inf
+        self._input_ended_at = math.inf
 
     @property
     def is_late(self) -> bool:
@@ -114,12 +114,11 @@ class Watchdog(threading.Thread):
         self._answer_by = math.inf
 
     def end_input(self) -> None:
-        """Ask the process to exit. One that is amid an answer, which nobody wants now, gets little time."""
-        if os.getpid() != self._parent or not self.is_alive() or self._exit_by < math.inf:
+        """Ask the process to exit."""
+        if os.getpid() != self._parent or not self.is_alive() or self._input_ended_at < math.inf:
             return
         self._look_for_descendants()
-        is_busy = self._answer_by < math.inf
-        self._exit_by = self._clock + (2 * GRACE if is_busy else self._exit_seconds)
+        self._input_ended_at = self._clock
         with suppress(OSError):
             self._process.stdin.close()
 
@@ -139,7 +138,7 @@ class Watchdog(threading.Thread):
     def run(self) -> None:
         looked_at = -math.inf
         while self._process.poll() is None:
-            if self._clock > min(self._answer_by + GRACE, self._exit_by):
+            if self._clock > self._deadline():
                 self.has_killed = True
                 break
             if self._answer_by < math.inf and self._clock > looked_at + 1:
@@ -150,6 +149,12 @@ class Watchdog(threading.Thread):
             self._clock += min(time.monotonic() - before, 2 * TICK)
         self._kill()
         self._process.wait()
+
+    def _deadline(self) -> float:
+        if self._answer_by == math.inf:
+            return self._input_ended_at + self._exit_seconds
+        # Once its input has ended, nobody wants the answer that it is busy with.
+        return min(self._answer_by, self._input_ended_at + GRACE) + GRACE
 
     def _look_for_descendants(self) -> None:
         self._descendants.update(_descendants(self._process))

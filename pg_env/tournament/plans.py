@@ -28,11 +28,16 @@ MAX_USERS_IN_SHARD = 64  # Each has a process for as long as the shard is played
 
 
 class Plan(NamedTuple):
-    """A schedule, with the game that each variant is and the agent that each name is."""
+    """A schedule, with the game that each variant is and the agent that each name is.
+
+    Attributes:
+        drawn_seed: The seed of the games of users' code, if the caller did not choose it.
+    """
 
     schedule: Schedule
     setups: list[Setup]
     entrants: list[Entrant]
+    drawn_seed: int | None
 
     def sources(self) -> list[Source]:
         """Return the users' files that the entrants have used so far."""
@@ -128,7 +133,13 @@ def make_plan(
         "unpaired": unpaired,
         "unpaired_seed": unpaired_seed,
     }
-    return Plan(validate(Schedule, fields), list(setups.values()), list(dict.fromkeys(listed)))
+    is_drawn = bool(users) and not isinstance(request.seed, int)
+    return Plan(
+        schedule=validate(Schedule, fields),
+        setups=list(setups.values()),
+        entrants=list(dict.fromkeys(listed)),
+        drawn_seed=(unpaired_seed or seed) if is_drawn else None,
+    )
 
 
 def _check_seats(agents: list[str], players: int, request: Request) -> None:
@@ -174,8 +185,10 @@ def _seeds(
     unpaired_seed = stored.unpaired_seed if stored else None
     if isinstance(request.seed, int):
         return request.seed, unpaired_seed
+    if stored is None and (users or request.seed is None):
+        return drawn, None
     if stored is None:
-        return drawn if users or request.seed is None else 0, None
+        return 0, None
     if unpaired and not stored.unpaired:
         return stored.seed, drawn
     return stored.seed, unpaired_seed

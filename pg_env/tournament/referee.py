@@ -1,9 +1,8 @@
-"""Playing a tournament's games, and holding users' code to the rules and the clock."""
+"""Playing a tournament's games: in a batch wherever the entrants allow it, and else one by one."""
 
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
@@ -15,16 +14,16 @@ from pg_env.agents.specs import make_agent
 from pg_env.engine.play import seed_of_game
 from pg_env.games.batch import RawBatch
 from pg_env.games.batch_like import BatchLike
-from pg_env.games.outcomes import Forfeit
 from pg_env.games.raw_game import RawGame
 from pg_env.games.records import check_names, record_text
 from pg_env.support.structs import Array
 from pg_env.tournament.entrants import Entrant
-from pg_env.tournament.messages import Reply, Turn
+from pg_env.tournament.messages import Turn
 from pg_env.tournament.plans import Plan
 from pg_env.tournament.remote import Remote, Remotes
 from pg_env.tournament.results import Results
-from pg_env.tournament.schedule import Schedule, hashed
+from pg_env.tournament.schedule import hashed
+from pg_env.tournament.tables import Table
 
 GAMES_AT_ONCE = 512  # whose states stay in the processor's cache
 
@@ -144,28 +143,15 @@ class Referee:
         deal = int(rows["deal"][row])
         variant = int(rows["variant"][row])
         game = RawGame.dealt(self.plan.setups[variant], seed_of_game(seed, deal))
-        table = _Table(
-            schedule, game, variant, shard=int(rows["game"][0]), number=number, secret=hashed(seed, deal)
-        )
+        table = Table(schedule, game, variant, int(rows["game"][0]), number, hashed(seed, deal), self._greedy)
+        for index in rows["agents"][row].tolist():
+            if index in remotes:
+                table.seat_users_code(remotes[index])
+            else:
+                table.seat(self._built_in(self.plan.entrants[index]))
+        table.play()
 
-        agents = [
-            _AtSeat(table, seat, remotes[index], self._greedy)
-            if index in remotes
-            else self._built_in(self.plan.entrants[index])
-            for seat, index in enumerate(rows["agents"][row].tolist())
-        ]
-        seating = Seating(game, [*agents, self._greedy])
-        seating.lineups[0] = np.arange(schedule.players) + 1
-        table.lineup = seating.lineups[0]
-        seating.advance(game.all_rows)
-
-        users = [agent for agent in agents if isinstance(agent, _AtSeat)]
-        for user in users:
-            rows["retries"][row, user.seat] = user.retries
-            if user.forfeit:
-                game.note_forfeit(user.forfeit)
-        for user in users:
-            user.tell_of_end()
+        rows["retries"][row] = table.retries
         results.fill(np.array([row]), game)
         if game.forfeits:
             results.forfeits[number] = list(game.forfeits)
@@ -211,86 +197,3 @@ class _InBatch(Agent):
         if "cause" in reply:
             raise _BatchFault
         return np.array(reply["moves"], np.int64)
-
-
-@dataclass
-class _Table:
-    """One game that is played by itself.
-
-    Attributes:
-        shard: The number of its shard's first game.
-        secret: Each seed that an entrant is sent is a hash of this.
-        lineup: The seating's. Its number after those of the seats stands for `greedy`.
-    """
-
-    schedule: Schedule
-    game: RawGame
-    variant: int
-    shard: int
-    number: int
-    secret: int
-    lineup: Array | None = None
-
-
-class _AtSeat(Agent):
-    """A user's code in one seat of one game, until it forfeits and `greedy` takes over."""
-
-    def __init__(self, table: _Table, seat: int, remote: Remote, greedy: Agent) -> None:
-        self.interface = remote.entrant.interface
-        self.seat = seat
-        self.retries = 0
-        self.forfeit: Forfeit | None = None
-        self._table = table
-        self._remote = remote
-        self._greedy = greedy
-        self._turn = (table.shard, table.number, seat, hashed(table.secret, "seat", seat))
-        self._limit = table.schedule.time_limit or math.inf
-        self._bank = table.schedule.time_bank or math.inf
-        self._seconds_used = 0.0
-        self._has_instance = False
-        self._was_killed = False
-
-    def moves(self, batch: BatchLike, rows: Array) -> Array:
-        reply = self._ask_for_move(None)
-        retries_left = self._table.schedule.retries
-        while "refused" in reply and retries_left:
-            retries_left -= 1
-            self.retries += 1
-            reply = self._ask_for_move(reply["refused"])
-        if "cause" not in reply:
-            return np.array([reply["move"]])
-        self.forfeit = self._forfeit_for(reply)
-        lineup = self._table.lineup
-        assert lineup is not None
-        lineup[self.seat] = len(lineup) + 1
-        return self._greedy.moves(batch, rows)
-
-    def tell_of_end(self) -> None:
-        """Send the finished game to an instance that is still there. A fault forfeits the game even now."""
-        if not (self._has_instance and self._remote.entrant.hears_end):
-            return
-        reply = self._ask("end", self._bank)
-        if "cause" in reply and self.forfeit is None:
-            self.forfeit = self._forfeit_for(reply)
-            self._table.game.note_forfeit(self.forfeit)
-
-    def _ask_for_move(self, refused: str | None) -> Reply:
-        reply = self._ask("move", self._bank - self._seconds_used, refused)
-        self._seconds_used += reply.get("seconds", 0)
-        self._has_instance = self._remote.is_running
-        return reply
-
-    def _ask(self, method: str, in_bank: float, *arguments: str | None) -> Reply:
-        table = self._table
-        copy = table.game.movers_copy(hashed(table.secret, table.game.decisions) >> 11)
-        seconds = min(self._limit, in_bank) if table.schedule.is_timed else None
-        reply = self._remote.call_with_game(seconds, method, self._turn, table.variant, copy, *arguments)
-        if reply.get("was_killed") and not self._was_killed:  # It may be the system's doing, until it recurs.
-            self._was_killed = True
-            return self._ask(method, in_bank, *arguments)
-        if reply.get("cause") == "time limit" and in_bank < self._limit:
-            reply["detail"] = f"its time bank of {self._bank:g} s ran out: {reply['detail']}"
-        return reply
-
-    def _forfeit_for(self, reply: Reply) -> Forfeit:
-        return Forfeit(self.seat, self._table.game.decisions, reply["cause"], reply["detail"])

@@ -191,8 +191,8 @@ class _Workers:
         """Play the shards, and hand their results to `keep` in order. So many games were `done` before."""
         plan = self._plan
         venue = self._venue
-        if venue.progress and plan.schedule.unpaired:
-            print(f"The seed is {plan.schedule.unpaired_seed or plan.schedule.seed}.", file=sys.stderr)
+        if venue.progress and plan.drawn_seed is not None:
+            print(f"The seed is {plan.drawn_seed}.", file=sys.stderr)
         with ExitStack() as stack:
             pool: _Pool = self
             if venue.ray is not None:
