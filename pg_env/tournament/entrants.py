@@ -19,7 +19,7 @@ from pg_env.agents.adapters import Adapter
 from pg_env.agents.base import Agent, Bot
 from pg_env.agents.importing import agent_folders, find_file, is_users_path, users_file
 from pg_env.agents.interface import SINGLE_MOVES, Interface
-from pg_env.agents.loading import read
+from pg_env.agents.loading import name_of, read
 from pg_env.agents.mixtures import Mixture
 from pg_env.agents.names import Spec, parse
 from pg_env.agents.policies.policy import Policy
@@ -225,7 +225,7 @@ def _pin_module(entrant: Entrant, spec: Spec, known_files: Mapping[Path, bytes])
 def _from_object(agent: Any) -> Entrant:
     if isinstance(agent, Bot):
         return Entrant(agent.name, digest_of(agent.name.encode(errors="replace")), agent)
-    name = agent.name if isinstance(agent, Agent) else _class_of(agent).__name__
+    name = agent.name if isinstance(agent, Agent) else name_of(agent)
     modules = [sys.modules.get(_class_of(member).__module__) for member in members_of(agent)]
     files = {module: file for module in modules if module and (file := users_file(module))}
     outline = io.BytesIO()
