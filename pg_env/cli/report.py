@@ -46,7 +46,7 @@ def _report_runs(folders: list[Path], plot: Path | None, as_json: bool) -> None:
 
 
 def _report_card(folder: Path, as_json: bool) -> None:
-    from pg_env.tournament.scorecard import read_card
+    from pg_env.tournament.cards import read_card
 
     show_card(read_card(folder), as_json)
 

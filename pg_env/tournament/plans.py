@@ -49,8 +49,9 @@ class Plan(NamedTuple):
 
     def note_sources(self, sources: list[Source]) -> None:
         """Take note of the files that the entrants have used, perhaps on another machine."""
+        by_name = {entrant.name: entrant for entrant in self.entrants}
         for name, path, digest in sources:
-            self.entrants[self.schedule.names.index(name)].note_source(path, digest)
+            by_name[name].note_source(path, digest)
 
 
 @dataclass

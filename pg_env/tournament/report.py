@@ -138,7 +138,9 @@ def print_scorecard(card: dict[str, Any]) -> None:
     rows = []
     for match in card["matches"]:
         rates = [match["chance"], match["win_rate"], *match["interval"]]
-        rows.append([_match_name(match), *map(_percent, rates), *(f"{match[key]:,}" for key in counts)])
+        rows.append(
+            [_match_name(match), *map(_percent, rates), *(f"{match.get(key, 0):,}" for key in counts)]
+        )
 
     console = _console()
     kind = "The standard scorecard" if card["standard"] else "A non-standard scorecard"

@@ -57,8 +57,8 @@ def run_tournament(
             "generated:0-9" stands for the boards of those seeds.
         players: 2 to 6. There may be more agents than seats, or fewer.
         games: For each variant, and in cross-play for each cell. It rounds up to whole seat rotations.
-        seed: The same seed gives the same results, for any number of workers. None draws one.
-            By default it is that of `out`, or drawn if an entrant is a user's code, or else 0.
+        seed: The same seed gives the same results, for any number of workers. By default it is that of
+            `out`, or drawn if an entrant is a user's code, or else 0. None is that of `out`, or else drawn.
         workers: By default, one for each core, of this machine or of the cluster.
         out: A folder that takes the results as they come. The same call carries on from there.
         records: Also write each game's record to `out`.

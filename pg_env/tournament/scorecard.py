@@ -1,6 +1,5 @@
 """The standard scorecard: one agent against fixed opponents, on fixed boards and deals."""
 
-import json
 import os
 import sys
 from collections.abc import Sequence
@@ -9,16 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
-
 from pg_env._version import __version__
 from pg_env.components.names import variant_name
 from pg_env.engine.setup import RULES_REVISION
-from pg_env.support.checks import check_list, errors_prefixed
-from pg_env.support.files import fold, read_json, validate, write_text
+from pg_env.support.checks import check_list
+from pg_env.support.files import fold
 from pg_env.support.locks import lock_folder
 from pg_env.support.notice import one_compiling_notice
 from pg_env.support.signals import sigterm_as_interrupt
+from pg_env.tournament.cards import CARD_FILE, write_card
 from pg_env.tournament.entrants import Entrant, enter, free_name
 from pg_env.tournament.plans import Plan, Request, make_plan, setups_by_name
 from pg_env.tournament.referee import CannotPlay
@@ -29,8 +27,6 @@ from pg_env.tournament.summary import Summary
 
 SUITE = 1  # A change to the matches, the seed, the rules or an opponent's play takes the next number.
 GAMES = 600
-CARD_FILE = "scorecard.json"
-MAX_CARD_BYTES = 1 << 20
 _SEED = 2_000_003
 _OPPONENT = "scorecard_opponent"
 
@@ -42,36 +38,6 @@ class Match(NamedTuple):
     board: str
     players: int
     options: dict[str, Any]
-
-
-class _StoredMatch(BaseModel):
-    opponent: str
-    board: str
-    players: int
-    options: dict[str, Any]
-
-
-class _StoredResult(_StoredMatch):
-    games: int
-    chance: float
-    win_rate: float
-    interval: tuple[float, float]
-    truncated: int
-    forfeits: int
-
-
-class _StoredRefusal(_StoredMatch):
-    cause: str
-
-
-class _StoredCard(BaseModel):
-    """What a card's file must hold to be printed."""
-
-    suite: int
-    standard: bool
-    agent: str
-    matches: list[_StoredResult]
-    cannot_play: list[_StoredRefusal]
 
 
 _TABLES: list[tuple[str, int, dict[str, Any]]] = [
@@ -89,6 +55,8 @@ MATCHES = [
     Match("greedy", *_TABLES[0]),
     *(Match(opponent, *table) for opponent in ("heuristic", "champion-1") for table in _TABLES),
 ]
+_BOARDS = list(dict.fromkeys(match.board for match in MATCHES))
+_OPPONENTS = list(dict.fromkeys(match.opponent for match in MATCHES))
 
 
 def evaluate(
@@ -133,7 +101,7 @@ def evaluate(
                 print(f"{place} of {len(numbers)}: {match.opponent} on {match.board}", file=sys.stderr)
             plan = _plan(number, entrant, request)
             try:
-                summary = play_into(_place(folder, number), plan, venue) if folder else play(plan, venue)
+                summary = play_into(_subfolder(folder, number), plan, venue) if folder else play(plan, venue)
             except CannotPlay as refusal:
                 card["cannot_play"].append(match._asdict() | {"cause": str(refusal)})
             else:
@@ -142,16 +110,7 @@ def evaluate(
             raise ValueError(f"it can play none of the scorecard's games: {card['cannot_play'][0]['cause']}")
         card = _heading(entrant, request, names if len(numbers) < len(MATCHES) else []) | card
         if folder:
-            write_text(folder / CARD_FILE, json.dumps(card, indent=2) + "\n")
-    return card
-
-
-def read_card(folder: Path) -> dict[str, Any]:
-    """Return the card that `evaluate` left in a folder. A fault is a ValueError that names the file."""
-    file = folder / CARD_FILE
-    card = read_json(file, MAX_CARD_BYTES)
-    with errors_prefixed(f"{file}: "):
-        validate(_StoredCard, card)
+            write_card(folder, card)
     return card
 
 
@@ -159,11 +118,13 @@ def _check_only(only: object) -> list[str]:
     """Return the boards and opponents that `only` names, as the matches spell them."""
     if only is None:
         return []
-    choices = list(dict.fromkeys([*(match.board for match in MATCHES), *(m.opponent for m in MATCHES)]))
+    choices = [*_BOARDS, *_OPPONENTS]
     given = [only] if isinstance(only, str) else check_list("only", only, 100)
+    if not given:
+        raise ValueError(f"only names nothing: choose from {', '.join(choices)}")
     names = []
-    for one in given or [""]:
-        name = variant_name(one) or fold(one) if isinstance(one, str) else None
+    for one in given:
+        name = variant_name(one) or fold(str(one))
         if name not in choices:
             raise ValueError(f"only: the suite has no {one!r:.60}: choose from {', '.join(choices)}")
         names.append(name)
@@ -171,10 +132,8 @@ def _check_only(only: object) -> list[str]:
 
 
 def _matches_named(names: list[str]) -> list[int]:
-    boards = {match.board for match in MATCHES}
-    opponents = {match.opponent for match in MATCHES}
-    boards = boards.intersection(names) or boards
-    opponents = opponents.intersection(names) or opponents
+    boards = [name for name in names if name in _BOARDS] or _BOARDS
+    opponents = [name for name in names if name in _OPPONENTS] or _OPPONENTS
     numbers = [n for n, match in enumerate(MATCHES) if match.board in boards and match.opponent in opponents]
     if not numbers:
         raise ValueError(f"only: the suite has no match of {' and '.join(names)}")
@@ -189,22 +148,22 @@ def _plan(number: int, entrant: Entrant, request: Request) -> Plan:
     return make_plan(seats, setups, replace(request, seed=_SEED + number), None)
 
 
-def _place(folder: Path, number: int) -> Path:
+def _subfolder(folder: Path, number: int) -> Path:
     match = MATCHES[number]
     return folder / f"{number + 1:02}-{match.opponent}-{match.board}"
 
 
 def _check_folder(folder: Path, entrant: Entrant, request: Request) -> None:
     """Refuse a folder that holds anything but this agent's matches, before one more is played."""
-    places = [_place(folder, number) for number in range(len(MATCHES))]
-    has_strangers_card = (folder / CARD_FILE).exists() and not any(map(Path.exists, places))
+    subfolders = [_subfolder(folder, number) for number in range(len(MATCHES))]
+    has_strangers_card = (folder / CARD_FILE).exists() and not any(map(Path.exists, subfolders))
     if has_strangers_card or (folder / "settings.json").exists():
         raise ValueError(f"{folder} holds other results than a scorecard's matches: choose another folder")
-    for number, place in enumerate(places):
-        stored = settings_to_go_on(place)
+    for number, subfolder in enumerate(subfolders):
+        stored = settings_to_go_on(subfolder)
         if stored:
             plan = _plan(number, entrant, request)
-            check_same(place, stored, settings_of(plan), plan)
+            check_same(subfolder, stored, settings_of(plan), plan)
 
 
 def _figures(match: Match, summary: Summary) -> dict[str, Any]:

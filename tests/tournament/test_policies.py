@@ -10,6 +10,7 @@ import pytest
 
 import pg_env
 from pg_env.agents.names import SHIPPED
+from pg_env.agents.policies.policy import Policy
 from pg_env.tournament.entrants import enter
 
 FILES = Path(__file__).parents[1] / "training/files"
@@ -75,3 +76,15 @@ def test_a_model_is_a_users_code_and_plays_as_it_was_entered(tmp_path, monkeypat
     monkeypatch.setattr("pg_env.tournament.run.enter", enter_and_overwrite)
     summary = pg_env.run_tournament([tmp_path / "m.zip", "greedy"], games=4, max_rounds=2, workers=1)
     assert (summary["forfeits"], summary["fresh_deals"]) == ([], True)
+
+
+def test_each_policy_bids_as_it_does_in_simulate_with_jumps_or_without(tmp_path, games_in):
+    champion = pg_env.load_policy("champion-2")
+    agents = {"steps": champion, "jumps": Policy(champion.network, "", {}, jump_bids=True)}
+    pg_env.run_tournament(agents, players=2, games=2, out=tmp_path, bids="all")
+    for game in games_in(tmp_path):
+        same, without = (
+            pg_env.simulate("germany", table, game["deal"] + 1, 0, bids="all").money[-1].tolist()
+            for table in ([agents[name] for name in game["agents"]], [champion] * 2)
+        )
+        assert game["money"] == same != without

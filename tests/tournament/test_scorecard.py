@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -111,3 +112,14 @@ def test_retries_spare_an_agent_its_malformed_replies(agent_file, capsys):
 def test_only_must_name_matches_of_the_suite(only, message):
     with pytest.raises(ValueError, match=message):
         pg_env.evaluate("greedy", only=only)
+
+
+def test_a_stored_card_of_format_1_is_reported(tmp_path, capsys):
+    sample = Path(__file__).parent / "samples/scorecard-1"
+    assert main(["report", str(sample)]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "A non-standard scorecard of ppo, suite 1."
+    assert sum(line.startswith("Not played against heuristic on germany") for line in lines) == 3
+    (tmp_path / "scorecard.json").write_text('{"format": 1, "suite": 1}')
+    assert main(["report", str(tmp_path)]) == 2
+    assert "scorecard.json: standard: is required" in capsys.readouterr().err

@@ -172,3 +172,13 @@ def test_the_command_takes_expansions_and_overrides(capsys):
     )
     same = pg_env.run_tournament(AGENTS, "quebec", games=4, overrides={"money": 80})
     assert json.loads(capsys.readouterr().out) == same
+
+
+def test_every_expansion_is_played_and_its_records_agree(tmp_path, games_in):
+    agents = ["champion", "heuristic", "greedy", "random"]
+    summary = pg_env.run_tournament(
+        agents, pg_env.EXPANSIONS, games=4, max_rounds=5, out=tmp_path, records=True
+    )
+    assert [part["variant"] for part in summary["variants"]] == list(pg_env.EXPANSIONS)
+    for game, record in zip(games_in(tmp_path), sorted((tmp_path / "records").iterdir()), strict=True):
+        assert pg_env.Game.load(record).result()["ranks"] == game["ranks"]
