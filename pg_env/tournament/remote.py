@@ -22,7 +22,7 @@ from pg_env.tournament.messages import PackedGame, Reply, Turn
 
 PROCESS_BYTES = 256 << 20  # what one is reckoned to take
 LEAST_PROCESSES = 32
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 class Remote:
@@ -46,9 +46,11 @@ class Remote:
         """Start the process, and load the entrant in it."""
         self.entrant.check_sources()
         search_path = os.pathsep.join(map(os.path.abspath, [*sys.path, str(Path(__file__).parents[2])]))
-        at_start = _ONE_THREAD | {"PYTHONHASHSEED": "0"} | dict(os.environ) | {"PYTHONPATH": search_path}
+        users = dict(os.environ)
+        sharing_cores = dict.fromkeys(_THREAD_VARIABLES, users.get("OMP_NUM_THREADS", "1")) | users
+        at_start = {"PYTHONHASHSEED": "0"} | sharing_cores | {"PYTHONPATH": search_path}
         # What the entrant starts must not get our packages. Libraries that it imports must share the cores.
-        once_started = dict(os.environ) if self.entrant.is_program else _ONE_THREAD | dict(os.environ)
+        once_started = users if self.entrant.is_program else sharing_cores
         # Not multiprocessing, which would run the caller's script again, or fork its threads.
         command = [sys.executable, "-P", "-m", "pg_env.tournament.worker"]
         with self._lock:

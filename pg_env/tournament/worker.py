@@ -235,15 +235,17 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
 
 def _die_with_parent() -> None:
     """If the referee is killed, end this process and all that it has started, even amid a move."""
-    me = psutil.Process()
-    parent = me.parent()
+    parent = os.getppid()
+
+    def is_orphan() -> bool:
+        return os.getppid() != parent or not psutil.pid_exists(parent)  # Windows keeps the old number.
 
     def kill_children_if_orphaned() -> None:
-        if me.parent() != parent:
-            kill_all(me.children())
+        if is_orphan():
+            kill_all(psutil.Process().children())
 
     def watch() -> None:
-        while me.parent() == parent:
+        while not is_orphan():
             time.sleep(GRACE)
         time.sleep(GRACE)  # Between two moves, it exits by itself.
         kill_children_if_orphaned()

@@ -80,11 +80,12 @@ def test_a_model_is_a_users_code_and_plays_as_it_was_entered(tmp_path, monkeypat
 
 def test_each_policy_bids_as_it_does_in_simulate_with_jumps_or_without(tmp_path, games_in):
     champion = pg_env.load_policy("champion-2")
-    agents = {"steps": champion, "jumps": Policy(champion.network, "", {}, jump_bids=True)}
+    jumping = Policy(champion.network, "", {}, jump_bids=True)
+    agents = {"steps": champion.agent(temperature=5), "jumps": jumping.agent(temperature=5)}
     pg_env.run_tournament(agents, players=2, games=2, out=tmp_path, bids="all")
     for game in games_in(tmp_path):
         same, without = (
             pg_env.simulate("germany", table, game["deal"] + 1, 0, bids="all").money[-1].tolist()
-            for table in ([agents[name] for name in game["agents"]], [champion] * 2)
+            for table in ([agents[name] for name in game["agents"]], [agents["steps"]] * 2)
         )
         assert game["money"] == same != without
