@@ -88,6 +88,12 @@ def test_neither_the_trust_nor_a_mark_goes_abroad():
     assert not moves(Game("south_africa", 3, areas=areas, starting_cities=True), "mark") & foreign
 
 
+def test_the_trust_follows_into_no_foreign_city_even_if_it_has_room():
+    game = position("germany", 2, "building", houses=[["Kassel"]], overrides={"foreign_cities": ["Fulda"]})
+    trust = see(play(game, "pass, build Fulda"), "trust")["houses"]
+    assert ("Kassel" in trust, "Fulda" in trust) == (True, False)
+
+
 # UK & Ireland
 
 

@@ -122,11 +122,13 @@ def _buy_house(s: State, r: Rules, city: int, price: int) -> None:
     s.decision = NO_DECISION
     push(s, KEEP_BUILDING)
     replace_too_small(s, r)
-    if not r.trust_builds_by_cost:
-        block_second_space(s, r, city)
-    elif s.trust_houses:
+    if not s.trust_houses or r.foreign[city]:
+        return
+    if r.trust_builds_by_cost:
         s.trust_cost = r.spaces[city, 0]
         ask(s, PLACE_TRUST, seat)
+    else:
+        block_second_space(s, r, city)
 
 
 @kernel
