@@ -44,17 +44,25 @@ class Counter:
         return table[f"{prefix}earned"] - sum(table[f"{prefix}paid_{phase}"] for phase in PHASES)
 
 
-def hidden_games(boards):
+def hidden_games(family):
+    if family == "outpost":
+        return [Game("outpost", players, hidden_money=True) for players in (2, 4)]
+    boards = [board for board in BOARDS if board != "outpost"]
     games = [Game(board, 3 + i % 3, hidden_money=True) for i, board in enumerate(boards)]
     return [*games, Game("germany", 2, hidden_money=True, promos="all", bids="all")]
 
 
-@pytest.mark.parametrize("observation", ["choices+recent", "entities+recent"])
-@pytest.mark.parametrize("boards", [[board for board in BOARDS if board != "outpost"], ["outpost"]], ids=len)
-def test_a_plain_counter_knows_every_rivals_hidden_money_on_every_board(observation, boards):
-    games = (
-        [Game("outpost", n, hidden_money=True) for n in (2, 4)] if len(boards) == 1 else hidden_games(boards)
-    )
+@pytest.mark.parametrize(
+    ("observation", "family"),
+    [
+        ("choices+recent", "classic"),
+        ("choices+recent", "outpost"),
+        ("entities+recent", "classic"),
+        pytest.param("entities+recent", "outpost", marks=pytest.mark.slow),
+    ],
+)
+def test_a_plain_counter_knows_every_rivals_hidden_money_on_every_board(observation, family):
+    games = hidden_games(family)
     envs = SelfPlayEnv(games, num_envs=len(games), observation=observation)
     batch, rng = envs.reset(seed=0), np.random.default_rng(0)
     counters = {slot: Counter(game.players, game.board()["money"]) for slot, game in enumerate(games)}
@@ -94,7 +102,7 @@ def test_it_shows_how_each_player_bid_in_this_round_and_the_last():
 @pytest.mark.parametrize("observation", ["choices", "entities"])
 def test_it_only_adds_a_table_whose_rows_are_those_of_the_players(observation):
     plain, envs = (
-        SelfPlayEnv(["germany", "usa"], [2, 5], 4, observation=name, hidden_money=True, copy=False)
+        SelfPlayEnv(["germany", "japan"], [2, 5], 4, observation=name, hidden_money=True, copy=False)
         for name in (observation, f"{observation}+recent")
     )
     expected, batch, rng = plain.reset(seed=0), envs.reset(seed=0), np.random.default_rng(0)
