@@ -13,12 +13,12 @@ from pg_env.components.limits import MAX_PLAYERS
 from pg_env.encoding.action_table import ActionTable, mask_games, resolve_action, resolve_games
 from pg_env.encoding.intrinsics import Tables
 from pg_env.encoding.kernels import Constants, Kernels, Results, Slots
-from pg_env.encoding.lookups import Lookups, fill_lookups
+from pg_env.encoding.lookups import fill_lookups
 from pg_env.engine.moves import NO_MOVE, argument_of, count_of, first_move, kind_of, tokens_of
 from pg_env.engine.setup import Setup, rules_of
 from pg_env.engine.state import BID, BUY, BUY_NORTH, NOBODY
 from pg_env.support.memory import recycled
-from pg_env.support.structs import Array, dtype_of, joined
+from pg_env.support.structs import Array, joined
 from pg_env.support.threads import run_in_shares
 
 Observation = Any  # It is an array, or a dict of arrays.
@@ -101,7 +101,7 @@ class Encoder:
     mixes: ClassVar[bool] = False  # It says whether one batch may have several setups.
     plays_choices: ClassVar[bool] = False  # Its actions are choices, and routine decisions are played for it.
     listed_width: ClassVar[int] = 0  # Its kernels list what so many actions play, for each game.
-    lookups_type: ClassVar[type[Lookups]] = Lookups
+    lookups_dtype: ClassVar[np.dtype[Any]]
     kernels: Kernels
 
     def __init__(
@@ -114,7 +114,7 @@ class Encoder:
         self.counts_money = counts_money
         self.players = max(setup.players for setup in setups)
         self.rules = _with_open_money(rules_of(setups)) if counts_money else rules_of(setups)
-        self.lookups = np.zeros(len(setups), dtype_of(self.lookups_type))
+        self.lookups = np.zeros(len(setups), self.lookups_dtype)
         self.action_names, actions = self._lay_out_actions()
         self.action_count = len(self.action_names)
         self.layout, self.forms = self._lay_out()

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from typing import Annotated
+from functools import cache
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -28,7 +29,10 @@ class Lookups(Struct):
 
 def fill_lookups(lookups: Lookups, setup: Setup) -> None:
     """Fill in the fields that every encoder has."""
-    lines = _busy_lines(setup)[: len(lookups.lines)]
+    companies = setup.players + 1 if setup.players == 2 else setup.players
+    cities = math.ceil(len(setup.city_names) / WORD) * WORD
+    dealt_links = len(setup.board.links) if setup.is_outpost else 0
+    lines = _busy_lines(setup.dtype, companies, cities, dealt_links)[: len(lookups.lines)]
     lookups.line_count = len(lines)
     lookups.lines[: len(lines)] = lines
     areas = setup.rules[0].area[: len(setup.city_names)]
@@ -47,10 +51,11 @@ def edge_starts(setup: Setup) -> Array:
     return np.repeat(np.arange(cities), np.diff(setup.rules[0].first_edge[: cities + 1]))
 
 
-def _busy_lines(setup: Setup) -> list[int]:
+@cache
+def _busy_lines(dtype: np.dtype[Any], companies: int, cities: int, dealt_links: int) -> list[int]:
     """Return an offset in each cache line of a state that a step is likely to touch."""
     merged: list[list[int]] = []
-    for start, stop in sorted(_busy_spans(setup)):
+    for start, stop in sorted(_busy_spans(dtype, companies, cities, dealt_links)):
         if merged and start - merged[-1][1] < CACHE_LINE:
             merged[-1][1] = stop
         else:
@@ -58,14 +63,13 @@ def _busy_lines(setup: Setup) -> list[int]:
     return [line for start, stop in merged for line in (*range(start, stop - 1, CACHE_LINE), stop - 1)]
 
 
-def _busy_spans(setup: Setup) -> Iterator[tuple[int, int]]:
+def _busy_spans(
+    dtype: np.dtype[Any], companies: int, cities: int, dealt_links: int
+) -> Iterator[tuple[int, int]]:
     """Most of a state is room for the largest board, and loading all of it takes as long as a step."""
-    cities = math.ceil(len(setup.city_names) / WORD) * WORD
-    companies = setup.players + 1 if setup.players == 2 else setup.players
-    used = {"moves": _USUAL_MOVES, "under": _USUAL_UNDER, "link_cost": len(setup.board.links)}
-    used["pile"] = _USUAL_PILE
+    used = {"moves": _USUAL_MOVES, "under": _USUAL_UNDER, "pile": _USUAL_PILE, "link_cost": dealt_links}
     used |= dict.fromkeys(("owners", "space_cost", "site_owner", "reach"), cities)
-    for name, (field, offset, *_) in (setup.dtype.fields or {}).items():
+    for name, (field, offset, *_) in (dtype.fields or {}).items():
         if name in ("streams", "next_houses"):
             continue
         rows, length = (1, 1, *field.shape)[-2:]

@@ -27,7 +27,7 @@ from pg_env.engine.distances import cheapest_paths
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.setup import Setup
 from pg_env.support.files import fold
-from pg_env.support.structs import Array
+from pg_env.support.structs import Array, dtype_of
 
 _ONE_GAME = np.zeros(1, np.int64)
 _ONE_SEAT = [np.array([seat]) for seat in range(MAX_PLAYERS)]
@@ -82,7 +82,7 @@ class ChoiceEncoder(Encoder):
     name = base = "choices"
     mixes = True
     plays_choices = True
-    lookups_type = ChoiceLookups
+    lookups_dtype = dtype_of(ChoiceLookups)
     kernels = loops_for(write_choices, mask_of_choices, choice_of_action, routine_choice)
     listed_width = CHOICES
     blocks: ClassVar[dict[str, Block]] = BLOCKS

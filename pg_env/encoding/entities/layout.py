@@ -31,7 +31,7 @@ from pg_env.engine.outpost.state import MOON_BASE, OUTPOST
 from pg_env.engine.setup import Setup
 from pg_env.engine.words import CITY_KINDS, VERBS
 from pg_env.support.files import fold
-from pg_env.support.structs import Array
+from pg_env.support.structs import Array, dtype_of
 
 
 class EntityLayout(BaseLayout):
@@ -121,7 +121,7 @@ class EntityEncoder(Encoder):
 
     name = base = "entities"
     mixes = True
-    lookups_type = EntityLookups
+    lookups_dtype = dtype_of(EntityLookups)
     has_recent: ClassVar[bool] = False
     layout: EntityLayout
 
