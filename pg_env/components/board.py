@@ -193,22 +193,23 @@ class Board(Part):
             return []
         return sorted(plant.number for plant in self.plants if plant.fuel == "uranium")
 
-    @cached_property
-    def _city_indexes(self) -> dict[str, int]:
-        return {fold(city.name): i for i, city in enumerate(self.cities)}
-
     def city_index(self, name: str) -> int | None:
         """Return where the city of this name is in `cities`, if it is there."""
-        return self._city_indexes.get(fold(name))
+        indexes = self._city_indexes
+        return indexes[name] if name in indexes else indexes.get(fold(name))
 
-    def linked_cities(self) -> list[tuple[int, int]]:
+    def linked_cities(self) -> tuple[tuple[int, int], ...]:
         """Return each link's two ends, as indexes into `cities`."""
         return self._linked_cities
 
     @cached_property
-    def _linked_cities(self) -> list[tuple[int, int]]:
-        index = self._city_indexes
-        return [(index[fold(a)], index[fold(b)]) for a, b, _ in self.links]
+    def _city_indexes(self) -> dict[str, int]:
+        """Most links spell a name as its city does, and so need not be folded."""
+        return {name: i for i, city in enumerate(self.cities) for name in (city.name, fold(city.name))}
+
+    @cached_property
+    def _linked_cities(self) -> tuple[Any, ...]:
+        return tuple((self.city_index(a), self.city_index(b)) for a, b, _ in self.links)
 
     def setting(self, name: str) -> Any:
         """Return the rule field, or the section of the board, that has this name."""

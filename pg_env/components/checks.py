@@ -114,7 +114,7 @@ def _check_links(board: Board) -> None:
     priced = not (rules.is_outpost or rules.district_costs or rules.transit_cost)
     seen = set()
     for i, (a, b, cost) in enumerate(board.links):
-        ends = frozenset((board.city_index(a), board.city_index(b)))
+        ends = frozenset(board.linked_cities()[i])
         if None in ends:
             raise ValueError(f"links[{i}]: {_unknown_city(board, a if board.city_index(a) is None else b)}")
         if len(ends) == 1:

@@ -62,9 +62,10 @@ class _Dice:
 
     def near(self, centre: Point, least: int, most: int) -> Point:
         while True:
-            point = centre[0] + self.between(-most, most), centre[1] + self.between(-most, most)
-            if least**2 <= _squared(centre, point) <= most**2:
-                return point
+            across = self.between(-most, most)
+            down = self.between(-most, most)
+            if least * least <= across * across + down * down <= most * most:
+                return centre[0] + across, centre[1] + down
 
 
 def generate_board(seed: int, cities: int = USUAL_CITIES) -> dict[str, Any]:

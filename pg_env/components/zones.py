@@ -2,29 +2,38 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import TypeVar
 
 from pg_env.components.board import Board
 
 Node = TypeVar("Node", bound=Hashable)
+Zone = tuple[str, ...]
+Links = tuple[tuple[int, int], ...]
 
 
-def zones(board: Board, players: int) -> list[tuple[str, ...]]:
+def zones(board: Board, players: int) -> list[Zone]:
     """Return every set of areas whose cities can all be reached, with room enough for a whole game."""
     size = min(board.table(players).areas, len(board.areas))
     roomy = _with_room(board, players, combinations(board.areas, size))
     if board.rule_set.link_cost_limit:
         return roomy
-    return _joined(board, roomy)
+    area_of = tuple(city.area for city in board.cities)
+    return list(_joined(area_of, board.linked_cities(), tuple(roomy)))
 
 
 def islands(board: Board) -> list[list[int]]:
     """Return the cities of each part of the map that links join, the largest part first."""
-    return sorted(parts(range(len(board.cities)), board.linked_cities()), key=len, reverse=True)
+    return _islands(len(board.cities), board.linked_cities())
 
 
-def _with_room(board: Board, players: int, candidates: Iterable[tuple[str, ...]]) -> list[tuple[str, ...]]:
+@lru_cache(maxsize=64)
+def _islands(cities: int, links: Links) -> list[list[int]]:
+    return sorted(parts(range(cities), links), key=len, reverse=True)
+
+
+def _with_room(board: Board, players: int, candidates: Iterable[Zone]) -> list[Zone]:
     """Keep the zones with the required areas, a first house for everybody, and cities to end the game."""
     table = board.table(players)
     rules = board.rule_set
@@ -56,10 +65,9 @@ def _first_spaces(board: Board) -> Counter[str]:
     return spaces
 
 
-def _joined(board: Board, candidates: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+@lru_cache(maxsize=64)
+def _joined(area_of: tuple[str, ...], links: Links, candidates: tuple[Zone, ...]) -> list[Zone]:
     """Keep the zones whose own links join all their cities on each island."""
-    area_of = [city.area for city in board.cities]
-    links = board.linked_cities()
     # An area may lie in several pieces, which only links through other areas join.
     pieces = parts(range(len(area_of)), [(a, b) for a, b in links if area_of[a] == area_of[b]])
     piece_of = {city: piece[0] for piece in pieces for city in piece}

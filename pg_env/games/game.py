@@ -40,7 +40,7 @@ class Game:
         **options: `areas`, `promos`, `starting_cities`, `max_rounds`, `bids`, `hidden_money` and `overrides`.
     """
 
-    __slots__ = ("_aids", "_encoder", "_names", "_playing", "raw")
+    __slots__ = ("_aids", "_floats", "_names", "_playing", "raw")
     raw: RawGame
     _names: Names | None
     _aids: Aids | None
@@ -208,7 +208,7 @@ class Game:
         """Return an independent copy."""
         other = _new(Game)
         other.raw = self.raw.clone()
-        other._encoder = self._encoder
+        other._floats = self._floats
         other._names = self._names
         other._aids = self._aids and copy.deepcopy(self._aids)
         other._playing = False
@@ -344,7 +344,7 @@ class Game:
 
     def _attach(self, raw: RawGame, names: Names | None = None, aids: Aids | None = None) -> None:
         self.raw = raw
-        self._encoder = encoder_of(raw.setup)
+        self._floats: Encoder | None = None
         self._names = names
         self._aids = aids
         self._playing = False
@@ -357,6 +357,12 @@ class Game:
 
     def _parse(self, move: str) -> int:
         return notation.parse_move(self.raw.setup, self.raw.states, move)
+
+    @property
+    def _encoder(self) -> Encoder:
+        if self._floats is None:  # Making it takes a third of the time of a game on a new board.
+            self._floats = encoder_of(self.raw.setup)
+        return self._floats
 
     def _encoder_of(self, observation: str) -> Encoder:
         return self._encoder if observation == "floats" else encoder_of(self.raw.setup, observation)
