@@ -31,7 +31,8 @@ def goes_on(before: RawGame, now: RawGame) -> bool:
     """Tell whether the turn that began in one position still lasts. An offer's includes its opening bid."""
     if now.seat != before.seat:
         return False
-    then, s = before.states[0], now.states[0]
+    then = before.states[0]
+    s = now.states[0]
     if s["round_number"] != then["round_number"]:
         return False
     if then["decision"] == OFFER and s["decision"] == BID:

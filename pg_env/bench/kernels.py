@@ -19,10 +19,12 @@ LEGAL_MOVES, CONNECTIONS, REFILL = range(3)
 @entry
 def pick_at_random(masks: Array, seed: int, actions: Array) -> None:
     for game in range(len(masks)):
-        mask, legal = masks[game], 0
+        mask = masks[game]
+        legal = 0
         for action in range(len(mask)):
             legal += mask[action]
-        left, action = (game_seed(seed, game) >> 21) * legal >> 32, 0
+        left = (game_seed(seed, game) >> 21) * legal >> 32
+        action = 0
         while left >= mask[action]:
             left -= mask[action]
             action += 1
@@ -34,7 +36,9 @@ def step_rules_alone(states: Array, rules: Array, lookups: Array, seed: int) -> 
     """Play a random move in each game, or replace one that is over, and observe nothing."""
     for game in range(len(states)):
         prefetch(states[min(game + 1, len(states) - 1)], lookups[0])
-        s, draw, move = states[game], game_seed(seed, game), PASS
+        s = states[game]
+        draw = game_seed(seed, game)
+        move = PASS
         if s.ending:
             deal(s, rules[0], draw)
         else:

@@ -21,7 +21,8 @@ _POSITIONS = 256
 @cache
 def _positions(variant: str, players: int, building: bool = False) -> list[tuple[Game, int]]:
     """Return positions from random games, each with its move. With `building`, those that build a house."""
-    rng, found = random.Random(0), []
+    rng = random.Random(0)
+    found = []
     for seed in range(_POSITIONS):
         game = Game(variant, players, seed=seed)
         cities = len(game.raw.setup.city_names)
@@ -62,7 +63,8 @@ def restoring(variant: str, players: int) -> Work:
 
 def _leaves(variant: str, players: int) -> tuple[list[Game], list[int], list[int]]:
     """Return some roots, and for each leaf its root's index and a legal action there."""
-    rng, roots = random.Random(0), [game for game, _ in _positions(variant, players)]
+    rng = random.Random(0)
+    roots = [game for game, _ in _positions(variant, players)]
     parents = rng.choices(range(len(roots)), k=BATCH)
     return roots, parents, [rng.choice(np.flatnonzero(roots[i].action_mask()).tolist()) for i in parents]
 
@@ -70,7 +72,9 @@ def _leaves(variant: str, players: int) -> tuple[list[Game], list[int], list[int
 def leaves(variant: str, players: int) -> Work:
     """Fork, determinize, step and observe, in one batch."""
     games, *lists = _leaves(variant, players)
-    roots, (parents, actions), seeds = Positions.of(games), map(np.array, lists), itertools.count()
+    roots = Positions.of(games)
+    (parents, actions) = map(np.array, lists)
+    seeds = itertools.count()
 
     def work() -> int:
         forks = roots.take(parents).determinize(next(seeds))
@@ -83,10 +87,12 @@ def leaves(variant: str, players: int) -> Work:
 
 def leaves_by_game(variant: str, players: int) -> Work:
     """Do as `leaves` does, one Game at a time, and stack the arrays as a network needs them."""
-    (roots, parents, actions), seeds = _leaves(variant, players), itertools.count()
+    (roots, parents, actions) = _leaves(variant, players)
+    seeds = itertools.count()
 
     def work() -> int:
-        observations, masks = [], []
+        observations = []
+        masks = []
         for parent, action in zip(parents, actions, strict=True):
             fork = roots[parent].determinize(next(seeds))
             fork.step(action)
@@ -100,19 +106,22 @@ def leaves_by_game(variant: str, players: int) -> Work:
 
 def play_out(variant: str, players: int, agent: str = "random") -> Work:
     """Play out games that have just been dealt, so that the decisions are like those of `simulate`."""
-    positions, seeds = Positions(variant, players, games_per_call(agent), seed=0), itertools.count()
+    positions = Positions(variant, players, games_per_call(agent), seed=0)
+    seeds = itertools.count()
     return timed(lambda: int(positions.play_out([agent] * players, next(seeds)).decisions.sum()))
 
 
 def hot_path(variant: str, players: int, path: int) -> Work:
     """Take the positions in a new order each time, so that the processor cannot learn the branches."""
-    positions, rng = _positions(variant, players, path == kernels.CONNECTIONS), np.random.default_rng(0)
+    positions = _positions(variant, players, path == kernels.CONNECTIONS)
+    rng = np.random.default_rng(0)
     originals = Positions.of([game for game, _ in positions]).raw
     cities = np.array([argument_of(move) for _, move in positions])
 
     def work() -> tuple[int, float]:
         order = rng.permutation(len(cities))
-        states, targets = originals.take(order).states, cities[order]
+        states = originals.take(order).states
+        targets = cities[order]
         start = perf_counter()
         kernels.run_hot_path(states, originals.rules, path, targets)
         return len(order), perf_counter() - start

@@ -70,7 +70,8 @@ def _game_flags(
 
 def takes_game_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command a flag for every option of a game. Its `**options` get those that the user gave."""
-    flags, signature = inspect.signature(_game_flags).parameters, inspect.signature(command)
+    flags = inspect.signature(_game_flags).parameters
+    signature = inspect.signature(command)
     own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
 
     @functools.wraps(command)

@@ -35,7 +35,8 @@ def check_board(board: Board, players: int | None = None) -> None:
 
 def check_table(board: Board, players: int) -> None:
     """Check what depends on the number of players."""
-    table, field = board.table(players), f"players.{players}"
+    table = board.table(players)
+    field = f"players.{players}"
     if players == 2:
         check_two_players(board)
     _check_step2_cities(board, players)
@@ -88,7 +89,8 @@ def _check_step2_cities(board: Board, players: int) -> None:
 
 
 def _check_cities(board: Board) -> None:
-    rules, seen = board.rule_set, set()
+    rules = board.rule_set
+    seen = set()
     for i, city in enumerate(board.cities):
         if fold(city.name) in seen:
             raise ValueError(f"cities[{i}].name: {city.name!r} appears twice")

@@ -81,7 +81,8 @@ def generate_board(seed: int, cities: int = USUAL_CITIES) -> dict[str, Any]:
     """
     seed = check_int("seed", seed, 0, 2**64 - 1)
     cities = check_int("cities", cities, FEWEST_CITIES, MAX_CITIES)
-    dice, germany = _Dice(seed, cities), built_in_board("germany", 1)
+    dice = _Dice(seed, cities)
+    germany = built_in_board("germany", 1)
     colours = _AREAS.split()[: (cities + _AREA_SIZE // 2) // _AREA_SIZE]
     at = _scatter_cities(dice, cities)
     groups = _split_into_areas(at, list(range(cities)), len(colours))
@@ -170,7 +171,8 @@ def _spanning_tree(at: list[Point], pairs: list[list[int]]) -> list[Pair]:
     links: list[Pair] = []
     network = list(range(len(at)))
     for a, b in pairs:
-        kept, joining = network[a], network[b]
+        kept = network[a]
+        joining = network[b]
         if kept != joining and not _crosses(at, links, a, b):
             links.append((a, b))
             network = [kept if part == joining else part for part in network]

@@ -47,7 +47,8 @@ def overridden(board: Board, players: int, text: str) -> Board:
 
 def check_effect(changed: Board, text: str, counts: Sequence[int]) -> None:
     """Refuse new overrides that cannot take effect with these numbers of players. Stored ones may not."""
-    overrides, played = json.loads(text), [str(count) for count in counts]
+    overrides = json.loads(text)
+    played = [str(count) for count in counts]
     faults = slips(changed, overrides.keys() & {"cities"})
     for place, table in _by_players(overrides):
         if table and table.keys().isdisjoint(played):

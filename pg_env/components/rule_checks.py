@@ -43,7 +43,8 @@ def _check_values(board: Board) -> None:
 
 def _check_components(board: Board) -> None:
     """A rule of the base edition may go unused, but one that the board asks for must not."""
-    rules, changed = board.rule_set, board.changed_rules()
+    rules = board.rule_set
+    changed = board.changed_rules()
     for name, fuel in _FUEL_NEEDED.items():
         if changed.get(name) and fuel not in board.fuels:
             raise ValueError(f"{name}: {fuel} is not among the board's fuels")
@@ -78,7 +79,8 @@ def _check_city_names(board: Board, field: str, names: Sequence[str]) -> None:
 
 
 def _check_card_lists(board: Board) -> None:
-    rules, numbers = board.rule_set, {plant.number for plant in board.plants}
+    rules = board.rule_set
+    numbers = {plant.number for plant in board.plants}
     named_by: dict[int, str] = {}
     for name in _CARD_LISTS:
         cards = getattr(rules, name)
@@ -95,7 +97,9 @@ def _check_card_lists(board: Board) -> None:
 
 def check_deck(board: Board, players: int) -> None:
     """Check that set-up finds the cards that it places, draws and boxes for this number of players."""
-    table, rules, field = board.table(players), board.rule_set, f"players.{players}"
+    table = board.table(players)
+    rules = board.rule_set
+    field = f"players.{players}"
     for number in set(table.without).intersection(rules.placed_cards):
         raise ValueError(f"{field}.without: the rules give plant {number} a place at set-up")
     if table.boxed and (table.boxed_plugs or table.boxed_sockets):

@@ -9,7 +9,8 @@ from pg_env.components.board import Board
 
 def idle_values(board: Board, players: int) -> dict[str, str]:
     """Find the fields of a table that ask for what the board or its rules lack, each with the cause."""
-    table, found = board.table(players), {}
+    table = board.table(players)
+    found = {}
     numbers = {plant.number for plant in board.plants} | {card.number for card in board.cards}
     if missing := sorted(set(table.without) - numbers):
         found["without"] = f"there is no card {missing[0]} to leave out"

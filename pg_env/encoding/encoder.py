@@ -71,7 +71,8 @@ class FlatLayout(BaseLayout):
 
     def split(self, observation: Array) -> dict[str, Array]:
         """Return views of an observation, or of a batch of them, by the name of each block."""
-        batch, size = observation.shape[:-1], observation.shape[-1]
+        batch = observation.shape[:-1]
+        size = observation.shape[-1]
         if size != self.observation_size:
             raise ValueError(f"an observation of this layout has {self.observation_size} floats, not {size}")
         return {
@@ -250,7 +251,8 @@ class Encoder:
         most = _GAMES_PER_CALL * threads
         while len(games) > most:
             self.step(slots, games[:most], actions[:most], results, threads)
-            games, actions = games[most:], actions[most:]
+            games = games[most:]
+            actions = actions[most:]
         if threads > 1:
             threads = min(threads, 1 + len(games) // _FEW_GAMES)
         work = partial(self.kernels.step_games, (self._constants, slots[:], results[:]), games, actions)

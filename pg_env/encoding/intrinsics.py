@@ -79,7 +79,8 @@ def _type_of_columns(columns: ColumnsType, context: Any) -> Any:
 
 @intrinsic
 def _row_at(typing_context: Any, columns: Any, array: Any, start: Any, row: Any) -> Any:
-    record, width = columns.dtype, columns.dtype.size * 8 // array.dtype.bitwidth
+    record = columns.dtype
+    width = columns.dtype.size * 8 // array.dtype.bitwidth
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         table = context.make_array(array)(context, builder, args[1])
@@ -117,16 +118,19 @@ def _sheet(typing_context: Any, columns: Any) -> Any:
 
 @intrinsic
 def _write_rows(typing_context: Any, columns: Any, table: Any, first: Any) -> Any:
-    width, vector = len(columns.fields), ir.VectorType(cgutils.int8_t, WORD)
+    width = len(columns.fields)
+    vector = ir.VectorType(cgutils.int8_t, WORD)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         def vector_at(start: Any, offset: Any) -> Any:
             return builder.bitcast(builder.gep(start, [offset]), vector.as_pointer())
 
-        array, size = context.make_array(table)(context, builder, args[1]), cgutils.intp_t
+        array = context.make_array(table)(context, builder, args[1])
+        size = cgutils.intp_t
         source = builder.gep(builder.bitcast(args[0], cgutils.voidptr_t), [args[2]])
         skipped = builder.mul(args[2], size(width))
-        target, room = builder.gep(array.data, [skipped]), builder.sub(array.nitems, skipped)
+        target = builder.gep(array.data, [skipped])
+        room = builder.sub(array.nitems, skipped)
         vectors = [builder.load(vector_at(source, size(i * SHEET_ROWS)), align=1) for i in range(width)]
         done = builder.append_basic_block()
         for i, rows in enumerate(_transposed(builder, vectors)):
@@ -187,7 +191,8 @@ def _prefetch_line(typing_context: Any, struct: Any, offset: Any) -> Any:
 def _prefetch_tables(typing_context: Any, tables: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         for kind, table in zip(tables, cgutils.unpack_tuple(builder, args[0]), strict=True):
-            array, size = context.make_array(kind)(context, builder, table), cgutils.intp_t
+            array = context.make_array(kind)(context, builder, table)
+            size = cgutils.intp_t
             stop = builder.mul(array.nitems, array.itemsize)
             with cgutils.for_range_slice(builder, size(0), stop, size(CACHE_LINE)) as (offset, _):
                 _hint(builder, array.data, offset)
@@ -196,12 +201,18 @@ def _prefetch_tables(typing_context: Any, tables: Any) -> Any:
 
 
 def _hint(builder: Any, start: Any, offset: Any) -> None:
-    byte, int32 = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [offset]), cgutils.int32_t
+    byte = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [offset])
+    int32 = cgutils.int32_t
     prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
     hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
     builder.call(hint, [byte, int32(0), int32(3), int32(1)])
 
 
 if not TYPE_CHECKING and not config.DISABLE_JIT:
-    row_at, one_game, sheet, write_rows = _row_at, _one_game, _sheet, _write_rows
-    clear_array, prefetch_line, prefetch_tables = _clear_array, _prefetch_line, _prefetch_tables
+    row_at = _row_at
+    one_game = _one_game
+    sheet = _sheet
+    write_rows = _write_rows
+    clear_array = _clear_array
+    prefetch_line = _prefetch_line
+    prefetch_tables = _prefetch_tables

@@ -88,7 +88,9 @@ _has_same_map = by_family(_blocks_same_spaces, _has_same_links)
 @entry
 def deal_again(states: Array, rules: Array, blanks: Array) -> bool:
     """Deal a blank state from a game's seed, with that game's shuffles. Tell whether that is its deal."""
-    s, r, blank = states[0], rules[0], blanks[0]
+    s = states[0]
+    r = rules[0]
+    blank = blanks[0]
     deal(blank, r, s.seed)
     if s.areas != blank.areas or s.dealt != blank.dealt or s.step2_cards_at or not _has_same_map(s, r, blank):
         return False

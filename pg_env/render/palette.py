@@ -4,9 +4,17 @@ from collections.abc import Iterator
 
 from pg_env.render.shapes import Polygon, Shape, Text
 
-PAPER, PANEL, WHITE = "#fbfaf6", "#f1eee6", "#ffffff"
-INK, MUTED, FAINT, RULE = "#1f2933", "#59626d", "#9a9c9c", "#d5d1c6"
-OUT_OF_PLAY, LINK, HIGHLIGHT, TAG = "#eeece6", "#7b838c", "#fff3c4", "#b03a00"
+PAPER = "#fbfaf6"
+PANEL = "#f1eee6"
+WHITE = "#ffffff"
+INK = "#1f2933"
+MUTED = "#59626d"
+FAINT = "#9a9c9c"
+RULE = "#d5d1c6"
+OUT_OF_PLAY = "#eeece6"
+LINK = "#7b838c"
+HIGHLIGHT = "#fff3c4"
+TAG = "#b03a00"
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 SEATS = ("#0072b2", "#d55e00", "#009e73", "#f0e442", "#cc79a7", "#56b4e9")

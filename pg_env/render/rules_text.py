@@ -131,7 +131,8 @@ def _order(setup: Setup) -> Iterator[str]:
 
 
 def _auctions(setup: Setup) -> Iterator[str]:
-    rules, card = setup.board.rule_set, "card" if setup.is_outpost else "plant"
+    rules = setup.board.rule_set
+    card = "card" if setup.is_outpost else "plant"
     on_sale = "the plants" if rules.planned_market else f"the {rules.current_market} lowest {card}s"
     yield (
         f"In order, offer one of {on_sale} and open the bidding at "
@@ -167,7 +168,8 @@ def _auctions(setup: Setup) -> Iterator[str]:
 
 
 def _fuel(setup: Setup) -> Iterator[str]:
-    board, rules = setup.board, setup.board.rule_set
+    board = setup.board
+    rules = setup.board.rule_set
     yield (
         "In reverse order, buy tokens one at a time, the cheapest first. Each plant stores twice what "
         f"it burns. A {'/'.join(rules.hybrid_fuels)} plant burns any mix of the two that can be stored on it."
@@ -258,7 +260,8 @@ def _mines(setup: Setup) -> Iterator[str]:
 
 
 def _deck(setup: Setup) -> Iterator[str]:
-    rules, card = setup.board.rule_set, "card" if setup.is_outpost else "plant"
+    rules = setup.board.rule_set
+    card = "card" if setup.is_outpost else "plant"
     if planned := rules.planned_market:
         yield (
             f"The plants up to {planned.in_order_to} come in ascending order, then those up to "
@@ -283,7 +286,8 @@ def _deck(setup: Setup) -> Iterator[str]:
 
 
 def _steps(setup: Setup) -> Iterator[str]:
-    rules, card = setup.board.rule_set, "card" if setup.is_outpost else "plant"
+    rules = setup.board.rule_set
+    card = "card" if setup.is_outpost else "plant"
     if rules.staged_deck:
         return
     yield "The game begins in Step 1, and later Steps open more of the cities' spaces."

@@ -70,7 +70,8 @@ _WIDTH_GROUPS = {
     0.87: "wM+=<>→·",
 }
 _WIDTHS = {letter: width for width, letters in _WIDTH_GROUPS.items() for letter in letters}
-_UNKNOWN_WIDTH, _BOLD_FACTOR = 1.0, 1.14
+_UNKNOWN_WIDTH = 1.0
+_BOLD_FACTOR = 1.14
 
 
 @lru_cache(maxsize=4096)

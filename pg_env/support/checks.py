@@ -41,7 +41,8 @@ def check_seed(seed: object) -> int:
     """Return a run's seed as the kernels take it. None draws a fresh one."""
     if seed is None:
         return secrets.randbits(63)
-    rest, folded = check_int("seed", seed, 0), 0
+    rest = check_int("seed", seed, 0)
+    folded = 0
     while rest:
         rest, low = divmod(rest, 1 << 63)
         folded = (folded * 0x9E3779B97F4A7C15 + low) % (1 << 63)

@@ -122,7 +122,8 @@ class _Lower(Lower):
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(NativeLowering):
-    _name, lowering_class = "pg_env_lowering", _Lower
+    _name = "pg_env_lowering"
+    lowering_class = _Lower
 
 
 class _Unassembled(JITCodeLibrary):

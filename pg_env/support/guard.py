@@ -20,7 +20,8 @@ class Guard:
     __slots__ = ("_changing", "reading")
 
     def __init__(self) -> None:
-        self.reading, self._changing = threading.RLock(), threading.Lock()
+        self.reading = threading.RLock()
+        self._changing = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Guard, ()

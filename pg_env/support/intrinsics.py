@@ -53,7 +53,8 @@ def _lowest_bit(typing_context: Any, bits: Any) -> Any:
 @intrinsic
 def _prefetch(typing_context: Any, struct: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        start, int32 = builder.bitcast(args[0], cgutils.voidptr_t), cgutils.int32_t
+        start = builder.bitcast(args[0], cgutils.voidptr_t)
+        int32 = cgutils.int32_t
         prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
         hint = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
         for offset in range(0, struct.size, CACHE_LINE):

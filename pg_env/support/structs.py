@@ -66,7 +66,8 @@ def dtype_of(struct: type[Struct]) -> np.dtype[Any]:
 
 def joined(parts: Sequence[Array], dtype: np.dtype[Any]) -> Array:
     """Return copies of these arrays of structs as one array of this dtype, which may be wider than theirs."""
-    structs, start = np.zeros(sum(map(len, parts)), dtype), 0
+    structs = np.zeros(sum(map(len, parts)), dtype)
+    start = 0
     for part in parts:
         as_bytes(structs)[start : start + len(part), : part.itemsize] = as_bytes(part)
         start += len(part)

@@ -39,9 +39,11 @@ class Job:
     """A call for a helper to make. Of `run` and `cancel`, only the first to come counts."""
 
     def __init__(self, work: Callable[..., Any], *arguments: Any) -> None:
-        self._work, self._unfinished = partial(work, *arguments), threading.Lock()
+        self._work = partial(work, *arguments)
+        self._unfinished = threading.Lock()
         self._fate: dict[str, bool] = {}  # Its `setdefault` is atomic.
-        self._result, self.process = None, os.getpid()
+        self._result = None
+        self.process = os.getpid()
         self._error: BaseException | None = None
         self._unfinished.acquire()
 
@@ -113,7 +115,9 @@ class _Team(threading.local):
     """The helpers of one calling thread. `calls` counts up to fetch those that wait inside a kernel."""
 
     def __init__(self) -> None:
-        self.helpers, self.cores, self.ended = list[Helper](), 0, 0.0
+        self.helpers = list[Helper]()
+        self.cores = 0
+        self.ended = 0.0
         self.calls, self.lone_calls = np.zeros((2, _APART), np.int64)
 
     def run(self, work: Callable[[], bool], jobs: list[Job], stop: Callable[[], object]) -> None:
@@ -163,7 +167,9 @@ def run_in_slices(work: Callable[[slice], object], count: int, threads: int, mos
 @lru_cache(maxsize=64)
 def _slices(count: int, threads: int, most: int) -> list[slice]:
     """The slices shrink, so that the threads end together however late one wakes."""
-    slices, start, least = [], 0, -(-count // (_SMALLEST_SHARE * threads))
+    slices = []
+    start = 0
+    least = -(-count // (_SMALLEST_SHARE * threads))
     while start < count:
         size = min(max((count - start) // (threads + 1), least) if threads > 1 else count, most)
         slices.append(slice(start, start := min(start + size, count)))
@@ -189,8 +195,10 @@ def run_in_shares(work: Callable[[Array, Array, int], object], count: int, threa
         _team.cores = core_count()
     paused = perf_counter() - _team.ended > _SHORT_PAUSE
     eager = threads <= _team.cores and not paused  # A caller that pauses may want the cores meanwhile.
-    shares, calls = _shares(count, threads, _MOST_POLLS * eager).copy(), _team.calls
-    shares[0, _CALL], jobs = calls[0] + 1, [Job(work, shares, calls, thread) for thread in range(1, threads)]
+    shares = _shares(count, threads, _MOST_POLLS * eager).copy()
+    calls = _team.calls
+    shares[0, _CALL] = calls[0] + 1
+    jobs = [Job(work, shares, calls, thread) for thread in range(1, threads)]
 
     def take_share() -> bool:
         work(shares, calls, 0)
@@ -232,7 +240,8 @@ def claim(shares: Array, thread: int) -> tuple[int, int]:
 @kernel
 def leave(shares: Array, calls: Array, thread: int) -> None:
     """Wait a little: the caller for its helpers to finish, and they for its next call."""
-    working, call = shares[0, _WORKING:], shares[0, _CALL]
+    working = shares[0, _WORKING:]
+    call = shares[0, _CALL]
     if thread:
         fetch_add(working, -1)
     for _ in range(shares[0, _POLLS]):

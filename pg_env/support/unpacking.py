@@ -24,7 +24,8 @@ def reader(dtype: np.dtype[Any], names: Collection[str]) -> Callable[[bytes | by
     count = 0  # of the values so far
     places: list[int | slice] = []
     for name in in_order:
-        kind, shape = dtype[name].base, dtype[name].shape
+        kind = dtype[name].base
+        shape = dtype[name].shape
         code: str = "q" if kind.itemsize == 8 else kind.char
         if shape and kind.itemsize == 1:
             code = f"{shape[-1]}s"

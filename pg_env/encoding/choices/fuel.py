@@ -93,7 +93,9 @@ def write_tokens(s: State, r: Rules, lookups: ChoiceLookups, p: Prospects, c: Li
     if r.one_token_at_a_time:
         choice, cost, output = _set_begun_by(s, r, p, c.choices[i], c.costs[i])
     else:
-        choice, cost, output = c.choices[i], c.costs[i], c.outputs[i]
+        choice = c.choices[i]
+        cost = c.costs[i]
+        output = c.outputs[i]
     _write_gains(s, r, p, out, cost, output)
     _write_markets(s, r, lookups, p, out, tokens_of(choice), cost)
 

@@ -32,7 +32,9 @@ def may_buy(s: State, r: Rules, card: int) -> bool:
 
 @kernel
 def card_worth(s: State, r: Rules, w: Weights, card: int) -> float:
-    seat, progress, wage = s.seat, game_progress(s, r), company.wage(s, r, s.seat) + 1
+    seat = s.seat
+    progress = game_progress(s, r)
+    wage = company.wage(s, r, s.seat) + 1
     wanted = s.cities[seat] + int(blend(w.growth, progress))
     output, _ = workable_plants(s, r, seat, NO_CARD, FAR)
     _, workers = workable_plants(s, r, seat, NO_CARD, wanted)
@@ -64,29 +66,34 @@ def upkeep(s: State, r: Rules, card: int) -> int:
 def _plan(s: State, r: Rules, wanted: int, money: int) -> tuple[int, int]:
     """Return the output that its unlocked spaces would give toward a wanted one, and the wages for it."""
     seat = s.seat
-    bonus, moon = company.uses(s, r, seat, LABORATORIES), company.uses(s, r, seat, MOON_BASE)
-    spaces, output, wages = s.sites[seat, PLANT], 0, 0
+    bonus = company.uses(s, r, seat, LABORATORIES)
+    moon = company.uses(s, r, seat, MOON_BASE)
+    spaces = s.sites[seat, PLANT]
+    output = 0
+    wages = 0
     workers = -_permanent(s, r, max(s.sites[seat, SHELTER] - moon, 0))
     if moon and s.sites[seat, SHELTER]:
-        output, workers = (
-            r.powers[r.technology[MOON_BASE]] + bonus,
-            workers + r.workers[r.technology[MOON_BASE]],
-        )
+        output = r.powers[r.technology[MOON_BASE]] + bonus
+        workers += r.workers[r.technology[MOON_BASE]]
     for i in range(r.plant_count):
         card = r.plants[i]
         for _ in range(s.cards[seat, card]):
             if spaces and output < wanted:
                 cost = company.wages(s, r, seat, workers + r.workers[card], FAR)
                 if cost <= min(money, FAR - 1):
-                    spaces, workers, wages = spaces - 1, workers + r.workers[card], cost
+                    spaces -= 1
+                    workers += r.workers[card]
+                    wages = cost
                     output += r.powers[card] + bonus
     return output, wages
 
 
 @kernel
 def _structure(s: State, r: Rules, w: Weights) -> int:
-    seat, progress = s.seat, game_progress(s, r)
-    money, cities = s.money[seat], s.cities[seat]
+    seat = s.seat
+    progress = game_progress(s, r)
+    money = s.money[seat]
+    cities = s.cities[seat]
     output, _ = _plan(s, r, FAR, money)
     _, wages = _plan(s, r, cities + 1, money)
     weight = blend(w.neighbors, progress) if has(s.connected, seat) else w.first_neighbors

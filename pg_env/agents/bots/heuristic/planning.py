@@ -69,7 +69,8 @@ def affordable(s: State, r: Rules, seat: int, money: int, wanted: int) -> tuple[
         cheapest = FAR * MAX_CITIES  # A price and its city share one number, so that the loop vectorizes.
         for city in range(many(r.city_count)):
             cheapest = min(cheapest, prices[city] * MAX_CITIES + city)
-        price, city = cheapest // MAX_CITIES, cheapest % MAX_CITIES
+        price = cheapest // MAX_CITIES
+        city = cheapest % MAX_CITIES
         if built and not has(s.connected, seat):
             price += NEAR // 4
         if price > min(money, FAR - 1):
