@@ -2,6 +2,7 @@
 
 import multiprocessing
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import partial
@@ -39,7 +40,8 @@ def fill_cache(report: Callable[[int, int], object]) -> None:
     done = 0
     report(done, total)
     workers = min(core_count(), max(map(len, stages)))
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    quiet = partial(warnings.simplefilter, "ignore")  # Some tasks forfeit games on purpose.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), quiet)
     try:
         for tasks in stages:
             for future in as_completed([pool.submit(task) for task in tasks]):
@@ -100,7 +102,7 @@ def _records(variant: str) -> None:
 def _search(variant: str) -> None:
     for name in ("search:playouts=4", "search:policy=champion,playouts=4"):
         make_agent(name).choose(Game(variant, seed=0))
-    analyse(Game(variant, seed=0), playouts=4)
+    analyse(Game(variant, seed=0))
     review(simulate(variant, ["champion"] * 4, 1, keep_moves=True, **_SHORT).game(0))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from pg_env.agents.importing import import_class
 from pg_env.agents.names import Spec
 from pg_env.agents.policies.files import policy_in, read_policy_files
+from pg_env.agents.policies.policy import Policy
 
 
 def read(spec: Spec, known: Mapping[Path, bytes] | None = None) -> Spec:
@@ -40,7 +41,7 @@ def load(spec: Spec) -> Any:
 def name_of(given: Any) -> str:
     """Return the name of a user's class, or of an object's."""
     kind = given if isinstance(given, type) else type(given)
-    return kind.__name__
+    return Policy.__name__ if issubclass(kind, Policy) else kind.__name__
 
 
 def instance_of(name: str, given: Any) -> Any:

@@ -261,3 +261,7 @@ def test_a_policy_of_format_2_still_judges_as_it_did():
 def test_bad_arguments_are_refused(champion, call, message):
     with pytest.raises(ValueError, match=message):
         call(champion)
+
+
+def test_a_policy_that_is_given_as_an_object_has_one_name():
+    assert pg_env.make_agent(pg_env.load_policy("champion-1")).name == "Policy"

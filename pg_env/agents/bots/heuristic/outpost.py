@@ -98,7 +98,9 @@ def _structure(s: State, r: Rules, w: Weights) -> int:
     _, wages = _plan(s, r, cities + 1, money)
     weight = blend(w.neighbors, progress) if has(s.connected, seat) else w.first_neighbors
     for kind in (PLANT, SHELTER):
-        cards = s.card_counts[seat, kind] + kind * company.uses(s, r, seat, MOON_BASE)
+        cards = s.card_counts[seat, kind]
+        if kind == SHELTER:
+            cards += company.uses(s, r, seat, MOON_BASE)
         move, price = best_site(s, r, weight, PLANT_SITE + kind)
         if price == 0:
             return move
