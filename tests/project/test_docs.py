@@ -77,7 +77,7 @@ def test_the_tutorial_trains_and_scores_a_model_and_seats_it_in_the_browser(tmp_
         assert address, server.communicate()[1]
         headers = {"Origin": address[0], "Content-Type": "application/json"}
         with urlopen(Request(f"{address[0]}/api/home", b"{}", headers), timeout=children.PATIENCE) as answer:
-            assert json.load(answer)["form"]["seats"] == [None, "model.zip", "model.zip", "model.zip"]
+            assert json.load(answer)["form"]["seats"] == [{}] + [{"agent": "model.zip"}] * 3
 
 
 def test_the_stock_learners_have_the_settings_that_are_measured():
