@@ -25,6 +25,7 @@ from pg_env.support.threads import core_count
 # Kernels are compiled for the classic rules, for Outpost's, and for a batch that mixes the two.
 _FAMILIES = ("germany", "outpost")
 _MIXED = list(_FAMILIES)
+_WITH_EXTRAS = "korea"
 _SHORT: dict[str, Any] = {"max_rounds": 1}
 
 Task = Callable[[], None]
@@ -60,9 +61,9 @@ def _stages() -> Iterator[list[Task]]:
     for observation in OBSERVATIONS:
         tasks += [partial(_environments, variant, observation) for variant in _FAMILIES]
     yield tasks
-    tasks = [
-        partial(_batches, _MIXED, observation) for observation in OBSERVATIONS if observation != "floats"
-    ]
+    # The entities have further tables on a board with larger changes.
+    tasks = [partial(_environments, _WITH_EXTRAS, name) for name in OBSERVATIONS if "entities" in name]
+    tasks += [partial(_batches, _MIXED, observation) for observation in ("choices", "choices+recent")]
     if find_spec("torch"):
         tasks += [partial(_trainer, variant) for variant in (*_FAMILIES, _MIXED)]
     yield tasks

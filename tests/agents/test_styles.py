@@ -29,3 +29,19 @@ def test_each_game_draws_another_style_and_keeps_it():
 def test_a_style_does_not_depend_on_the_batch():
     few, many = (pg_env.simulate("germany", ["styles"] * 4, games, seed=3) for games in (5, 50))
     assert np.array_equal(few.money, many.money[:5])
+
+
+@pytest.mark.parametrize("variant", ["germany", "outpost"])
+@pytest.mark.parametrize(
+    ("agent", "bids", "jumps"),
+    [("styles", "all", True), ("styles", "ladder", False), ("heuristic", "all", False)],
+)
+def test_only_styles_make_jump_bids_and_only_where_all_bids_are_offered(variant, agent, bids, jumps):
+    played = pg_env.simulate(variant, [agent] * 4, 5, seed=0, keep_moves=True, bids=bids)
+    found = False
+    for index in range(5):
+        game = pg_env.Game(variant, deal=played.game(index).deal(), bids=bids)
+        for _, move in played.game(index).history():
+            found |= move not in game.legal_moves()  # They name only the lowest bid.
+            game.play(move)
+    assert found == jumps

@@ -4,11 +4,24 @@ from pg_env.agents.bots.greedy import random_move
 from pg_env.agents.bots.heuristic import classic, outpost
 from pg_env.agents.bots.heuristic.planning import best_site, blend, game_progress
 from pg_env.agents.bots.heuristic.state import Weights
+from pg_env.encoding.routine import lists_all_bids
 from pg_env.engine.bidding import current_market_size
 from pg_env.engine.costs import move_cost
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import pack
-from pg_env.engine.state import BID, FAR, MARK, NO_CARD, OFFER, PASS, PLACE_TRUST, STEP_3, Rules, State
+from pg_env.engine.state import (
+    BID,
+    FAR,
+    MARK,
+    MAX_RAISE,
+    NO_CARD,
+    OFFER,
+    PASS,
+    PLACE_TRUST,
+    STEP_3,
+    Rules,
+    State,
+)
 from pg_env.support.jit import kernel
 
 _card_worth = by_family(classic.card_worth, outpost.card_worth)
@@ -47,7 +60,12 @@ def _bid(s: State, r: Rules, w: Weights) -> int:
         return PASS
     if s.lot < STEP_3:
         limit -= blend(w.alternative, game_progress(s, r)) * max(_best_offer(s, r, w, s.lot)[1], 0)
-    return BID if s.lowest_bid <= limit else PASS
+    if s.lowest_bid > limit:
+        return PASS
+    if w.jump_share and lists_all_bids(r):
+        room = min(limit, _spendable(s, r, w, s.lot), s.money[s.seat]) - s.lowest_bid
+        return pack(BID, min(int(w.jump_share * max(room, 0)), MAX_RAISE))
+    return BID
 
 
 @kernel

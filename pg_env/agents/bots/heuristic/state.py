@@ -38,4 +38,5 @@ class Weights(Struct):
     scrap_cost: Float64
     ending_margin: Float64
     rival_reach: Float64
+    jump_share: Float64  # With bids="all", a bid rises by this share of the way to its limit.
     technology: Annotated[Float64s, 7, 2]  # Each technology has a blended weight.

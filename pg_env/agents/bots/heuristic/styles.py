@@ -30,6 +30,7 @@ def movers_style(s: State, tuned: Weights) -> Weights:
     """Return the mover's weights. They follow from the seat's random stream, which a game never advances.
 
     A style strays from the tuned weights by a share of its own, which scales each from 0 to 2 times at most.
+    Half of the styles make jump bids, which the heuristic never does.
     """
     style = hashed(s.streams[s.seat], 0)
     spread = _uniform(style, _WEIGHT_COUNT)
@@ -37,4 +38,5 @@ def movers_style(s: State, tuned: Weights) -> Weights:
     values = viewed_as(w, _FLAT_WEIGHTS).values
     for i in range(_WEIGHT_COUNT):
         values[i] *= 1 + spread * (2 * _uniform(style, i) - 1)
+    w.jump_share = max(2 * _uniform(style, _WEIGHT_COUNT + 1) - 1, 0)
     return w
