@@ -65,7 +65,7 @@ def _stages() -> Iterator[list[Task]]:
     tasks = [partial(_environments, _WITH_EXTRAS, name) for name in OBSERVATIONS if "entities" in name]
     tasks += [partial(_batches, _MIXED, observation) for observation in ("choices", "choices+recent")]
     if find_spec("torch"):
-        tasks += [partial(_trainer, variant) for variant in (*_FAMILIES, _MIXED)]
+        tasks += [partial(_trainer, variant) for variant in _FAMILIES]
     yield tasks
 
 

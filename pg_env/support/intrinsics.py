@@ -162,7 +162,7 @@ copy_into: Callable[[Array, Array], None] = (
 )
 # Return 128 int16 zeros on the stack, which are valid until the caller returns.
 scratch: Callable[[], Array] = _either(_scratch, lambda: np.zeros(SCRATCH_SIZE, np.int64))
-# Return a struct of zeros, or a copy of a struct, on the stack.
+# Return a struct of zeros, or a copy of a struct, on the stack. Its caller must not return it.
 zeros: Callable[[np.dtype[Any]], Any] = _either(_zeros, lambda dtype: np.zeros(1, dtype)[0])
 copy_of: Callable[[Any], Any] = _either(_copy_of, lambda s: np.frombuffer(bytearray(s.tobytes()), s.dtype)[0])
 # Return the same memory as a struct of another dtype, which is no wider.

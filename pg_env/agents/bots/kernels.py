@@ -3,7 +3,7 @@
 from pg_env.agents.bots.greedy import greedy_move, random_move
 from pg_env.agents.bots.heuristic.choice import heuristic_move
 from pg_env.agents.bots.heuristic.state import Weights
-from pg_env.agents.bots.heuristic.styles import movers_style
+from pg_env.agents.bots.heuristic.styles import styled_move
 from pg_env.encoding.routine import routine_move
 from pg_env.engine.chance import agent_draw
 from pg_env.engine.moves import NO_MOVE
@@ -36,8 +36,10 @@ def bot_move(s: State, r: Rules, bot: CompiledAgent) -> int:
         return random_move(s)
     if bot.kind == GREEDY:
         return greedy_move(s, r)
-    if bot.kind == HEURISTIC or bot.kind == STYLES:
-        return heuristic_move(s, r, movers_style(s, bot.weights) if bot.kind == STYLES else bot.weights)
+    if bot.kind == HEURISTIC:
+        return heuristic_move(s, r, bot.weights)
+    if bot.kind == STYLES:
+        return styled_move(s, r, bot.weights)
     if bot.kind == IN_PYTHON:
         return NO_MOVE
     return routine_move(s, r, bot.kind == ON_CHOICES_WITH_JUMPS)
