@@ -42,7 +42,7 @@ def test_only_styles_make_jump_bids_and_only_where_all_bids_are_offered(variant,
     for index in range(5):
         game = pg_env.Game(variant, deal=played.game(index).deal(), bids=bids)
         for _, move in played.game(index).history():
-            bids = [legal for legal in game.legal_moves() if legal.startswith("bid")]
-            found |= move in bids[1:]
+            amounts = [legal for legal in game.legal_moves() if legal.startswith("bid")]
+            found |= move in amounts[1:]
             game.play(move)
     assert found == jumps
