@@ -19,9 +19,7 @@ PHASES = ("auctions", "resources", "building", "bureaucracy")
 def recent(layout, observation):
     """Return the table by column, in whole numbers, for either observation."""
     table = layout.split(observation)["recent"]
-    if isinstance(table, dict):
-        return table
-    whole = np.rint(table / RECENT_SCALES).astype(int)
+    whole = table if isinstance(observation, dict) else np.rint(table / RECENT_SCALES).astype(int)
     return {name: whole[..., i] for i, name in enumerate(layout.columns["recent"])}
 
 

@@ -83,12 +83,18 @@ class EntityLayout(BaseLayout):
         """Return the `edge_cost` of the layout's only board."""
         return self._only_board("edge_cost").edge_cost
 
-    def split(self, observation: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
-        """Return views of an observation, or of a batch of them, by the names of table and column."""
-        return {
+    def split(self, observation: Mapping[str, Array]) -> dict[str, Any]:
+        """Return views of an observation, or of a batch of them, by the names of table and column.
+
+        The table `recent` stays one array, as it is among the choices.
+        """
+        views: dict[str, Any] = {
             table: {name: observation[table][..., i] for i, name in enumerate(columns)}
             for table, columns in self.columns.items()
         }
+        if "recent" in views:
+            views["recent"] = observation["recent"]
+        return views
 
     def action_rows(self, observation: Mapping[str, Array]) -> Array:
         """Return the row that each action points at in its table, for an observation or a batch of them.
