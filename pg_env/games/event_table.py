@@ -58,6 +58,9 @@ def event_table(games: Any, *, kinds: Sequence[str] | None = None) -> dict[str, 
     `seat` and `auction` are -1, an amount, a count or a Step is NaN, and anything else is None. `cash` is
     also NaN for money that is only a guess. Equal lists and dicts in a column may be one object.
 
+    A folder's records are taken in the order of the numbers in their names. With `record_dir` those are the
+    games' seeds, so the order is not that of play. Where records are read, the column `file` has their paths.
+
     Args:
         games: A `Game`; a batch that kept its moves, such as `Positions` or what `simulate` returns; the path
             of a record, or of a folder of them; or a list of any of these.
@@ -72,6 +75,8 @@ def event_table(games: Any, *, kinds: Sequence[str] | None = None) -> dict[str, 
     parts.reverse()
     while parts:  # A part's memory is freed as soon as it is in the table.
         table.add(parts.pop())
+    if any(files := source.files()):
+        table.columns["file"] = np.array(files, object)[table.columns["game"]]
     return table.columns
 
 

@@ -34,7 +34,7 @@ class Outcomes:
         ranks: Each seat's rank from 1, which tied seats share. It is 0 in a game that is not over.
         powered: The cities that each seat powered.
         cities: The cities that each seat has.
-        money: Each seat's Elektro.
+        money: Each seat's Elektro. In a copy that is not over, it is -1 where hidden money is only a guess.
         rounds: The rounds that were played.
         decisions: The decisions that had two or more legal moves.
         truncated: Whether the game was stopped at `max_rounds`.
@@ -78,12 +78,14 @@ def outcomes_of(games: "BatchLike", rows: Array) -> Outcomes:
             forfeiters = [seat for seat in range(seats) if s.forfeited >> seat & 1]
             ranks[i, :seats] = forfeiters_last(ranks[i, :seats], forfeiters)
     boards = np.array([setup.board.name for setup in games.setups], object)
+    guessed = np.where(states["ending"][rows], 0, states["guessed"][rows])
+    is_guess = guessed[:, None] >> np.arange(players) & 1
     return Outcomes(
         winners=ranks == 1,
         ranks=ranks,
         powered=states["powered"][rows, :players].astype(np.int16),
         cities=states["cities"][rows, :players].astype(np.int16),
-        money=states["money"][rows, :players].astype(np.int32),
+        money=np.where(is_guess, -1, states["money"][rows, :players]).astype(np.int32),
         rounds=states["round_number"][rows].astype(np.int32),
         decisions=states["decisions"][rows].astype(np.int64),
         truncated=states["ending"][rows] == TRUNCATED,

@@ -202,7 +202,10 @@ class Positions:
             return play_out(self.raw, agents, check_seed(seed), self._threads)
 
     def outcomes(self) -> Outcomes:
-        """Return how the games stand, as `simulate` does. One that is not over has ranks of 0."""
+        """Return how the games stand, as `simulate` does.
+
+        One that is not over has ranks of 0, and -1 for any money that is only a guess.
+        """
         with self._guard.reading:
             return self.raw.outcomes()
 

@@ -32,7 +32,14 @@ class GameSource:
                 raise ValueError(f"games must be {_KINDS}, not {part!r:.60}")
 
     def __len__(self) -> int:
-        return sum(len(part) if _is_batch(part) else 1 for part in self._parts)
+        return sum(map(_size_of, self._parts))
+
+    def files(self) -> list[str | None]:
+        """Return the path of each game's record, or None for a game that was given otherwise."""
+        files: list[str | None] = []
+        for part in self._parts:
+            files += [str(part)] if isinstance(part, Path) else [None] * _size_of(part)
+        return files
 
     def __iter__(self) -> Iterator[Game]:
         """Yield the games, and refuse the first that has no history."""
@@ -50,6 +57,10 @@ class GameSource:
                 yield part
             else:
                 yield from map(part.game, range(len(part)))
+
+
+def _size_of(part: Any) -> int:
+    return len(part) if _is_batch(part) else 1
 
 
 def _is_batch(games: object) -> bool:

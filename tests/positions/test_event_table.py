@@ -75,8 +75,13 @@ def test_a_batch_a_list_and_a_folder_give_one_table(tmp_path):
     for number, game in enumerate(games):
         game.save(tmp_path / f"game-{number}.json")
     rows = rows_of(event_table(batch))
-    for source in (games, iter(games), pg_env.Positions.of(games, keep_moves=True), tmp_path):
+    for source in (games, iter(games), pg_env.Positions.of(games, keep_moves=True)):
         assert rows_of(event_table(source)) == rows
+    stored = event_table(tmp_path)
+    assert stored.pop("file").tolist() == [str(tmp_path / f"game-{game}.json") for game in stored["game"]]
+    assert rows_of(stored) == rows
+    mixed = event_table([batch, tmp_path / "game-3.json"], kinds=["end"])
+    assert mixed["file"].tolist() == [None] * 11 + [str(tmp_path / "game-3.json")]
     assert rows_of(event_table(batch, kinds=["bid", "end"])) == [
         r for r in rows if r["kind"] in ("bid", "end")
     ]

@@ -162,3 +162,17 @@ def test_the_heuristic_does_not_read_hidden_money():
             other.raw.states["money"][0, [rival for rival in range(3) if rival != seat]] = 500 * (seed % 2)
             assert bot.choose(other) == move
             game.play(move)
+
+
+def test_outcomes_show_no_guess_as_money():
+    game = mid_game(hidden_money=True)
+    money = game.snapshot()["money"]
+    own = [amount if seat == game.to_move else -1 for seat, amount in enumerate(money)]
+    positions = pg_env.Positions.of([game, agents_copy(game), game.determinize(0, money=money)])
+    assert positions.outcomes().money.tolist() == [money, own, money]
+    assert (positions.play_out(["greedy"] * 3, seed=0).money >= 0).all()
+
+
+def test_an_agents_copy_has_none_of_the_true_streams():
+    game = mid_game()
+    assert not np.isin(agents_copy(game).raw.states["streams"], game.raw.states["streams"]).any()
