@@ -2,8 +2,9 @@
 
 import copy
 import warnings
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from pg_env.agents.interface import Interface
 from pg_env.components.names import Variant, expand_variants
 from pg_env.encoding.encoders import encoder_of
 from pg_env.encoding.floats.layout import VERSION
-from pg_env.encoding.rewards import check_reward
+from pg_env.encoding.rewards import SHAPED, check_reward
 from pg_env.engine.setup import Setup, make_setup
 from pg_env.games.game import Game
 from pg_env.support.checks import check_choice, check_flag, check_int, check_list
@@ -21,6 +22,7 @@ from pg_env.support.structs import Array
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 METADATA = {"name": f"power_grid_v{VERSION}", "render_modes": list(RENDER_MODES), "render_fps": 4}
+GAMMA = 0.999
 MAX_COMBINATIONS = 10_000  # of boards and player counts, in one batch
 
 _ASSIGNED = -1  # the `np_random_seed` of an environment that was handed a generator
@@ -35,7 +37,8 @@ class EnvSettings:
     """The checked arguments that every environment takes.
 
     With `mixable`, `variant` and `players` may be lists, and `setups` has every combination of them. A list
-    of games brings its own players and options.
+    of games brings its own players and options. With `counts_money`, the observations show hidden money as a
+    policy that keeps count of it sees it, for the trainer to go on from such a policy.
 
     Attributes:
         interface: What the caller reads and plays, as an agent would describe it.
@@ -50,20 +53,33 @@ class EnvSettings:
         *,
         observation: str = "floats",
         reward: str = "win",
-        gamma: float = 0.999,
+        gamma: float = GAMMA,
+        counts_money: bool = False,
         any_action: bool = False,
         strict: bool = False,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
         self.reward, self.gamma = check_reward(reward, gamma)
+        if self.gamma != GAMMA and self.reward != SHAPED:
+            raise ValueError(
+                f'gamma would do nothing, since it only discounts reward="shaped", and not {reward!r}: '
+                "give the discount to your trainer alone"
+            )
+        counts_money = check_flag("counts_money", counts_money)
         self.strict = check_flag("strict", strict)
         self.render_mode = None
         if render_mode is not None:
             self.render_mode = check_choice("render_mode", render_mode, RENDER_MODES)
-        self.setups = _setups(variant, players, mixable, options)
+        make_encoder = partial(
+            encoder_of, observation=observation, any_action=any_action, counts_money=counts_money
+        )
+        unbuilt = _setups(variant, players, mixable, options)
+        first_two = tuple(islice(unbuilt, 2))
+        make_encoder(first_two)  # An observation that cannot mix is refused before the others are built.
+        self.setups = first_two + tuple(unbuilt)
         self.setup = self.setups[0]
-        self.encoder = encoder_of(self.setups, observation, any_action=any_action)
+        self.encoder = make_encoder(self.setups)
         self.layout = self.encoder.layout
         self.interface = Interface(self.encoder.name, jump_bids=True)
         self._warned = False
@@ -115,14 +131,19 @@ class OwnGames:
 def check_slots(num_envs: object, variant: Any, players: Any, draw_boards: bool = False) -> int:
     """Return the number of a batch's slots, or raise if they are too few. No board is built for this."""
     count = check_int("num_envs", num_envs, 1)
-    boards, counts = _boards_and_counts(variant, players)
-    combinations = len(boards) * len(counts)
+    combinations = count_combinations(variant, players)
     if count < combinations and not draw_boards:
         raise ValueError(
             f"num_envs is {count}, but the {combinations:,} combinations of boards and player counts "
             "need a slot each"
         )
     return count
+
+
+def count_combinations(variant: Any, players: Any) -> int:
+    """Return the number of pairs of a board and a number of players, without building a board."""
+    boards, counts = _boards_and_counts(variant, players)
+    return len(boards) * len(counts)
 
 
 def choose_board(variant: Any, board: Any) -> Any:
@@ -161,7 +182,7 @@ def is_list(value: object) -> bool:
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)
 
 
-def _setups(variant: Any, players: Any, mixable: bool, options: dict[str, Any]) -> tuple[Setup, ...]:
+def _setups(variant: Any, players: Any, mixable: bool, options: dict[str, Any]) -> Iterator[Setup]:
     boards, counts = _boards_and_counts(variant, players)
     if not mixable and (is_list(variant) or is_list(players) or len(boards) > 1):
         name = "players" if is_list(players) else "variant"
@@ -170,10 +191,10 @@ def _setups(variant: Any, players: Any, mixable: bool, options: dict[str, Any]) 
         )
     games = [board for board in boards if isinstance(board, Game | Setup)]
     if not games:
-        return tuple(make_setup(board, count, options, counts) for board in boards for count in counts)
+        return (make_setup(board, count, options, counts) for board in boards for count in counts)
     if players is not None or options or len(games) < len(boards):
         raise ValueError("a Game brings its own board, players and options: give no others beside it")
-    return tuple(game.raw.setup if isinstance(game, Game) else game for game in games)
+    return (game.raw.setup if isinstance(game, Game) else game for game in games)
 
 
 def _boards_and_counts(variant: Any, players: Any) -> tuple[list[Any], list[Any]]:

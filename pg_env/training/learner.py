@@ -18,7 +18,9 @@ from pg_env.agents.policies.modules import Outputs
 from pg_env.agents.policies.users_module import UsersModule
 from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.setup import Setup
+from pg_env.envs.common import GAMMA
 from pg_env.envs.self_play import SelfPlayEnv
+from pg_env.support.files import fold
 from pg_env.training import cloning
 from pg_env.training.checkpoints import Checkpoint
 from pg_env.training.devices import seed_torch, training_seed
@@ -133,7 +135,7 @@ class Learner:
         assert self.teacher
         tuning = self.tuning
         rate = tuning.clone_learning_rate * (1 - self.record.progress() / tuning.clone_share)
-        encoder = encoder_of(self.setups, self.network.observation)
+        encoder = encoder_of(self.setups, self.network.observation, counts_money=self.record.counts_money)
         device = self.processes.device
         samples = cloning.watch(self.teacher, encoder, tuning, self._seed(), device, self.network.dtype)
         counts = self.processes.gather(len(samples.masks))
@@ -177,13 +179,15 @@ class Learner:
                 averages[name].copy_(tensor)
 
     def _make_envs(self) -> SelfPlayEnv:
+        is_shaped = fold(self.tuning.reward) == "shaped"
         return SelfPlayEnv(
             self.setups,
             num_envs=self.tuning.envs,
             threads=self.threads,
             observation=self.network.observation,
             reward=self.tuning.reward,
-            gamma=1,
+            gamma=1 if is_shaped else GAMMA,
+            counts_money=self.record.counts_money,
             opponents=self.opponents if self.opponents.agents else None,
             draw_boards=True,
             final_observations=False,

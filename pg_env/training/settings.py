@@ -176,6 +176,7 @@ class RunRecord(BaseModel):
         evaluation_games: Every game that `evaluate_on` names.
         cloning: Whether it is still imitating its teacher.
         jump_bids: Whether its network has been offered jump bids among its choices.
+        counts_money: Whether it keeps count of hidden money, as the policy that it started from did.
     """
 
     model_config = ConfigDict(extra="forbid")
@@ -189,6 +190,7 @@ class RunRecord(BaseModel):
     cpu_seconds: float = 0
     cloning: bool = False
     jump_bids: bool = False
+    counts_money: bool = False
     result: Evaluation | None = None
     curve: list[Evaluation] = []
     games: list[PlayedGame] = []

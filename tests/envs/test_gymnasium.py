@@ -169,6 +169,7 @@ def test_finished_games_are_recorded_with_the_opponents_moves(tmp_path):
         ({"seat": 4}, "from 0 to 3"),
         ({"reward": "cash"}, "win, rank, shaped"),
         ({"gamma": 2}, "at most 1"),
+        ({"gamma": 0.9}, "gamma would do nothing"),
         ({"colour": "red"}, "unknown option 'colour'"),
         ({"board": "mine.json"}, "Custom-v0"),
     ],

@@ -36,7 +36,10 @@ def test_ranks_run_from_one_to_minus_one_and_ties_take_their_mean():
 @pytest.mark.parametrize("variant", ["germany", "outpost"])
 def test_shaping_is_zero_sum_and_leaves_the_discounted_return_alone(variant):
     gamma, rng = 0.99, np.random.default_rng(0)
-    envs = [pg_env.SelfPlayEnv(variant, 3, 1, reward=reward, gamma=gamma) for reward in ("win", "shaped")]
+    envs = [
+        pg_env.SelfPlayEnv(variant, 3, 1),
+        pg_env.SelfPlayEnv(variant, 3, 1, reward="shaped", gamma=gamma),
+    ]
     batches, returns, steps, shaped_steps = [env.reset(seed=5) for env in envs], np.zeros((2, 3)), 0, 0
     while not batches[0].terminated[0]:
         actions = pick(batches[0].action_mask, rng)
