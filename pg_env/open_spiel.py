@@ -10,7 +10,7 @@ import numpy as np
 
 from pg_env.agents.adapters import Adapter
 from pg_env.agents.specs import make_agent
-from pg_env.components.limits import MAX_CARDS
+from pg_env.components.limits import MAX_CARDS, MAX_PLAYERS
 from pg_env.components.loader import load_board
 from pg_env.components.names import Variant, variant_name
 from pg_env.engine.options import Options
@@ -278,9 +278,13 @@ def _deck(game: Game) -> tuple[int, ...]:
 
 
 def _with_new_deck(game: Game, seed: int) -> Game:
-    """Return a copy whose unseen cards are dealt anew. Unlike `determinize`, this leaves hidden money be."""
+    """Return a copy whose unseen cards are dealt anew. Unlike `determinize`, this leaves hidden money be.
+
+    The seats keep their streams, by which a pool draws its member and `styles` its style.
+    """
     other = game.clone()
     determinize_game(other.raw.states, other.raw.setup.rules, seed_of_copy(seed))
+    other.raw.states["streams"][0, :MAX_PLAYERS] = game.raw.states["streams"][0, :MAX_PLAYERS]
     return other
 
 

@@ -1,6 +1,7 @@
 """Users' agents: objects with `choose(game)`, and policies with `act(observations, masks)`."""
 
 import copy
+import hashlib
 import inspect
 from itertools import chain
 from typing import Any, NamedTuple, Self
@@ -19,6 +20,7 @@ from pg_env.engine.setup import Setup
 from pg_env.engine.words import VERBS
 from pg_env.games.batch_like import BatchLike
 from pg_env.games.game import game_of
+from pg_env.games.kernels import seed_agents
 from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import check_choice, check_flag, errors_prefixed
 from pg_env.support.structs import Array
@@ -65,7 +67,7 @@ class Chooser(Adapter):
     reads_history = True
 
     def move(self, game: RawGame) -> int:
-        text = self.inner.choose(game_of(game.movers_copy(int(draws(game.states, game.all_rows)[0]))))
+        text = self.inner.choose(game_of(_copy_to_choose_in(game)))
         try:  # the exact notation is much quicker to read
             return parse_move(game.setup, game.states, text)
         except ValueError as error:
@@ -77,6 +79,15 @@ class Chooser(Adapter):
 
     def moves(self, batch: BatchLike, rows: Array) -> Array:
         return np.array([self.move(batch.game(row)) for row in rows], np.int64)
+
+
+def _copy_to_choose_in(game: RawGame) -> RawGame:
+    """Return the mover's copy. Its seats have the same streams all game, so a pool in it keeps its member."""
+    other = game.movers_copy(int(draws(game.states, game.all_rows)[0]))
+    # The true stream could be turned back into the seed of the deck, and its digest cannot.
+    digest = hashlib.blake2s(game.states["streams"][0, game.seat].tobytes(), digest_size=6).digest()
+    seed_agents(other.states, ~int.from_bytes(digest), 0)
+    return other
 
 
 class _Step(NamedTuple):

@@ -22,6 +22,7 @@ from pg_env.agents.bots.kernels import (
     bot_moves,
 )
 from pg_env.agents.interface import SINGLE_MOVES, Interface
+from pg_env.agents.names import Spec
 from pg_env.engine.deals import read_deal
 from pg_env.engine.moves import NO_MOVE, first_move, kind_of
 from pg_env.engine.setup import Setup
@@ -44,6 +45,7 @@ class Agent:
     name: str
     spec = ""  # What `make_agent` made it from, if that was text. Its name may be a label.
     files: Mapping[Path, str] = {}  # The SHA-256 of each file that it was read from.
+    read_spec: Spec | None = None  # The spec with those files' contents. A pickle leaves it out.
     interface = SINGLE_MOVES
     reads_history = False  # It needs the moves of its games, and is told of their ends.
     _checked: Setup | None = None  # The last setup that passed `check`.
@@ -57,10 +59,11 @@ class Agent:
         if raw.setup is not self._checked:
             self.check(raw.setup)
             self._checked = raw.setup
-        return raw.text(self.move(recounted(raw) if self.interface.counts_money else raw))
+        return raw.text(self.move_in_copy(raw))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_checked", "_rest")}
+        left_out = ("_checked", "_rest", "read_spec")
+        return {name: value for name, value in vars(self).items() if name not in left_out}
 
     def __repr__(self) -> str:
         return f"<Agent {self.name}>"
@@ -95,6 +98,10 @@ class Agent:
         if self.interface.plays_choices and game.states["decision"].item() in (BUY, HIRE):
             return self._next_purchase(game)
         return first_move(self._choice(game))
+
+    def move_in_copy(self, game: RawGame) -> int:
+        """Do as `move` does in a game that may be an agent's copy, in which the rivals' money is a guess."""
+        return self.move(recounted(game) if self.interface.counts_money else game)
 
     def _choice(self, game: RawGame) -> int:
         if self.interface.plays_choices:

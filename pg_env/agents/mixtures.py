@@ -29,7 +29,10 @@ class Mixture(Agent):
         shares = zip(self.agents, weights / weights.sum(), strict=True)
         self.name = ", ".join(f"{agent.name} {share:.0%}" for agent, share in shares)
         self.reads_history = any(agent.reads_history for agent in self.agents)
-        self.interface = Interface(has_memory=any(agent.interface.has_memory for agent in self.agents))
+        self.interface = Interface(
+            counts_money=any(agent.interface.counts_money for agent in self.agents),
+            has_memory=any(agent.interface.has_memory for agent in self.agents),
+        )
 
     def check(self, setup: Setup) -> None:
         for agent in self.agents:
@@ -45,6 +48,10 @@ class Mixture(Agent):
     def move(self, game: RawGame) -> int:
         (drawn,) = self.draw(game.states, game.all_rows)
         return self.agents[drawn].move(game)
+
+    def move_in_copy(self, game: RawGame) -> int:
+        (drawn,) = self.draw(game.states, game.all_rows)
+        return self.agents[drawn].move_in_copy(game)
 
     def moves(self, batch: BatchLike, rows: Array) -> Array:
         return _moves_of(self.agents, self.draw(batch.states, rows), batch, rows, rows)

@@ -15,6 +15,14 @@ SHIPPED = {name: Path(__file__).parent / "policies" / f"{name}.npz" for name in 
 SHIPPED["champion"] = SHIPPED[CHAMPIONS[-1]]
 BUILT_IN = (*BOTS, "search", *SHIPPED)
 
+SELF = "self"
+LEAGUE = "league"
+# These names stand for agents that only some callers have. The others refuse them with these words.
+STAND_INS = {
+    SELF: '"self" is for SelfPlayEnv and the trainer, where one caller has several seats',
+    LEAGUE: '"league" is for the opponents of the trainer, which keeps its past policies',
+}
+
 DEFAULT_PLAYOUTS = 64
 HEURISTIC_PLAYOUTS = 200
 MAX_PLAYOUTS = 10**7
@@ -117,8 +125,36 @@ def parse(name: str | os.PathLike[str]) -> Spec:
 
 
 def split_names(names: str) -> list[str]:
-    """Split a list of agents at its commas, but for those between the settings of a search."""
-    return [name.strip() for name in _NEXT_NAME.split(names) if name.strip()]
+    """Split a list of agents at its commas, but for those within a search, a path or a command."""
+    if os.path.isfile(names):
+        return [names]
+    parts = _NEXT_NAME.split(names)
+    found = []
+    while parts:
+        count = _parts_in_first_name(parts)
+        found.append(",".join(parts[:count]).strip())
+        del parts[:count]
+    return [name for name in found if name]
+
+
+def _parts_in_first_name(parts: list[str]) -> int:
+    """Count the parts of the first name. A command runs up to the next name, and a path until it is one."""
+    if not parts[0].strip():
+        return 1
+    counts = range(1, len(parts) + 1)
+    if _kind_of(parts[0]) == "program":
+        return next(count for count in counts if count == len(parts) or _kind_of(parts[count]))
+    return next((count for count in counts if _kind_of(",".join(parts[:count]))), 1)
+
+
+def _kind_of(name: str) -> str | None:
+    """Return the kind of agent that a text names, or None if it names none."""
+    if fold(name.strip()) in STAND_INS:
+        return "stand-in"
+    try:
+        return parse(name.strip()).kind
+    except ValueError:
+        return None
 
 
 def no_chances(name: str) -> str:

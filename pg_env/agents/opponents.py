@@ -1,58 +1,28 @@
 """Who a learner plays against, and where everybody sits."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from pg_env.agents.base import Agent
 from pg_env.agents.interface import SINGLE_MOVES, Interface
-from pg_env.agents.mixtures import Mixture
+from pg_env.agents.names import SELF, STAND_INS
 from pg_env.agents.seating import CALLER, Seating
-from pg_env.agents.specs import make_agents
+from pg_env.agents.specs import OpponentPool, StandIn, make_agent, make_opponents
 from pg_env.components.limits import MAX_PLAYERS
 from pg_env.engine.chance import SEED_BITS, game_seed
 from pg_env.engine.setup import Setup
 from pg_env.games.batch import as_batch
 from pg_env.games.batch_like import BatchLike
-from pg_env.support.checks import check_int, check_list, is_number
-from pg_env.support.files import fold
+from pg_env.support.checks import check_int
 from pg_env.support.jit import entry
 from pg_env.support.structs import Array
 
-SELF = "self"
+__all__ = ["SELF", "LearnerSeating", "OpponentPool", "Opponents"]
+
 _RANDOM_SEAT = -1
-_NO_SELF = '"self" is for SelfPlayEnv and the trainer, where one caller has several seats'
-
-
-class OpponentPool(Mixture):
-    """An OpponentPool is an agent that draws one of `agents` anew for each seat of each game.
-
-    Args:
-        agents: What `make_agent` takes. Among a `SelfPlayEnv`'s opponents, one may be "self".
-        weights: A number for each agent, in proportion to its chance. By default all are equal.
-    """
-
-    def __init__(self, agents: Sequence[Any], weights: Sequence[float] | None = None) -> None:
-        listed = check_list("agents", agents)
-        given = [1.0] * len(listed) if weights is None else check_list("weights", weights)
-        are_weights = len(given) == len(listed) and all(is_number(w) and w >= 0 for w in given)
-        if not (are_weights and 0 < sum(given) < np.inf):
-            raise ValueError("a pool needs one or more agents, and a weight of 0 or more for each, not all 0")
-        super().__init__(_members(listed), np.array(given, np.float64))
-
-
-class _Self(Agent):
-    """Among opponents, it stands for a seat that the caller plays too."""
-
-    name = SELF
-
-    def check(self, setup: Setup) -> None:
-        raise ValueError(_NO_SELF)
-
-
-def _members(given: Sequence[Any]) -> list[Agent]:
-    return make_agents(_Self() if isinstance(one, str) and fold(one) == SELF else one for one in given)
 
 
 class Opponents:
@@ -71,21 +41,21 @@ class Opponents:
     def __init__(self, given: Any, setups: Sequence[Setup]) -> None:
         others = max(setup.players for setup in setups) - 1
         if isinstance(given, Mapping):
-            given = OpponentPool([*given], [*given.values()])
+            given = make_agent(given)
         if isinstance(given, OpponentPool):
             members = given.agents
             odds = np.tile(given.weights / given.weights.sum(), (others, 1))
         elif isinstance(given, Sequence) and not isinstance(given, str):
             if len(given) != others:
                 raise ValueError(f"opponents must be one agent, or a list of {others}, not of {len(given)}")
-            members = _members(given)
+            members = make_opponents(given)
             odds = np.eye(others)
         else:
-            members = _members([given])
+            members = make_opponents([given])
             odds = np.ones((others, 1))
-        is_self = np.array([isinstance(member, _Self) for member in members])
+        is_self = np.array([isinstance(member, StandIn) and member.name == SELF for member in members])
         self.name = given.name if isinstance(given, OpponentPool) else ", ".join(m.name for m in members)
-        self.agents = [member for member in members if not isinstance(member, _Self)]
+        self.agents = list(compress(members, ~is_self))
         self.odds = np.column_stack([odds[:, is_self].sum(axis=1), odds[:, ~is_self]])
         self.has_self = bool(is_self.any())
         for agent in self.agents:
@@ -153,7 +123,7 @@ class LearnerSeating(Seating):
     def _invite(self, batch: BatchLike, given: Any) -> None:
         opponents = given if isinstance(given, Opponents) else Opponents(given, batch.setups)
         if opponents.has_self and not self._self_play:
-            raise ValueError(f"opponents: {_NO_SELF}")
+            raise ValueError(f"opponents: {STAND_INS[SELF]}")
         agents = [*opponents.agents, self._learner] if self._learner else opponents.agents
         super().__init__(batch, agents, self.threads, self._caller)
         self._thresholds = opponents.odds.cumsum(axis=1)

@@ -9,7 +9,8 @@ import typer
 from pg_env.cli import options
 
 _OPPONENTS_HELP = (
-    "An agent, self, league (past checkpoints and scripted agents), or a comma-separated pool of these."
+    "An agent, self, or league (past checkpoints and scripted agents); by default greedy. "
+    "For a pool, separate them with commas or repeat the flag."
 )
 
 
@@ -20,7 +21,7 @@ def train(
     out: Annotated[str | None, typer.Option(help="The run's folder; by default runs/VARIANT.")] = None,
     minutes: Annotated[float | None, typer.Option(help="The budget in time; by default 5.")] = None,
     steps: Annotated[int | None, typer.Option(help="The budget in the learner's decisions.")] = None,
-    opponents: Annotated[str, typer.Option(help=_OPPONENTS_HELP)] = "greedy",
+    opponents: Annotated[list[str] | None, typer.Option(help=_OPPONENTS_HELP)] = None,
     clone: Annotated[str | None, typer.Option(help="An agent to imitate first, such as heuristic.")] = None,
     init: Annotated[str | None, typer.Option(help="A saved policy to start from, such as champion.")] = None,
     network: Annotated[str | None, typer.Option(help="Your own torch module, as file.py:Class.")] = None,
@@ -28,7 +29,7 @@ def train(
         str | None, typer.Option(help="What the trainer's own network reads: choices or choices+recent.")
     ] = None,
     evaluate_against: Annotated[
-        str | None, typer.Option(help="By default the opponents, or heuristic for self and league.")
+        list[str] | None, typer.Option(help="By default the opponents, or heuristic for self and league.")
     ] = None,
     evaluate_on: Annotated[
         str | None, typer.Option(help="Boards to judge the run on, in place of those that it trains on.")
@@ -57,12 +58,12 @@ def train(
         out=out,
         minutes=minutes,
         steps=steps,
-        opponents=_pool(opponents),
+        opponents=_pool(opponents or ["greedy"]),
         clone=clone,
         init=init,
         network=network,
         observation=observation,
-        evaluate_against=None if evaluate_against is None else _pool(evaluate_against),
+        evaluate_against=_pool(evaluate_against) if evaluate_against else None,
         evaluate_on=None if evaluate_on is None else options.split_variants(evaluate_on),
         eval_games=eval_games,
         keep_policies=keep_policies,
@@ -100,8 +101,8 @@ def _players(counts: str) -> list[int]:
         ) from None
 
 
-def _pool(names: str) -> Any:
+def _pool(flags: list[str]) -> Any:
     from pg_env.agents.names import split_names
 
-    members = split_names(names)
-    return names if members == [names.strip()] else Counter(members)
+    members = [name for names in flags for name in split_names(names)]
+    return members[0] if len(members) == 1 else Counter(members)

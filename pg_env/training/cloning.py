@@ -16,10 +16,10 @@ from pg_env.agents.search import PolicySearch
 from pg_env.agents.specs import make_agent
 from pg_env.encoding.encoder import Encoder, agreeing, map_arrays
 from pg_env.encoding.rewards import check_reward
-from pg_env.engine.moves import first_move
 from pg_env.engine.state import NOBODY
 from pg_env.games.batch import RawBatch
 from pg_env.support.structs import Array
+from pg_env.training.demonstrators import ChoicesInSteps
 from pg_env.training.ppo import WINS_WEIGHT, outcome_losses
 from pg_env.training.rollouts import ILLEGAL, Samples, as_tensors, final_rewards, log_softmax, six_seats
 from pg_env.training.settings import Hyperparameters
@@ -78,17 +78,17 @@ def _play(
     teacher: Agent, batch: RawBatch, encoder: Encoder, reward: int, random: np.random.Generator
 ) -> _Decisions:
     slipper = make_agent("random")
+    choices = ChoicesInSteps(batch, encoder)
     steps = []
     while len(rows := np.flatnonzero(batch.states["ending"] == 0)):
-        played: Any = teacher.moves(batch, rows)
-        if not encoder.plays_choices:  # The network then takes each purchase of a choice by itself.
-            played = first_move(played)
+        played = choices.moves(teacher, rows)
         observations, masks, moves, seats = encoder.read(batch.states, rows, batch.setup_ids)
         potentials = batch.worth(rows, reward).astype(np.float32)
         seen = _Decisions(observations, masks, seats, agreeing(moves, played), rows, potentials)
         steps.append(map_arrays(itemgetter(masks.sum(axis=1) > 1), seen))
         slipping = np.flatnonzero(random.random(len(rows)) < SLIPS)
         played[slipping] = slipper.moves(batch, rows[slipping])
+        choices.forget(rows[slipping])
         batch.play(rows, played)
     teacher.finish(batch, batch.all_rows)
     return _Decisions(*map_arrays(lambda *parts: np.concatenate(parts), *steps))

@@ -1,18 +1,16 @@
 """Games of agents or of records, as arrays for cloning and offline RL."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pg_env.agents.base import Agent
-from pg_env.agents.opponents import OpponentPool
 from pg_env.agents.specs import make_agents
 from pg_env.encoding.encoder import map_arrays
-from pg_env.engine.state import FINISHED
-from pg_env.envs.common import EnvSettings, is_list
+from pg_env.engine.state import FINISHED, FORFEITED
+from pg_env.envs.common import EnvSettings, count_combinations, is_list
 from pg_env.games.game import Game
 from pg_env.games.sources import GameSource
 from pg_env.support.checks import check_int, check_seed
@@ -35,6 +33,7 @@ class Demonstrations:
 
     Those are an episode. A row's reward is what the seat earns up to its next decision, as in the
     Gymnasium environment. The last row of an episode is `terminated`, or `truncated` if its game did not end.
+    A seat that forfeited is paid as the last, and its rows from then on have the agent `greedy`.
 
     Attributes:
         boards: For each row, an index into `board_names`, which also give the players and the options.
@@ -85,6 +84,7 @@ class _Step(NamedTuple):
     """One decision in each of some games. An episode's number tells its game and its seat."""
 
     episodes: Array
+    agents: Array
     potentials: Array
     actions: Array
     exact: Array
@@ -129,24 +129,21 @@ def demonstrations(
         return _of_records(records, options)
 
     count = _DEFAULT_GAMES if games is None else check_int("games", games, 1)
-    settings = EnvSettings("germany" if variant is None else variant, players, True, **options)
+    boards = "germany" if variant is None else variant
+    combinations = count_combinations(boards, players)
+    if count < combinations:
+        raise ValueError(f"games is {count}, but {combinations} combinations need a game each")
+    run_seed = check_seed(seed)
+    named = "heuristic" if agent is None else agent
+    agents = make_agents(named if is_list(named) else [named])
+    settings = EnvSettings(boards, players, True, **options)
     encoder = settings.encoder
-    if count < len(settings.setups):
-        raise ValueError(f"games is {count}, but {len(settings.setups)} combinations need a game each")
+    seats = count // combinations * encoder.players
+    if not 0 < len(agents) <= seats:
+        raise ValueError(f"agent lists {len(agents)} agents, and these games have seats for 1 to {seats}")
     needed = 2 * count * encoder.players * _USUAL_DECISIONS * encoder.bytes_per_game
     check_memory(f"demonstrations of {count:,} games", needed)
-    agents = _agents("heuristic" if agent is None else agent, count // len(settings.setups) * encoder.players)
-    return _demonstrate(AgentsPlaying(agents, encoder, count, check_seed(seed)), settings)
-
-
-def _agents(given: Any, seats: int) -> list[Agent]:
-    if isinstance(given, Mapping):
-        return [OpponentPool(list(given), list(given.values()))]
-    if not is_list(given):
-        return make_agents([given])
-    if not 0 < len(given) <= seats:
-        raise ValueError(f"agent lists {len(given)} agents, and these games have seats for 1 to {seats}")
-    return make_agents(given)
+    return _demonstrate(AgentsPlaying(agents, encoder, count, run_seed), settings)
 
 
 def _of_records(records: Any, options: dict[str, Any]) -> Demonstrations:
@@ -171,8 +168,10 @@ def _demonstrate(demonstrator: Demonstrator, settings: EnvSettings) -> Demonstra
     shown = _by_episode(_watch(demonstrator, settings))
     games, seats = np.divmod(shown.episodes, batch.players)
     is_last = np.append(np.diff(shown.episodes) != 0, True)
-    terminated = is_last & (batch.states["ending"][games] == FINISHED)
-    final_worth = batch.worth(batch.all_rows, settings.reward)[games, seats]
+    ends = demonstrator.last_positions()
+    endings = ends.states["ending"][games]
+    terminated = is_last & ((endings == FINISHED) | (endings >= FORFEITED))
+    final_worth = ends.worth(ends.all_rows, settings.reward)[games, seats]
     following = np.where(is_last, final_worth, np.roll(shown.potentials, -1))
     rewards = np.where(terminated, 1, settings.gamma) * following - shown.potentials
     return Demonstrations(
@@ -186,7 +185,7 @@ def _demonstrate(demonstrator: Demonstrator, settings: EnvSettings) -> Demonstra
         seats=seats,
         layout_hash=settings.layout.hash,
         boards=batch.setup_ids[games],
-        agents=demonstrator.lineups[games, seats],
+        agents=shown.agents,
         exact=shown.exact,
         board_names=tuple(map(str, settings.setups)),
         agent_names=tuple(demonstrator.names),
@@ -201,8 +200,9 @@ def _watch(demonstrator: Demonstrator, settings: EnvSettings) -> list[_Step]:
         tables = settings.encoder.empty(len(rows))
         masks = batch.observe_into(settings.encoder, rows, seats, tables).view(np.bool_)
         potentials = batch.worth(batch.all_rows, settings.reward)[rows, seats]
+        agents = demonstrator.movers(rows)
         actions, exact = demonstrator.play(rows)
-        steps.append(_Step(rows * batch.players + seats, potentials, actions, exact, masks, tables))
+        steps.append(_Step(rows * batch.players + seats, agents, potentials, actions, exact, masks, tables))
     if not steps:
         raise ValueError("these games have no decision with more than one action")
     return steps

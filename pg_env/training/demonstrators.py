@@ -9,13 +9,14 @@ import numpy as np
 from pg_env.agents.base import Agent
 from pg_env.encoding.encoder import Encoder, agreeing
 from pg_env.engine.moves import NO_MOVE, kind_of, tokens_of
-from pg_env.engine.state import PASS
+from pg_env.engine.state import FINISHED, PASS
 from pg_env.games.batch import RawBatch
 from pg_env.games.game import Game
 from pg_env.games.raw_game import RawGame
 from pg_env.support.structs import Array
 
 UNNAMED = "unnamed"  # It stands for the players of a record that has no names.
+SUBSTITUTE = "greedy"  # It plays on for a seat that forfeits in a tournament.
 
 
 class Demonstrator(Protocol):
@@ -23,18 +24,55 @@ class Demonstrator(Protocol):
 
     Attributes:
         names: The players' names.
-        lineups: For each game and seat, an index into `names`.
     """
 
     batch: RawBatch
     names: list[str]
-    lineups: Array
 
     def waiting(self) -> Array:
         """Return the games that have a decision to show."""
 
+    def movers(self, rows: Array) -> Array:
+        """Return who takes those decisions, as indexes into `names`."""
+
     def play(self, rows: Array) -> tuple[Array, Array]:
         """Play those decisions. Return their actions, and whether each is exactly what was played."""
+
+    def last_positions(self) -> RawBatch:
+        """Return the games after all their decisions, as they are to be paid."""
+
+
+class ChoicesInSteps:
+    """Asks agents for a step in each game. Where a step is one move, it keeps the rest of their choices.
+
+    To ask again after each purchase would give an agent with memory more decisions than it has elsewhere.
+    """
+
+    def __init__(self, batch: RawBatch, encoder: Encoder) -> None:
+        self._batch = batch
+        self._plays_choices = encoder.plays_choices
+        self._rests: dict[int, list[int]] = {}  # by row
+
+    def moves(self, agent: Agent, rows: Array) -> Array:
+        """Return the next step of a seated agent in each of these games, which the caller then plays."""
+        if self._plays_choices:
+            return agent.moves(self._batch, rows)
+        moves: Any = np.zeros(len(rows), np.int64)
+        is_asked = ~np.isin(rows, list(self._rests))
+        if is_asked.any():
+            moves[is_asked] = agent.moves(self._batch, rows[is_asked])
+        for i in np.flatnonzero(~is_asked | (tokens_of(moves) != 0)):
+            row = int(rows[i])
+            later = self._rests.pop(row, None) or self._batch.game(row).moves_of(int(moves[i]))
+            moves[i] = later.pop(0)
+            if later:
+                self._rests[row] = later
+        return moves
+
+    def forget(self, rows: Array) -> None:
+        """Drop the rest of the choices in these games, where the caller plays something else."""
+        for row in rows.tolist():
+            self._rests.pop(row, None)
 
 
 class AgentsPlaying:
@@ -50,21 +88,28 @@ class AgentsPlaying:
         self.names = [agent.name for agent in agents]
         # Each board counts its own games, or it could meet the same agents in the same seats every time.
         turns = batch.all_rows // len(encoder.setups) * batch.rules["players"][batch.setup_ids]
-        self.lineups = (turns[:, None] + np.arange(batch.players)) % len(agents)
+        self._lineups = (turns[:, None] + np.arange(batch.players)) % len(agents)
         self._agents = agents
         self._seated = [agent.seated() for agent in agents]
         self._encoder = encoder
+        self._choices = ChoicesInSteps(batch, encoder)
 
     def waiting(self) -> Array:
         return np.flatnonzero(self.batch.states["ending"] == 0)
 
+    def movers(self, rows: Array) -> Array:
+        return self._lineups[rows, self.batch.to_move()[rows]]
+
+    def last_positions(self) -> RawBatch:
+        return self.batch
+
     def play(self, rows: Array) -> tuple[Array, Array]:
         batch = self.batch
         encoder = self._encoder
-        movers = self.lineups[rows, batch.to_move()[rows]]
+        movers = self.movers(rows)
         moves = np.empty(len(rows), np.int64)
         for mover in np.unique(movers):
-            moves[movers == mover] = self._seated[mover].moves(batch, rows[movers == mover])
+            moves[movers == mover] = self._choices.moves(self._seated[mover], rows[movers == mover])
 
         listed = encoder.listed(batch.states, rows, batch.setup_ids)
         agrees = agreeing(listed, moves)
@@ -90,11 +135,16 @@ class RecordsPlaying:
         batch.setup_ids[:] = [places[game.raw.setup] for game in games]
         batch.put(batch.all_rows, [_first_position(game.raw) for game in games])
         numbers: dict[str, int] = {}
-        self.lineups = np.zeros((len(games), batch.players), np.int64)
+        self._lineups = np.zeros((len(games), batch.players), np.int64)
+        self._takeovers = np.full(self._lineups.shape, np.inf)  # A seat forfeited after so many decisions.
         for row, game in enumerate(games):
             for seat, name in enumerate(game.names or [UNNAMED] * game.players):
-                self.lineups[row, seat] = numbers.setdefault(name, len(numbers))
+                self._lineups[row, seat] = numbers.setdefault(name, len(numbers))
+            for forfeit in game.raw.forfeits:
+                self._takeovers[row, forfeit.seat] = forfeit.decision
+                numbers.setdefault(SUBSTITUTE, len(numbers))
         self.names = list(numbers)
+        self._games = games
         self._encoder = encoder
         histories = [game.raw.moves() for game in games]
         self._moves = np.concatenate(histories).astype(np.int64)
@@ -108,6 +158,24 @@ class RecordsPlaying:
             self._advance(rows)
             rows = self._unfinished(rows)
         return self._unfinished(self.batch.all_rows)
+
+    def movers(self, rows: Array) -> Array:
+        seats = self.batch.to_move()[rows]
+        movers = self._lineups[rows, seats]
+        is_taken_over = self.batch.states["decisions"][rows] >= self._takeovers[rows, seats]
+        if is_taken_over.any():
+            movers[is_taken_over] = self.names.index(SUBSTITUTE)
+        return movers
+
+    def last_positions(self) -> RawBatch:
+        ends = self.batch.take(self.batch.all_rows)
+        ends.put(ends.all_rows, [game.raw for game in self._games])
+        # Rewards follow the standings, so a seat that forfeited is given one below all others.
+        is_finished = ends.states["ending"] == FINISHED
+        rows, seats = np.nonzero(np.isfinite(self._takeovers) & is_finished[:, None])
+        for standing in ("powered", "money", "cities"):
+            ends.states[standing][rows, seats] = -1
+        return ends
 
     def play(self, rows: Array) -> tuple[Array, Array]:
         moves = self._moves[self._next[rows]]

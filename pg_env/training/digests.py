@@ -10,8 +10,8 @@ from typing import Any
 from pg_env.agents.base import Agent
 from pg_env.agents.importing import find_file, is_users_path
 from pg_env.agents.mixtures import Mixture
-from pg_env.agents.names import parse
-from pg_env.agents.opponents import SELF, Opponents
+from pg_env.agents.names import SELF, parse
+from pg_env.agents.opponents import Opponents
 from pg_env.agents.policies.policy import Policy
 from pg_env.agents.policies.sb3 import RecurrentModel
 from pg_env.agents.programs import Program

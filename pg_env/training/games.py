@@ -64,21 +64,49 @@ class GameList(NamedTuple):
         return Path("runs", Path(variant).stem.lower())
 
 
+class GamePlan(NamedTuple):
+    """The games of a run, which have been counted but not built.
+
+    Attributes:
+        pairs: Each board with a number of players. A `Game` stands for its own setup.
+        counts: The numbers of players that were asked for.
+    """
+
+    pairs: list[tuple[Any, int]]
+    counts: list[int]
+    options: dict[str, Any]
+
+    def build(self) -> GameList:
+        """Return the games, or refuse a board that cannot be played so."""
+        boards = [board for board, _ in self.pairs]
+        setups = tuple(
+            board.raw.setup if isinstance(board, Game) else make_setup(board, n, self.options, self.counts)
+            for board, n in self.pairs
+        )
+        if unplayed := set(self.counts) - {setup.players for setup in setups}:
+            raise ValueError(f"players: none of these boards is for {min(unplayed)} players")
+        return GameList(setups, tuple(map(_variant_of, boards, setups)))
+
+
 def list_games(variant: Any, players: Any, options: dict[str, Any]) -> GameList:
-    """Return every board with every number of players that it is for. A `Game` stands for its own setup."""
+    """Return the games that `plan_games` names."""
+    return plan_games(variant, players, options).build()
+
+
+def plan_games(variant: Any, players: Any, options: dict[str, Any]) -> GamePlan:
+    """Pair every board with every number of players that it is for. A `Game` stands for its own setup."""
     if not (is_one_variant(variant) or isinstance(variant, Game)):
         variant = check_list("variant", variant, MAX_SETUPS)
     boards = expand_variants(variant, MAX_SETUPS)
     counts = _counts(players)
     if not boards or not counts:
         raise ValueError("a run needs at least one variant and one number of players")
-    if has_games(boards):
+    if _has_games(boards):
         if not all(isinstance(board, Game) for board in boards):
             raise ValueError("variant must hold only Game objects, or none")
         if players is not None or options:
             raise ValueError("a Game brings its own players and options: give none beside it")
-        setups = tuple(game.raw.setup for game in boards)
-        return GameList(setups, tuple(_variant_of(None, setup) for setup in setups))
+        return GamePlan([(game, game.players) for game in boards], [], {})
 
     tables = [(board, _fitting(board, counts)) for board in boards]
     total = sum(len(fitting) for _, fitting in tables)
@@ -86,14 +114,26 @@ def list_games(variant: Any, players: Any, options: dict[str, Any]) -> GameList:
         raise ValueError(
             f"a run takes at most {MAX_SETUPS:,} pairs of a board and a number of players, not {total:,}"
         )
-    made = [(board, make_setup(board, n, options, counts)) for board, fitting in tables for n in fitting]
-    setups = tuple(setup for _, setup in made)
-    if unplayed := set(counts) - {setup.players for setup in setups}:
-        raise ValueError(f"players: none of these boards is for {min(unplayed)} players")
-    return GameList(setups, tuple(_variant_of(board, setup) for board, setup in made))
+    return GamePlan([(board, n) for board, fitting in tables for n in fitting], counts, options)
 
 
-def has_games(variant: Any) -> bool:
+def plan_evaluation(evaluate_on: Any, training: GamePlan) -> GamePlan:
+    """Give boards the players and options of the games that a run trains on. A `Game` keeps its own."""
+    if _has_games(evaluate_on):
+        return plan_games(evaluate_on, None, {})
+    games = [board for board, _ in training.pairs if isinstance(board, Game)]
+    if not games:
+        return plan_games(evaluate_on, training.counts, training.options)
+    shared = [(game.players, game.raw.setup.changed_options()) for game in games]
+    if any(other != shared[0] for other in shared):
+        raise ValueError(
+            "the games that the run trains on differ in their players or options, "
+            "so give Game objects here too"
+        )
+    return plan_games(evaluate_on, *shared[0])
+
+
+def _has_games(variant: Any) -> bool:
     """Tell whether a `Game` stands for a board, or is among a list of them."""
     return any(isinstance(board, Game) for board in (variant if is_list(variant) else [variant]))
 

@@ -2,16 +2,18 @@
 
 import hashlib
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pg_env.agents.base import Agent
 from pg_env.agents.loading import read
+from pg_env.agents.mixtures import Mixture
 from pg_env.agents.names import SHIPPED, ClassName, Spec, parse
 from pg_env.agents.policies.sb3 import statistics_file
 from pg_env.agents.policies.users_class import UsersClass
-from pg_env.agents.specs import make_agent
+from pg_env.agents.specs import OpponentPool, make_agent
 from pg_env.support.files import replacing
 
 
@@ -33,7 +35,20 @@ class Inputs:
 
     def agent(self, given: Any) -> Agent:
         """Return the agent of a name, or of an object."""
-        return make_agent(self.spec(given) if isinstance(given, str | os.PathLike) else given)
+        return make_agent(self.with_files(given))
+
+    def with_files(self, given: Any) -> Any:
+        """Return what `make_agent` takes, with its files read, and have a copy kept of each of them."""
+        if isinstance(given, str | os.PathLike):
+            return self.spec(given)
+        if isinstance(given, Mapping):
+            return OpponentPool(list(map(self.with_files, given)), list(given.values()))
+        if isinstance(given, Mixture):
+            for member in given.agents:
+                self.with_files(member)
+        elif isinstance(given, Agent) and given.read_spec and _names_a_file(given.read_spec):
+            self._note_files(given.read_spec)
+        return given
 
     def has(self, spec: Spec) -> bool:
         """Tell whether the file that a spec names is still there, or else its copy."""
@@ -73,10 +88,15 @@ class Inputs:
         if copy.exists() and not file.exists():
             return read(replace(spec, source=str(copy)))
         spec = read(spec, self._contents)
+        self._note_files(spec)
+        return spec
+
+    def _note_files(self, spec: Spec) -> None:
+        file = Path(spec.source)
+        copy = self._copy_of(file)
         for path, content in spec.files.items():
             self._contents[path.resolve()] = content
             self._copies[copy if path == file else statistics_file(copy)] = content
-        return spec
 
     def _copy_of(self, file: Path) -> Path:
         return self._folder / f"{hashlib.sha256(bytes(file)).hexdigest()[:8]}_{file.name}"

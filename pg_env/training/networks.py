@@ -31,11 +31,12 @@ _ONLY_IN_SB3 = "a model of Stable-Baselines3 trains on only there"
 
 
 class Start(NamedTuple):
-    """A network as its run starts. `init` and `digest` are of the policy that it starts from, if any."""
+    """A network as its run starts. The other fields are of the policy that it starts from, if any."""
 
     module: Any
     init: str | None = None
     digest: str | None = None
+    counts_money: bool = False
 
 
 def make_network(request: Request, inputs: Inputs, dtype: torch.dtype, resumed: Recipe | None) -> Start:
@@ -80,7 +81,7 @@ def _from_policy(
             users_class = policy.network.users_class()
             inputs.note(users_class)
         module = trainable(policy, request.games.setups, dtype, users_class, request.observation == _RECENT)
-    return Start(module, name, policy.digest)
+    return Start(module, name, policy.digest, policy.counts_money)
 
 
 def _started_before(

@@ -1,6 +1,5 @@
 """The opponents of a run, and the league of its past policies among them."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,16 +8,16 @@ import numpy as np
 
 from pg_env.agents.base import Agent
 from pg_env.agents.interface import Interface
-from pg_env.agents.opponents import SELF, OpponentPool, Opponents
+from pg_env.agents.names import LEAGUE, SELF
+from pg_env.agents.opponents import Opponents
 from pg_env.agents.policies.policy import Policy
-from pg_env.agents.specs import make_agent
+from pg_env.agents.specs import OpponentPool, StandIn, make_agent
 from pg_env.engine.setup import Setup
 from pg_env.games.batch_like import BatchLike
 from pg_env.support.files import fold
 from pg_env.support.structs import Array
 from pg_env.training.inputs import Inputs
 
-LEAGUE = "league"
 SCRIPTED = {"heuristic": 0.8, "greedy": 0.2}  # They keep old lessons learned.
 
 
@@ -67,10 +66,13 @@ def read_opponents(given: Any, league: League, inputs: Inputs) -> Any:
     """Return opponents as an environment takes them, with the league and the contents of their files."""
 
     def member(entry: Any) -> Any:
-        if isinstance(entry, str) and fold(entry) in (LEAGUE, SELF):
-            return league if fold(entry) == LEAGUE else SELF
-        return inputs.spec(entry) if isinstance(entry, str | os.PathLike) else entry
+        name = entry.name if isinstance(entry, StandIn) else entry
+        if isinstance(name, str) and fold(name) in (LEAGUE, SELF):
+            return league if fold(name) == LEAGUE else SELF
+        return inputs.with_files(entry)
 
+    if isinstance(given, OpponentPool):
+        return OpponentPool(list(map(member, given.agents)), given.weights.tolist())
     if isinstance(given, Mapping):
         return OpponentPool(list(map(member, given)), list(given.values()))
     if isinstance(given, list | tuple):

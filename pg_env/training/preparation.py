@@ -186,6 +186,7 @@ def _new_record(request: Request, start: Start, tuning: Hyperparameters, others:
         budget=request.budget,
         versions=versions | {package: version(package) for package in _PACKAGES},
         cloning=others.teacher is not None,
+        counts_money=start.counts_money,
         games=request.games.in_full(),
         evaluation_games=request.evaluate_on.in_full() if request.evaluate_on else [],
     )

@@ -14,7 +14,7 @@ from pg_env.support.checks import check_choice, check_flag, check_int, errors_pr
 from pg_env.support.extras import require
 from pg_env.support.signals import sigterm_as_interrupt
 from pg_env.support.threads import MAX_THREADS, core_count
-from pg_env.training.games import GameList, has_games, list_games
+from pg_env.training.games import GameList, GamePlan, plan_evaluation, plan_games
 from pg_env.training.reports import ProgressBar
 from pg_env.training.request import Request, check_budget
 from pg_env.training.settings import Evaluation, Hyperparameters, RunRecord, check_hyperparameters
@@ -79,13 +79,15 @@ def train(
         steps: The budget in the learner's decisions, in place of `minutes`.
         opponents: "self", "league", what the Gymnasium environments take, or a dict of these with weights.
         clone: An agent to imitate first.
-        init: A policy to start from, or its name or path, such as "champion".
+        init: A policy to start from, or its name or path, such as "champion". One that keeps count of hidden
+            money goes on doing so.
         network: The class of your own torch module, or "file.py:Class" or "module:Class".
         observation: What the trainer's own network reads: "choices", or "choices+recent". By default it is
             that of `init`, or the choices. Your own network names its observation itself.
         evaluate_against: By default the opponents, or `heuristic` where they include "self" or "league".
         evaluate_on: The boards of the curve and of the result, given as `variant` is, and with the same
-            `players` and options. By default they are the boards that it trains on.
+            `players` and options. Those of `Game` objects must agree, or this must list `Game` objects too.
+            By default they are the boards that it trains on.
         eval_games: The number of held-out games in the final evaluation.
         keep_policies: Whether to keep the policy of each checkpoint, and the last, as `policies/STEPS.npz`.
         seed: With a budget in steps, the same seed repeats the run.
@@ -107,14 +109,16 @@ def train(
         raise ValueError(f"out must be the path of a folder, not {out!r:.60}")
     if not (callback is None or callable(callback)):
         raise ValueError(f"callback must be a function of the run's figures, not {callback!r:.60}")
+    progress = check_flag("progress", progress)
+    games = plan_games(variant, players, options)
+    with errors_prefixed("evaluate_on: "):
+        judged_on = None if evaluate_on is None else plan_evaluation(evaluate_on, games)
     request = Request(
         budget=check_budget(minutes, steps),
         eval_games=check_int("eval_games", eval_games, 1),
         keep_policies=check_flag("keep_policies", keep_policies),
         seed=check_int("seed", seed, 0),
         threads=check_int("threads", threads, 1, MAX_THREADS),
-        games=list_games(variant, players, options),
-        evaluate_on=_evaluation_games(evaluate_on, players, options),
         opponents=opponents,
         clone=clone,
         init=init,
@@ -122,19 +126,17 @@ def train(
         observation=None if observation is None else check_choice("observation", observation, OBSERVATIONS),
         evaluate_against=evaluate_against,
         hyperparameters=hyperparameters,
+        games=games.build(),
+        evaluate_on=None if judged_on is None else _evaluation_games(judged_on),
     )
     path = request.games.default_folder() if out is None else Path(out)
     with sigterm_as_interrupt():
-        return _run(request, path, device, check_flag("progress", progress), callback)
+        return _run(request, path, device, progress, callback)
 
 
-def _evaluation_games(evaluate_on: Any, players: Any, options: dict[str, Any]) -> GameList | None:
-    if evaluate_on is None:
-        return None
+def _evaluation_games(plan: GamePlan) -> GameList:
     with errors_prefixed("evaluate_on: "):
-        if has_games(evaluate_on):
-            return list_games(evaluate_on, None, {})
-        return list_games(evaluate_on, players, options)
+        return plan.build()
 
 
 def _run(request: Request, path: Path, device: str, progress: bool, callback: Any) -> Run:

@@ -149,7 +149,8 @@ class Trainer:
         # Other boards may have another layout, which only a user's class can be made for.
         with_class = self.judge.setups != self.learner.setups
         network = freeze(self.learner.averaged, self.learner.setups, with_class)
-        return Policy(network, self.record.recipe.game, self._about(), self.record.jump_bids)
+        record = self.record
+        return Policy(network, record.recipe.game, self._about(), record.jump_bids, record.counts_money)
 
     def _about(self) -> dict[str, Any]:
         return self.record.model_dump(mode="json", exclude={"curve"})

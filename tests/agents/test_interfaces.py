@@ -79,7 +79,9 @@ def test_with_any_action_an_action_picks_a_choice_modulo_their_number():
 
 
 @pytest.mark.parametrize(
-    "agent", [COUNTER, pg_env.PolicySearch(COUNTER, playouts=8)], ids=["policy", "search"]
+    "agent",
+    [COUNTER, pg_env.PolicySearch(COUNTER, playouts=8), pg_env.OpponentPool([COUNTER, "greedy"], [1, 0])],
+    ids=["policy", "search", "pool"],
 )
 def test_a_policy_that_counts_uses_only_what_follows_from_public_moves(agent):
     """Its copies have made-up money and cards, so all that they tell it is the moves so far."""

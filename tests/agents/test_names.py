@@ -8,7 +8,7 @@ import pytest
 
 import pg_env
 from pg_env.agents.loading import read
-from pg_env.agents.names import SHIPPED, ClassName, Search, parse
+from pg_env.agents.names import SHIPPED, ClassName, Search, parse, split_names
 from pg_env.agents.specs import make_agents
 
 PASSER = "class Mine:\n    def choose(self, game):\n        return game.legal_moves()[{}]\n"
@@ -74,3 +74,17 @@ def test_a_spec_that_was_read_needs_its_files_no_longer():
         game.legal_moves()[-1],
         pg_env.make_agent("champion-2").choose(game),
     ]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["sweep/lr=0.1,seed=2/policy.npz"],
+        ["self", "sweep/lr=0.1,seed=2/policy.npz:temperature=1", "a.npz", "league"],
+        ["exec:perl bot.pl --weights 1,2"],
+        ["bot=exec:perl bot.pl --weights 1,2", "self", "exec:./other", "greedy"],
+        ["nobody", "greedy"],
+    ],
+)
+def test_a_list_is_split_only_between_its_names(names):
+    assert split_names(",".join(names)) == names

@@ -74,3 +74,28 @@ def test_bad_weights_are_refused(weights):
 def test_self_is_refused_where_no_caller_plays():
     with pytest.raises(ValueError, match='"self" is for SelfPlayEnv'):
         cities(OpponentPool(["self", "greedy"]), 1)
+
+
+def test_league_is_refused_outside_the_trainer():
+    with pytest.raises(ValueError, match='"league" is for the opponents of the trainer'):
+        cities({"league": 1, "greedy": 1}, 1)
+
+
+def test_a_dict_of_weights_is_a_pool():
+    pool = OpponentPool(["random", "greedy"], [1, 3])
+    np.testing.assert_array_equal(cities({"random": 1, "greedy": 3}, 8), cities(pool, 8))
+
+
+def test_a_seat_keeps_its_member_and_its_style_in_an_agents_copies():
+    pool = OpponentPool([Passer(), "greedy"])
+    seen = set()
+
+    class Wrapper:
+        def choose(self, game):
+            (member,) = pool.draw(game.raw.states, game.raw.all_rows)
+            seen.add((member, game.raw.states["streams"][0, game.to_move]))
+            return pool.choose(game)
+
+    built = pg_env.simulate("germany", [Wrapper, "greedy", "greedy"], 12, seed=0, max_rounds=2).cities[:, 0]
+    assert len(seen) == 12
+    assert 0 < sum(member for member, _ in seen) == np.count_nonzero(built) < 12

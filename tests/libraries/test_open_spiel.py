@@ -246,3 +246,18 @@ def test_ismcts_plays_a_whole_game():
     while not state.is_terminal():
         state = after(state, bots[state.current_player()].step(state))
     assert sorted(state.returns()) == [-0.5, -0.5, 1]
+
+
+def test_a_bot_keeps_its_pools_member_for_a_whole_game():
+    asked = set()
+
+    class Member:
+        def choose(self, game):
+            asked.add((game.to_move, self))
+            return game.legal_moves()[0]
+
+    bot = make_bot(pg_env.OpponentPool([Member() for _ in range(4)]))
+    state = dealt(load_game("germany", 3, max_rounds=3))
+    while not state.is_terminal():
+        state = after(state, bot.step(state))
+    assert sorted(seat for seat, _ in asked) == [0, 1, 2]

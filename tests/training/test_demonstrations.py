@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import pg_env
+from pg_env.games.outcomes import Forfeit
 
 
 @pytest.mark.parametrize(("variant", "players"), [("germany", 4), ("manhattan", 2), ("outpost", 3)])
@@ -21,7 +22,9 @@ def test_they_are_the_games_that_simulate_plays(variant, players):
     ("reward", "max_rounds"), [("shaped", 100), ("shaped", 3), ("rank", 100), ("win", 3)]
 )
 def test_an_episode_is_what_the_gymnasium_environment_gives(reward, max_rounds):
-    options = {"reward": reward, "gamma": 0.9, "max_rounds": max_rounds}
+    options = {"reward": reward, "max_rounds": max_rounds}
+    if reward == "shaped":
+        options["gamma"] = 0.9
     shown = pg_env.demonstrations("germany", "greedy", games=1, seed=1, **options)
     env = gymnasium.make("PowerGrid/Germany-v0", opponents="greedy", seat=2, strict=True, **options)
     observation, _ = env.reset(seed=1)
@@ -145,3 +148,67 @@ def test_a_record_marks_the_moves_that_no_action_plays_and_may_be_unfinished():
     assert [names[action] for action in shown.actions] == ["offer slot 0", "bid +2"]
     assert shown.exact.tolist() == [True, False] and shown.truncated.tolist() == [False, True]
     assert shown.agent_names[shown.agents[0]] == game.names[shown.seats[0]]
+
+
+@pytest.mark.parametrize("reward", ["win", "rank"])
+def test_a_seat_that_forfeited_in_a_tournament_is_paid_as_the_last_and_played_by_greedy(reward):
+    game = pg_env.simulate("germany", ["greedy"] * 3, games=1, seed=0, keep_moves=True).game(0)
+    (winner,) = game.result()["winners"]
+    game.names = ["Ann", "Bob", "Cy"]
+    game.raw.note_forfeit(Forfeit(winner, 30, "error", ""))
+    shown = pg_env.demonstrations(records=game, reward=reward)
+    by_rank = {"win": [1, -0.5, -0.5], "rank": [1, 0, -1]}[reward]
+    assert shown.rewards[shown.terminated].tolist() == [by_rank[rank - 1] for rank in game.result()["ranks"]]
+    theirs = [number for number, (seat, _) in enumerate(game.history()) if seat == winner]
+    named = [shown.agent_names[agent] for agent in shown.agents[shown.seats == winner]]
+    assert named == [game.names[winner] if number < 30 else "greedy" for number in theirs]
+
+
+def test_a_forfeit_in_an_environment_is_paid_as_it_was_there(tmp_path):
+    env = gymnasium.make("PowerGrid/Germany-v0", seat=1, record_dir=tmp_path)
+    _, info = env.reset(seed=0)
+    for _ in range(10):
+        *_, info = env.step(info["action_mask"].argmax())
+    with pytest.warns(UserWarning, match="forfeited"):
+        _, earned, *_ = env.step(info["action_mask"].argmin())
+    shown = pg_env.demonstrations(records=tmp_path)
+    assert not shown.truncated.any()
+    assert shown.rewards[shown.terminated] == pytest.approx([-earned / 3, earned, -earned / 3, -earned / 3])
+
+
+def test_an_agent_with_memory_is_asked_once_for_a_choice_of_several_moves():
+    class Counter:
+        observation = "choices"
+
+        def initial_state(self, count):
+            return np.zeros(count, np.int64)
+
+        def act(self, observations, masks, state):
+            return state % masks.sum(axis=1), state + 1
+
+    shown = pg_env.demonstrations("germany", Counter, games=3, seed=1, max_rounds=5)
+    games = pg_env.simulate("germany", [Counter] * 4, games=3, seed=1, max_rounds=5, keep_moves=True)
+    np.testing.assert_array_equal(shown.observations, pg_env.demonstrations(records=games).observations)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: pg_env.demonstrations("generated:0-299", observation="choices"), "need a game each"),
+        (lambda: pg_env.demonstrations("generated:0-9", "nobody", observation="choices"), "unknown agent"),
+        (lambda: pg_env.SelfPlayEnv("generated:0-299", num_envs=300), "fit one board"),
+        (lambda: pg_env.train("generated:0-299", evaluate_on="generated:0-99999"), "more than the limit"),
+    ],
+)
+def test_a_refusal_comes_before_the_boards_are_built(monkeypatch, call, message):
+    built = []
+
+    def make_setup(variant, players, *_):
+        built.append(variant)
+        return pg_env.Game("germany", players).raw.setup
+
+    monkeypatch.setattr("pg_env.envs.common.make_setup", make_setup)
+    monkeypatch.setattr("pg_env.training.games.make_setup", make_setup)
+    with pytest.raises(ValueError, match=message):
+        call()
+    assert len(built) <= 2

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import pg_env
+from pg_env.agents.policies.policy import Policy
 
 torch = pytest.importorskip("torch")
 
@@ -211,3 +212,34 @@ def test_a_policy_object_is_an_init_as_its_path_is(train, tmp_path):
     ]
     assert runs[0].policy.digest == runs[1].policy.digest != first.policy.digest
     np.testing.assert_equal(runs[0].record.recipe.digests, runs[1].record.recipe.digests)
+
+
+def test_a_pool_and_a_dict_of_weights_are_one_to_a_run(train, tmp_path):
+    file = tmp_path / "agent.py"
+    file.write_text(AGENT)
+    weights = {f"{file}:Agent": 1, "league": 2}
+    pool = pg_env.OpponentPool(list(weights), list(weights.values()))
+    clone = {"greedy": 1, "heuristic": 1}
+    train(tmp_path / "run", opponents=pool, clone=clone, steps=128, max_rounds=2)
+    file.unlink()
+    assert [copy.read_text() for copy in (tmp_path / "run" / "inputs").iterdir()] == [AGENT]
+    resumed = train(tmp_path / "run", opponents=weights, clone=clone, steps=128, max_rounds=2)
+    assert resumed.record.recipe.clone == "greedy 50%, heuristic 50%"
+
+
+def test_a_policy_that_counts_money_trains_on_as_one(train, tmp_path):
+    network = pg_env.load_policy("champion-2").network
+    counter = Policy(network, "a test", {}, counts_money=True)
+    options = {"init": counter, "opponents": "self", "max_rounds": 3}
+    hidden = train(tmp_path / "hidden", steps=128, hidden_money=True, **options)
+    shown = train(tmp_path / "open", steps=128, **options)
+    assert hidden.policy.counts_money and hidden.policy.digest == shown.policy.digest
+    assert train(tmp_path / "hidden", steps=256, hidden_money=True, **options).policy.counts_money
+
+
+def test_boards_to_judge_on_take_the_players_and_options_of_games(train, tmp_path):
+    games = [pg_env.Game(board, 3, hidden_money=True, max_rounds=2) for board in ("usa", "italy")]
+    (judged,) = train(tmp_path, variant=games, evaluate_on="germany", steps=128).record.evaluation_games
+    assert (judged.players, judged.options) == (3, {"hidden_money": True, "max_rounds": 2})
+    with pytest.raises(ValueError, match="give Game objects here too"):
+        train(tmp_path, variant=[*games, pg_env.Game("usa", 3)], evaluate_on="germany")
