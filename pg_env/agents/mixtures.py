@@ -50,6 +50,7 @@ class Mixture(Agent):
         return self.agents[drawn].move(game)
 
     def move_in_copy(self, game: RawGame) -> int:
+        """Let the drawn agent move, and count the hidden money if it does."""
         (drawn,) = self.draw(game.states, game.all_rows)
         return self.agents[drawn].move_in_copy(game)
 
