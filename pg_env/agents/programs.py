@@ -48,6 +48,7 @@ class Program:
         words: The program and its arguments.
         files: Those of them that are the user's files.
         seconds: What the next answer may take, if there is a time limit.
+        environment: Its environment variables, if they are not those of this process.
     """
 
     def __init__(self, command: str) -> None:
@@ -59,6 +60,7 @@ class Program:
         files = [Path(word).absolute() for word in self.words if os.path.isfile(word)]
         self.files = list(filter(is_users_path, files))
         self.seconds: float | None = None
+        self.environment: dict[str, str] | None = None
         self._command = command
         self._executable = os.path.abspath(found)  # By itself, Windows would find no .bat or .cmd.
         self._folder = os.getcwd()
@@ -85,7 +87,9 @@ class Program:
         self.close()
         self._setup = None
         with self._stopping_on_faults():
-            self._child = child = _Running([self._executable, *self.words[1:]], self._folder)
+            self._child = child = _Running(
+                [self._executable, *self.words[1:]], self._folder, self.environment
+            )
             self._send(child, type="hello", protocol=PROTOCOL)
             answer = _parse(child.receive(GREETING_SECONDS))
             if answer.get("protocol") != PROTOCOL:
@@ -162,8 +166,8 @@ class Program:
 class _Running(Child):
     """A program may write at any time, so threads read all its output as it comes."""
 
-    def __init__(self, words: Sequence[str], folder: str) -> None:
-        super().__init__(words, EXIT_SECONDS, cwd=folder, stderr=subprocess.PIPE)
+    def __init__(self, words: Sequence[str], folder: str, environment: dict[str, str] | None) -> None:
+        super().__init__(words, EXIT_SECONDS, cwd=folder, env=environment, stderr=subprocess.PIPE)
         self._lines: Queue[bytes] = Queue(_LINES_KEPT)
         self._errors = bytearray()
         _started(_read_lines, self.output, self._lines, self.watchdog)

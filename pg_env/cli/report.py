@@ -28,6 +28,10 @@ def report(
         raise ValueError(f"--plot is for the curves of training runs, and {first} has no run.json")
     elif (first / "scorecard.json").exists():
         _report_card(first, as_json)
+    elif not (first / "settings.json").exists() and any(first.glob("[0-9][0-9]-*-*/settings.json")):
+        raise ValueError(
+            f"{first} has no finished match of its scorecard: repeat the pg-env evaluate command"
+        )
     else:
         _report_tournament(first, as_json)
 

@@ -39,6 +39,7 @@ class _StoredDifferences(BaseModel):
     games: int = 0
     retries: int = 0
     only: list[str] = []
+    unplayed: int = 0
 
 
 class _StoredCard(BaseModel):

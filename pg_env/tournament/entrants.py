@@ -53,10 +53,11 @@ class Entrant:
         module_file: The one of them that is run again for each shard, if there is one.
         watched: The files that a program's command names.
         sources: The digest of each other file that it has used so far, by the path from `folder`.
-        is_program: Whether it is a bot that runs as a program of its own.
         plays_batches: Whether it takes many games at once. This and the rest are known once it has loaded.
+        chooses: Whether it answers in text, and so can be asked again.
         hears_end: Whether it wants each finished game.
-        interface: What it reads and plays.
+        interface: What it reads and plays. If a policy in it counts hidden money, its process is sent the
+            true money, and hides that from the user's code as `simulate` does.
     """
 
     name: str
@@ -70,8 +71,8 @@ class Entrant:
     module_file: Path | None = None
     watched: Sequence[Path] = ()
     sources: dict[str, str] = field(default_factory=dict)
-    is_program: bool = False
     plays_batches: bool = True
+    chooses: bool = False
     hears_end: bool = False
     interface: Interface = SINGLE_MOVES
 
@@ -190,7 +191,6 @@ def _from_spec(spec: Spec, known_files: Mapping[Path, bytes]) -> Entrant:
     if spec.kind == "class" and not spec.search:
         _pin_module(entrant, spec, known_files)
     elif spec.kind == "program":
-        entrant.is_program = True
         entrant.watched = Program(spec.source).files
     elif spec.kind == "policy" and is_users_path(spec.policy_file.resolve()):
         entrant.folder = spec.policy_file.resolve().parent
@@ -225,6 +225,8 @@ def _pin_module(entrant: Entrant, spec: Spec, known_files: Mapping[Path, bytes])
 def _from_object(agent: Any) -> Entrant:
     if isinstance(agent, Bot):
         return Entrant(agent.name, digest_of(agent.name.encode(errors="replace")), agent)
+    if isinstance(agent, Mapping):
+        agent = make_agent(agent)
     name = agent.name if isinstance(agent, Agent) else name_of(agent)
     modules = [sys.modules.get(_class_of(member).__module__) for member in members_of(agent)]
     files = {module: file for module in modules if module and (file := users_file(module))}
@@ -242,7 +244,6 @@ def _from_object(agent: Any) -> Entrant:
         entrant.agent = make_agent(agent)
     folders = [str(folder) for file in files.values() for folder in file.parents]
     entrant.search_path = [*(folder for folder in folders if folder in agent_folders), *_search_path()]
-    entrant.is_program = _class_of(agent) is Program
     if files:
         entrant.folder = next(iter(files.values())).parent
     return entrant

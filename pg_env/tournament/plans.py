@@ -32,12 +32,14 @@ class Plan(NamedTuple):
 
     Attributes:
         drawn_seed: The seed of the games of users' code, if the caller did not choose it.
+        needs_chooser: Whether it is refused unless an entrant can be asked again.
     """
 
     schedule: Schedule
     setups: list[Setup]
     entrants: list[Entrant]
     drawn_seed: int | None
+    needs_chooser: bool = False
 
     def sources(self) -> list[Source]:
         """Return the users' files that the entrants have used so far."""

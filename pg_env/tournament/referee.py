@@ -26,6 +26,7 @@ from pg_env.tournament.schedule import hashed
 from pg_env.tournament.tables import Table
 
 GAMES_AT_ONCE = 512  # whose states stay in the processor's cache
+NO_CHOOSER = "retries are for agents with choose(game) and exec: bots, and none is entered: leave them out"
 
 Advance = Callable[[int], object]
 
@@ -58,6 +59,8 @@ class Referee:
         users = [entrant for entrant in self.plan.entrants if entrant.agent is None]
         for group in (users[:1], users[1:]):  # The first compiles for them all.
             list(threads.map(self._load, group))
+        if self.plan.needs_chooser and not any(entrant.chooses for entrant in users):
+            raise ValueError(NO_CHOOSER)
         self._is_loaded = True
 
     def play(self, games: Array, advance: Advance = int) -> Results:
@@ -102,6 +105,7 @@ class Referee:
             refusal = CannotPlay if reply.get("cannot_play") else ValueError
             raise refusal(f"agent {entrant.name} cannot be entered: {reply['detail']}")
         entrant.plays_batches = reply["batches"] and not self.plan.schedule.is_timed
+        entrant.chooses = reply["chooses"]
         entrant.hears_end = reply["hears_end"]
         entrant.interface = Interface(*reply["interface"])
         for file in entrant.watched:
@@ -118,10 +122,13 @@ class Referee:
         secret = hashed(*seeds[which].tolist(), int(rows["deal"][0]))
         turn = (int(results.rows["game"][0]), -1, 0, hashed(secret))
         copy_seeds = (hashed(secret, call) >> 11 for call in count())
+        # All copies of a game have the same streams, by which `styles` plays one way all game.
+        random = np.random.default_rng(hashed(secret, "streams"))
+        streams = random.integers(2**64, size=rows["agents"].shape, dtype=np.uint64)
 
         present, lineups = np.unique(rows["agents"], return_inverse=True)
         agents = [
-            _InBatch(remotes[index], turn, copy_seeds.__next__)
+            _InBatch(remotes[index], turn, copy_seeds.__next__, streams)
             if index in remotes
             else self._built_in(self.plan.entrants[index])
             for index in present.tolist()
@@ -183,16 +190,18 @@ class _Interruptible(Agent):
 class _InBatch(Agent):
     """A user's code at the games of a batch. Its process gets copies, each with the secrets made up."""
 
-    def __init__(self, remote: Remote, turn: Turn, next_seed: Callable[[], int]) -> None:
+    def __init__(self, remote: Remote, turn: Turn, next_seed: Callable[[], int], streams: Array) -> None:
         self.interface = remote.entrant.interface
         self._remote = remote
         self._turn = turn
         self._next_seed = next_seed
+        self._streams = streams
 
     def moves(self, batch: BatchLike, rows: Array) -> Array:
         assert isinstance(batch, RawBatch)
         copies = batch.take(rows)
-        copies.make_up_secrets(self._next_seed() + copies.all_rows)
+        copies.make_up_secrets(self._next_seed() + copies.all_rows, self.interface.counts_money)
+        copies.states["streams"][:, : batch.players] = self._streams[rows]
         reply = self._remote.call(None, "moves", self._turn, copies, rows)
         if "cause" in reply:
             raise _BatchFault

@@ -49,8 +49,6 @@ class Remote:
         users = dict(os.environ)
         sharing_cores = dict.fromkeys(_THREAD_VARIABLES, users.get("OMP_NUM_THREADS", "1")) | users
         at_start = {"PYTHONHASHSEED": "0"} | sharing_cores | {"PYTHONPATH": search_path}
-        # What the entrant starts must not get our packages. Libraries that it imports must share the cores.
-        once_started = users if self.entrant.is_program else sharing_cores
         # Not multiprocessing, which would run the caller's script again, or fork its threads.
         command = [sys.executable, "-P", "-m", "pg_env.tournament.worker"]
         with self._lock:
@@ -58,7 +56,7 @@ class Remote:
                 raise InterruptedError
             self._child = Child(command, 2 * EXIT_SECONDS, env=at_start)
         seconds = PATIENCE if self._is_timed else None
-        reply = self.call(seconds, "load", self.entrant, self._setups, once_started)
+        reply = self.call(seconds, "load", self.entrant, self._setups, sharing_cores, users)
         if "cause" in reply:
             self.stop()
         return reply

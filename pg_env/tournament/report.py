@@ -166,6 +166,8 @@ def _in_words(differences: dict[str, Any]) -> str:
         words.append(f"{differences['retries']:,} more attempt(s) at a refused move")
     if "only" in differences:
         words.append(f"only the matches of {' and '.join(differences['only'])}")
+    if "unplayed" in differences:
+        words.append(f"{differences['unplayed']} match(es) that pg-env evaluate has yet to play")
     return ", ".join(words)
 
 

@@ -18,11 +18,11 @@ from pg_env.support.notice import one_compiling_notice
 from pg_env.support.signals import sigterm_as_interrupt
 from pg_env.support.structs import Array
 from pg_env.support.threads import MAX_THREADS, core_count
-from pg_env.tournament.entrants import enter
+from pg_env.tournament.entrants import Entrant, enter
 from pg_env.tournament.folder import Folder, open_folder
 from pg_env.tournament.plans import Plan, Request, make_plan, setups_by_name, shards_of
 from pg_env.tournament.progress import showing_progress
-from pg_env.tournament.referee import Advance, Referee
+from pg_env.tournament.referee import NO_CHOOSER, Advance, Referee
 from pg_env.tournament.results import Results
 from pg_env.tournament.settings import settings_to_go_on
 from pg_env.tournament.summary import Summary, Tally
@@ -66,6 +66,7 @@ def run_tournament(
             Built-in agents are not timed, so a clock is refused if no other plays.
         time_bank: Seconds for all of its moves in one game.
         retries: How often, for each move, an agent whose answer is refused is told why and asked again.
+            It needs an entrant with `choose`, or an `exec:` bot.
         fresh_deals: Whether every game has cards of its own. With False, the rotations of a table share
             theirs. By default it is as in `out`, or else True.
         cross_play: Play each agent alone against a table of each other one, and rank the matrix. With
@@ -82,11 +83,13 @@ def run_tournament(
     stored = settings_to_go_on(folder) if folder else None
     with sigterm_as_interrupt(), one_compiling_notice():
         listed = enter(agents, request.cross_play)
+        # A stored tournament keeps its settings, and a league in a folder may yet gain a user's code.
+        has_all_entrants = stored is None and not (folder and request.cross_play)
+        if has_all_entrants:
+            _check_users_code(listed, request)
         setups = setups_by_name(variant, players, options)
         plan = make_plan(listed, setups, request, stored)
-        may_gain_entrants = folder is not None and request.cross_play
-        if stored is None and not may_gain_entrants:
-            _check_clock(plan)
+        plan = plan._replace(needs_chooser=has_all_entrants and request.retries > 0)
         summary = play_into(folder, plan, venue) if folder else play(plan, venue)
     return summary
 
@@ -120,12 +123,17 @@ def check_out(out: object) -> Path | None:
     return Path(out)
 
 
-def _check_clock(plan: Plan) -> None:
-    if plan.schedule.is_timed and all(entrant.agent is not None for entrant in plan.entrants):
+def _check_users_code(listed: list[Entrant], request: Request) -> None:
+    """Refuse the arguments that only a user's code heeds, if none is entered."""
+    if any(entrant.agent is None for entrant in listed):
+        return
+    if request.time_limit or request.time_bank:
         raise ValueError(
             "time_limit and time_bank are for users' code, and none is entered: built-in agents and saved "
             "policies are not timed, so leave them out"
         )
+    if request.retries:
+        raise ValueError(NO_CHOOSER)
 
 
 def play(plan: Plan, venue: Venue) -> Summary:

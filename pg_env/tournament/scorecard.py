@@ -16,7 +16,7 @@ from pg_env.support.files import fold
 from pg_env.support.locks import lock_folder
 from pg_env.support.notice import one_compiling_notice
 from pg_env.support.signals import sigterm_as_interrupt
-from pg_env.tournament.cards import CARD_FILE, write_card
+from pg_env.tournament.cards import CARD_FILE, read_card, write_card
 from pg_env.tournament.entrants import Entrant, enter, free_name
 from pg_env.tournament.plans import Plan, Request, make_plan, setups_by_name
 from pg_env.tournament.referee import CannotPlay
@@ -29,6 +29,8 @@ SUITE = 1  # A change to the matches, the seed, the rules or an opponent's play 
 GAMES = 600
 _SEED = 2_000_003
 _OPPONENT = "scorecard_opponent"
+
+Entry = dict[str, Any]  # a match with its result, or with the `cause` for which it was not played
 
 
 class Match(NamedTuple):
@@ -79,8 +81,8 @@ def evaluate(
         games: For each match.
         workers: By default, one for each core. The results do not depend on it.
         progress: Name each match on standard error as it begins.
-        out: A folder that takes the card, and a tournament's folder for each match. The same call carries
-            on from there.
+        out: A folder that takes a tournament's folder for each match, and a card of all that are finished
+            there. The same call carries on from it.
         retries: How often, for each move, an agent whose answer is refused is told why and asked again.
         only: Boards and opponents of the suite. It plays the matches on those boards against those opponents.
     """
@@ -89,29 +91,50 @@ def evaluate(
     folder = check_out(out)
     names = _check_only(only)
     numbers = _matches_named(names)
-    card: dict[str, Any] = {"matches": [], "cannot_play": []}
+    entries: dict[int, Entry] = {}  # by the match's number
     with sigterm_as_interrupt(), one_compiling_notice(), ExitStack() as stack:
         (entrant,) = enter([agent])
         if folder:
             stack.enter_context(lock_folder(folder, f"{folder} is in use: wait for it, or choose another"))
             _check_folder(folder, entrant, request)
+            entries = _stored_entries(folder)
         for place, number in enumerate(numbers, 1):
             match = MATCHES[number]
             if progress:
                 print(f"{place} of {len(numbers)}: {match.opponent} on {match.board}", file=sys.stderr)
-            plan = _plan(number, entrant, request)
-            try:
-                summary = play_into(_subfolder(folder, number), plan, venue) if folder else play(plan, venue)
-            except CannotPlay as refusal:
-                card["cannot_play"].append(match._asdict() | {"cause": str(refusal)})
-            else:
-                card["matches"].append(_figures(match, summary))
-        if not card["matches"]:
-            raise ValueError(f"it can play none of the scorecard's games: {card['cannot_play'][0]['cause']}")
-        card = _heading(entrant, request, names if len(numbers) < len(MATCHES) else []) | card
-        if folder:
-            write_card(folder, card)
+            entries[number] = _play_match(number, entrant, request, venue, folder)
+            so_far = _card(entrant, request, names, entries)
+            if folder and so_far["matches"]:
+                write_card(folder, so_far)
+    card = _card(entrant, request, names, {number: entries[number] for number in numbers})
+    if not card["matches"]:
+        raise ValueError(f"it can play none of the scorecard's games: {card['cannot_play'][0]['cause']}")
     return card
+
+
+def _play_match(number: int, entrant: Entrant, request: Request, venue: Venue, folder: Path | None) -> Entry:
+    plan = _plan(number, entrant, request)
+    try:
+        summary = play_into(_subfolder(folder, number), plan, venue) if folder else play(plan, venue)
+    except CannotPlay as refusal:
+        return MATCHES[number]._asdict() | {"cause": str(refusal)}
+    return _figures(MATCHES[number], summary)
+
+
+def _stored_entries(folder: Path) -> dict[int, Entry]:
+    """Return what the folder's card says of each match. A result counts only while its games are there."""
+    try:
+        card = read_card(folder)
+    except ValueError:  # It follows from the matches' folders, and is written anew.
+        return {}
+    entries = {}
+    for entry in card["matches"] + card["cannot_play"]:
+        match = Match(*(entry[field] for field in Match._fields))
+        if match in MATCHES:
+            number = MATCHES.index(match)
+            if "cause" in entry or (_subfolder(folder, number) / "settings.json").exists():
+                entries[number] = entry
+    return entries
 
 
 def _check_only(only: object) -> list[str]:
@@ -166,7 +189,7 @@ def _check_folder(folder: Path, entrant: Entrant, request: Request) -> None:
             check_same(subfolder, stored, settings_of(plan), plan)
 
 
-def _figures(match: Match, summary: Summary) -> dict[str, Any]:
+def _figures(match: Match, summary: Summary) -> Entry:
     own = summary["agents"][0]
     figures = match._asdict() | {
         "games": summary["games"],
@@ -177,15 +200,25 @@ def _figures(match: Match, summary: Summary) -> dict[str, Any]:
     return figures | {key: own[key] for key in ("truncated", "forfeits", "retries") if key in own}
 
 
-def _heading(entrant: Entrant, request: Request, only: list[str]) -> dict[str, Any]:
+def _card(entrant: Entrant, request: Request, only: list[str], entries: dict[int, Entry]) -> dict[str, Any]:
     differences: dict[str, Any] = {}
     if request.games != GAMES:
         differences["games"] = request.games
     if request.retries:
         differences["retries"] = request.retries
-    if only:
-        differences["only"] = only
-    heading: dict[str, Any] = {"suite": SUITE, "standard": not differences}
+    if len(entries) < len(MATCHES):
+        if sorted(entries) == _matches_named(only):
+            differences["only"] = only
+        else:
+            differences["unplayed"] = len(MATCHES) - len(entries)
+    card: dict[str, Any] = {"suite": SUITE, "standard": not differences}
     if differences:
-        heading["differences"] = differences
-    return heading | {"version": __version__, "rules_revision": RULES_REVISION, "agent": entrant.name}
+        card["differences"] = differences
+    in_order = [entries[number] for number in sorted(entries)]
+    return card | {
+        "version": __version__,
+        "rules_revision": RULES_REVISION,
+        "agent": entrant.name,
+        "matches": [entry for entry in in_order if "cause" not in entry],
+        "cannot_play": [entry for entry in in_order if "cause" in entry],
+    }

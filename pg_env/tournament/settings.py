@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from pg_env._version import __version__
-from pg_env.agents.base import Bot
+from pg_env.agents.base import Agent, Bot
 from pg_env.agents.names import SHIPPED
 from pg_env.agents.specs import make_agent
 from pg_env.engine.setup import RULES_REVISION, Setup, setup_from_source
@@ -23,6 +23,8 @@ FOLDER_FORMAT = 3
 # tournament is not carried on with it. Changed weights are noticed without this.
 AGENTS_REVISION = 2
 MAX_SETTINGS_BYTES = 64 << 20
+# Folders are older than these weights of the heuristic, which at 0 change nothing and so are left out.
+_LATER_WEIGHTS = ("jump_share",)
 _CHAMPION = re.compile(r"(^|policy\s*=\s*)champion(?=$|[,:\s])", re.IGNORECASE)
 
 Digests = Annotated[list[tuple[str, str]], Field(fail_fast=True)]
@@ -117,10 +119,22 @@ def _contents(entrant: Entrant) -> str:
     if entrant.agent is None:
         return entrant.digest
     # Search plays its games out with the heuristic.
-    bots = [agent.bot().tobytes() for agent in (entrant.agent, make_agent("heuristic"))]
+    bots = [_compiled_form(agent) for agent in (entrant.agent, make_agent("heuristic"))]
     files = entrant.spec.files if entrant.spec else {}
     shipped = [content for file, content in files.items() if file in SHIPPED.values()]
     return digest_of(f"{entrant.digest} {AGENTS_REVISION}".encode(), *bots, *shipped)
+
+
+def _compiled_form(agent: Agent) -> bytes:
+    """Return the weights and the kind by which the kernels play an agent. Folders store their digest."""
+    parts = []
+    for bot in agent.bot():
+        weights = bot["weights"]
+        for name in weights.dtype.names:
+            if name not in _LATER_WEIGHTS or weights[name].any():
+                parts.append(weights[name].tobytes())
+        parts.append(bot["kind"].tobytes())
+    return b"".join(parts)
 
 
 def check_same(folder: Path, old: FolderSettings, new: FolderSettings, plan: Plan) -> None:

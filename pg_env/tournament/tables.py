@@ -8,8 +8,9 @@ import numpy as np
 from pg_env.agents.base import Agent
 from pg_env.agents.seating import Seating
 from pg_env.games.batch_like import BatchLike
+from pg_env.games.kernels import seed_agents
 from pg_env.games.outcomes import Forfeit
-from pg_env.games.raw_game import RawGame
+from pg_env.games.raw_game import RawGame, seed_of_copy
 from pg_env.support.structs import Array
 from pg_env.tournament.messages import Reply
 from pg_env.tournament.remote import Remote
@@ -77,6 +78,8 @@ class _AtSeat(Agent):
         self._table = table
         self._remote = remote
         self._turn = (table.shard, table.number, seat, hashed(table.secret, "seat", seat))
+        # All its copies have the same streams, by which a pool or `styles` in them plays one way all game.
+        self._streams_seed = ~(hashed(table.secret, "streams", seat) >> 11)
         self._limit = table.schedule.time_limit or math.inf
         self._bank = table.schedule.time_bank or math.inf
         self._seconds_used = 0.0
@@ -112,7 +115,10 @@ class _AtSeat(Agent):
 
     def _ask(self, method: str, in_bank: float, *arguments: str | None) -> Reply:
         table = self._table
-        copy = table.game.movers_copy(hashed(table.secret, table.game.decisions) >> 11)
+        copy = table.game.clone()
+        seed = seed_of_copy(hashed(table.secret, table.game.decisions) >> 11)
+        copy.make_up_secrets(np.array([seed]), self.interface.counts_money)
+        seed_agents(copy.states, self._streams_seed, 0)
         seconds = min(self._limit, in_bank) if table.schedule.is_timed else None
         reply = self._remote.call_with_game(seconds, method, self._turn, table.variant, copy, *arguments)
         if reply.get("was_killed") and not self._was_killed:  # It may be the system's doing, until it recurs.

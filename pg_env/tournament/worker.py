@@ -58,11 +58,20 @@ class _Player:
         self._module: tuple[int, ModuleType] | None = None  # with its shard
         self._moves: list[int] = []  # of the game that was last sent
         self._shared: Agent | None = None
+        self._programs: dict[int, Program] = {}  # by their places among a pool's members
         self._modules_seen: set[str] = set()
         self._new_files: list[Path] = []
 
-    def load(self, entrant: Entrant, setups: list[Setup], environment: dict[str, str]) -> Reply:
-        """Make a first instance, in the given environment variables, and say how it plays."""
+    def load(
+        self, entrant: Entrant, setups: list[Setup], environment: dict[str, str], users: dict[str, str]
+    ) -> Reply:
+        """Make a first instance, and say how it plays.
+
+        Args:
+            environment: The variables for this process, without those that only helped to start it.
+            users: The user's own variables, for bots.
+        """
+        self._users_environment = users
         self._entrant = entrant
         self._setups = setups
         os.environ.clear()
@@ -77,9 +86,11 @@ class _Player:
                     agent.check(setup)
             except ValueError as error:
                 return _explain(error) | {"cannot_play": True}
+        members = members_of(agent)
         return {
             "batches": not agent.reads_history and not searches(agent),
-            "hears_end": any(map(_end_hook, members_of(agent))),
+            "chooses": any(isinstance(member, Chooser) for member in members),
+            "hears_end": any(map(_end_hook, members)),
             "interface": agent.interface,
         }
 
@@ -133,6 +144,7 @@ class _Player:
 
     def _get_ready(self, program: Program) -> None:
         program.seconds = self._clock.seconds
+        program.environment = self._users_environment
         if not program.is_running:
             self._new_files += self._entrant.watched
             with self._clock.stopped():
@@ -150,7 +162,7 @@ class _Player:
                 agent = random.choices(agent.agents, agent.weights.tolist())[0]
             seated = agent.with_memory() if isinstance(agent, Adapter) else agent.seated()
             self._instances[seat] = _Instance(turn, agent, seated)
-            del known  # Its program, if it has one, may take a while to exit.
+            del known  # A program that it has started may take a while to exit.
             _seed_generators(seed + 1)  # Constructing it may have been the first to import PyTorch.
         return self._instances[seat]
 
@@ -158,7 +170,7 @@ class _Player:
         entrant = self._entrant
         spec = entrant.spec
         if spec is None:
-            return make_agent(pickle.loads(entrant.pickled))
+            return self._with_same_programs(make_agent(pickle.loads(entrant.pickled)))
         if spec.kind != "class" or spec.search:
             self._shared = self._shared or make_agent(spec)
             return self._shared
@@ -173,6 +185,13 @@ class _Player:
         if not hasattr(module, spec.attribute):
             raise ValueError(f"{spec.source} has no {spec.attribute}")
         return adapt(entrant.name, getattr(module, spec.attribute))
+
+    def _with_same_programs(self, agent: Agent) -> Agent:
+        """Give a new copy of an object the bots of the first, so that each is started only once."""
+        for place, member in enumerate(members_of(agent)):
+            if isinstance(member, Chooser) and isinstance(member.inner, Program):
+                member.inner = self._programs.setdefault(place, member.inner)
+        return agent
 
 
 def _end_hook(agent: Agent) -> Any:

@@ -135,13 +135,15 @@ for line in sys.stdin:
 """
 
 
-@pytest.mark.parametrize("where", ["tournament", "simulate"])
+@pytest.mark.parametrize("where", ["tournament", "pool", "simulate"])
 def test_a_bot_has_the_users_environment_hears_every_result_and_may_exit(tmp_path, monkeypatch, where):
     monkeypatch.chdir(tmp_path)
     for name in ("OMP_NUM_THREADS", "PYTHONPATH", "PYTHONHASHSEED"):
         monkeypatch.delenv(name, raising=False)
     Path("bot.py").write_text(DILIGENT)
     agents = [f"exec:{shlex.quote(sys.executable)} bot.py log", "greedy"]
+    if where == "pool":
+        agents[0] = pg_env.OpponentPool(agents[:1])
     if where == "simulate":
         pg_env.simulate("germany", agents, 2, 0, max_rounds=2)
     else:

@@ -163,6 +163,7 @@ def test_the_example_agent_plays_by_the_rules():
         ("exec:no-such-program", "there is no such program"),
         ("exec:'open", "No closing quotation"),
         ("greedy random --time-limit 1", "time_limit and time_bank are for users' code"),
+        ("greedy random --retries 1 --variant atlantis", "retries are for agents with choose"),
         ("greedy random random --cross-play", "list random only once"),
         ("greedy --variant generated:0-999999999999", "more than the limit of 5,000"),
         ("gone.py:Agent", "there is no file gone.py"),

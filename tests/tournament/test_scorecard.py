@@ -83,6 +83,13 @@ def test_a_folder_carries_on_with_the_same_agent_alone(tmp_path, no_plots, capsy
     assert (tmp_path / "01-greedy-germany/games.jsonl").stat().st_mtime_ns == stored
     assert main(["report", str(tmp_path), "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == card
+    assert len(pg_env.evaluate("me=heuristic", 8, out=tmp_path, only="usa")["matches"]) == 2
+    assert main(["report", str(tmp_path), "--json"]) == 0
+    kept = json.loads(capsys.readouterr().out)
+    assert (len(kept["matches"]), kept["differences"]) == (7, {"games": 8, "unplayed": 12})
+    (tmp_path / "scorecard.json").unlink()
+    assert main(["report", str(tmp_path)]) == 2
+    assert "repeat the pg-env evaluate command" in capsys.readouterr().err
     with pytest.raises(ValueError, match="choose another folder"):
         pg_env.evaluate("greedy", out=tmp_path / "01-greedy-germany")
 

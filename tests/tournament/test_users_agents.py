@@ -13,6 +13,7 @@ from children import wait_for
 
 import pg_env
 from pg_env.agents.importing import find_file
+from pg_env.agents.policies.policy import Policy
 from pg_env.cli import main
 from pg_env.engine.play import seed_of_game
 from pg_env.games.game import game_of
@@ -382,7 +383,49 @@ def test_a_pool_with_a_users_code_draws_one_agent_for_a_whole_game(agent_file):
                 assert game.snapshot()["round"] == 1, "it has come in late"
                 return "hm"
     """)
-    pool = pg_env.OpponentPool([f"{file}:Quits", "greedy"], [1, 3])
+    pool = {f"{file}:Quits": 1, "greedy": 3}
     (forfeit,) = pg_env.run_tournament([pool, "greedy"], players=2, games=100, seed=0, workers=1)["forfeits"]
     assert forfeit["cause"] == "illegal move"
     assert 12 < forfeit["count"] < 38
+
+
+def test_retries_are_refused_where_no_entrant_can_be_asked_again(tmp_path):
+    with pytest.raises(ValueError, match="retries are for agents with choose"):
+        pg_env.run_tournament([Counts, "greedy"], retries=1, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+class Peeks:
+    def choose(self, game):
+        assert game.snapshot()["money"].count(None) == game.players - 1
+        return "seen nothing"
+
+
+def test_in_a_pool_a_policy_counts_hidden_money_and_a_users_code_sees_none(tmp_path, games_in):
+    counter = Policy(pg_env.load_policy("champion-2").network, "", {}, counts_money=True)
+    agents = {"pool": pg_env.OpponentPool([counter, Peeks], [3, 1]), "a": "heuristic", "b": "heuristic"}
+    summary = pg_env.run_tournament(
+        agents, players=3, games=12, seed=0, workers=1, out=tmp_path, hidden_money=True
+    )
+    assert [forfeit["cause"] for forfeit in summary["forfeits"]] == ["illegal move"]
+    counted = [game for game in games_in(tmp_path) if not game["forfeits"]]
+    assert counted
+    for game in counted:
+        table = [counter if name == "pool" else "heuristic" for name in game["agents"]]
+        same = pg_env.simulate("germany", table, game["deal"] + 1, 0, hidden_money=True)
+        assert game["money"] == same.money[-1].tolist()
+
+
+class KeepsItsStreams:
+    streams = None
+
+    def choose(self, game):
+        streams = game.raw.states["streams"][0, : game.players].tolist()
+        assert self.streams in (None, streams)
+        self.streams = streams
+        return game.legal_moves()[0]
+
+
+def test_an_agent_that_an_entrant_asks_draws_alike_all_game():
+    summary = pg_env.run_tournament([KeepsItsStreams, "greedy"], players=2, games=2, max_rounds=3, workers=1)
+    assert summary["forfeits"] == []
