@@ -213,7 +213,7 @@ def replay(tmp_path, monkeypatch, capsys):
     def run(*flags):
         status, page = main(["replay", "game.json", *flags]), Path("game.html")
         data = page.exists() and re.search(r'json">(.*)</script>', page.read_text(encoding="utf-8"))
-        return status, "".join(capsys.readouterr()), data and json.loads(data[1])["analysis"]
+        return status, "".join(capsys.readouterr()), data and json.loads(data[1]).get("analysis")
 
     return run
 
@@ -226,15 +226,13 @@ def test_the_analysis_is_by_the_policy_named_or_by_none(replay):
     assert replay("--no-analyse") == (0, "Wrote game.html. Open it in a browser.\n", None)
 
 
-def test_a_policy_without_chances_gets_the_page_without_them(replay):
-    status, printed, analysis = replay("--analyse", "ppo")
-    assert (status, analysis) == (0, None)
-    assert re.match("The page has no analysis by ppo: .*no chances of winning", printed)
-
-
 @pytest.mark.parametrize(
     ("flags", "cause"),
-    [(["--analyse", "gone.npz"], "no such file"), (["--analyse", "champion", "--no-analyse"], "not both")],
+    [
+        (["--analyse", "gone.npz"], "no such file"),
+        (["--analyse", "ppo"], "no chances of winning"),
+        (["--analyse", "champion", "--no-analyse"], "not both"),
+    ],
 )
 def test_a_wrong_policy_is_refused_and_no_page_is_written(flags, cause, replay):
     status, printed, analysis = replay(*flags)
