@@ -110,7 +110,7 @@ def _search(variant: str) -> None:
 def _environments(variant: str, observation: str) -> None:
     game = Game(variant, seed=0)
     game.observe(observation=observation)
-    game.step(game.action_mask(observation).argmax(), observation)
+    game.step(int(game.action_mask(observation).argmax()), observation)
     PowerGridParallel(variant, observation=observation).reset()
     aec = PowerGridAEC(variant, observation=observation)
     aec.reset()

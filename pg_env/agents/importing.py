@@ -31,7 +31,7 @@ class _File(NamedTuple):
         return import_file, tuple(self)
 
 
-def _reduce(file: _File, instance: Any) -> tuple[Any, ...]:
+def _reduce_instance(file: _File, instance: Any) -> tuple[Any, ...]:
     """Pickle an instance after its file, which another process could not find by the module's name."""
     make, arguments, *state = instance.__reduce_ex__(4)
     return _remake, (file, make, arguments), *state
@@ -63,7 +63,7 @@ def import_class(name: ClassName, content: bytes | None = None) -> Any:
         raise ValueError(f"{source} has no {attribute}")
     found = getattr(module, attribute)
     if name.is_file and isinstance(found, type) and found.__module__ == module.__name__:
-        copyreg.pickle(found, partial(_reduce, file))
+        copyreg.pickle(found, partial(_reduce_instance, file))
     return found
 
 

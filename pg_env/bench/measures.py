@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
+from typing import Any
 
 from pg_env.agents.analysis import analyse, review
 from pg_env.bench import jobs, kernels, searching, workloads
@@ -46,7 +47,7 @@ RATES: Rates = {
     "refill": ("calls/s", partial(searching.hot_path, path=kernels.REFILL)),
 }
 
-_CHAMPION = {"opponents": "champion", "observation": "choices"}
+_CHAMPION: dict[str, Any] = {"opponents": "champion", "observation": "choices"}
 
 # These time the other jobs of the manual.
 JOBS: Rates = {

@@ -97,7 +97,7 @@ class Picking:
             "lot": str(card_picture(self._position.card(auction["card"]))) if auction else "",
             "facts": [*facts_of(self._position, self._before, self._after)],
             "picks": self._picks,
-            "options": self._options(),
+            "options": self._offered(),
             "bids": self._bids(),
             "confirm": self._confirmation(),
             "best": self._best(),
@@ -112,7 +112,7 @@ class Picking:
             f"{own.money} Elektro{left} · {counted(own.cities, 'city', 'cities')} · capacity {own.capacity}"
         )
 
-    def _options(self) -> list[Option]:
+    def _offered(self) -> list[Option]:
         """List the picks, what could be added to them or take their place, and why the rest cannot."""
         if self._decision in _COUNTED:
             return [self._counter(move) for move in self._conceivable()]

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from pg_env.support.memory import recycled
+from pg_env.support.memory import recycled, release
 
 SHAPE = (300, 1000)
 
 
 def test_a_kept_view_keeps_its_memory_and_a_dropped_one_frees_it():
+    release()  # Other tests leave free pieces of this size.
     view = recycled(SHAPE, np.uint8)[5:, ::2]
     address = view.ctypes.data - 5 * SHAPE[1]
     others = [recycled(SHAPE, np.uint8) for _ in range(8)]
