@@ -278,8 +278,9 @@ class Encoder:
         if array.dtype.kind not in "iu":
             raise ValueError(f"actions must be integers from 0 to {last}, not {array.dtype}")
         checked = array.astype(np.int64)
-        if np.maximum.reduce(checked.view(np.uint64), initial=0) > last:
-            game = int(np.argmax(checked.view(np.uint64) > last))
+        unsigned = checked.view(np.uint64)  # A negative action then counts as too high.
+        if count and unsigned[unsigned.argmax()] > last:
+            game = int(np.argmax(unsigned > last))
             raise ValueError(f"actions[{game}] is {array[game]}; actions run from 0 to {last}")
         return checked
 

@@ -54,13 +54,10 @@ def edge_starts(setup: Setup) -> Array:
 @cache
 def _busy_lines(dtype: np.dtype[Any], companies: int, cities: int, dealt_links: int) -> list[int]:
     """Return an offset in each cache line of a state that a step is likely to touch."""
-    merged: list[list[int]] = []
-    for start, stop in sorted(_busy_spans(dtype, companies, cities, dealt_links)):
-        if merged and start - merged[-1][1] < CACHE_LINE:
-            merged[-1][1] = stop
-        else:
-            merged.append([start, stop])
-    return [line for start, stop in merged for line in (*range(start, stop - 1, CACHE_LINE), stop - 1)]
+    lines: set[int] = set()
+    for start, stop in _busy_spans(dtype, companies, cities, dealt_links):
+        lines.update(range(start // CACHE_LINE * CACHE_LINE, stop, CACHE_LINE))
+    return sorted(lines)
 
 
 def _busy_spans(

@@ -22,8 +22,9 @@ Result = TypeVar("Result")
 
 def _with_room_for(declaration: type[Struct], *families: np.dtype[Any]) -> np.dtype[Any]:
     common = dtype_of(declaration)
-    room = max(family.itemsize for family in families) - common.itemsize
     fields = [(name, common[name]) for name in common.names or ()]
+    used = np.dtype(fields, align=True).itemsize
+    room = max(family.itemsize for family in families) - used
     return np.dtype((np.record, np.dtype([*fields, ("own_fields", np.uint8, room)], align=True)))
 
 

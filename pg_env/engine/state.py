@@ -26,9 +26,9 @@ from pg_env.support.structs import (
     Int32,
     Int32s,
     Int64,
-    Struct,
     UInt8s,
     UInt64s,
+    WholeLines,
 )
 
 NOBODY = -1
@@ -111,7 +111,7 @@ SELL = new_task(TASK_NAMES, "sell")
 SET_UP_TRUST = new_task(TASK_NAMES, "set_up_trust")
 
 
-class State(Struct):
+class State(WholeLines):
     """What every game holds. Kernels call it `s`, and each family adds its own fields."""
 
     streams: Annotated[UInt64s, MAX_PLAYERS + 2, SECRET]

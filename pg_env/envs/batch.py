@@ -138,7 +138,9 @@ class EnvBatch:
             raise ValueError(self.refusal)
         if self._caller_resets and len(self.waiting):
             raise ValueError(f"game {self.waiting[0]} is over: reset it with options={{'reset_mask': ...}}")
-        encoder, games, strict = self.settings.encoder, self.games, self.settings.strict
+        encoder = self.settings.encoder
+        games = self.games
+        strict = self.settings.strict
         if not (self.seating or strict):
             return CheckedActions(encoder.check_actions(actions, self._count))
         moves, illegal = encoder.resolve(games.states, games.all_rows, actions, False, games.setup_ids)
@@ -189,7 +191,7 @@ class EnvBatch:
             self._step_games(self.games.all_rows, checked.actions, step)
             self._restart_in_kernel(self._end_episodes(step), step)
         self.refusal = None
-        if len(self.ended_rows) and step.illegal.any():
+        if len(self.ended_rows) and np.count_nonzero(step.illegal):
             self.settings.warn_of_illegal_action()
         return step
 
@@ -239,7 +241,8 @@ class EnvBatch:
 
     def _play_against(self, seating: LearnerSeating, checked: CheckedActions, step: Results) -> None:
         """Play the caller's moves or forfeit, play the opponents' answers, and judge the games."""
-        games, settings = self.games, self.settings
+        games = self.games
+        settings = self.settings
         if len(forfeited := checked.illegal.nonzero()[0]):
             games.forfeit(forfeited)
             step.illegal[forfeited] = True
@@ -301,7 +304,8 @@ class EnvBatch:
 
     def _draw_boards(self, rows: Array) -> None:
         if self._draws_boards:
-            games, seed = self.games, ~self.runs.shared_seed
+            games = self.games
+            seed = ~self.runs.shared_seed
             draws = [seed_of_game(seed, index) for index in self.runs.indexes[rows]]
             games.setup_ids[rows] = [draw % len(games.setups) for draw in draws]
 
@@ -321,7 +325,8 @@ class EnvBatch:
 
     def _observe(self, step: Results) -> None:
         """Write every game's view: the single learner's, or else that of the seat to move."""
-        games, encoder = self.games, self.settings.encoder
+        games = self.games
+        encoder = self.settings.encoder
         if self.seating and not self._self_play:
             step.seats[:] = self.seating.seats
         else:
@@ -337,7 +342,8 @@ class EnvBatch:
 
     def _step_games(self, rows: Array, actions: Array, step: Results) -> None:
         """Call the kernel that plays, pays and observes. In place of an action, RESTART deals a game."""
-        settings, games = self.settings, self.games
+        settings = self.settings
+        games = self.games
         slots = Slots(
             games.states,
             games.setup_ids,

@@ -98,7 +98,8 @@ class Episodes:
 
         From here on the environment refuses to step, until the caller has finished this step and says so.
         """
-        settings, raw = self.settings, self.raw
+        settings = self.settings
+        raw = self.raw
         if raw.seat != seat:
             raise ValueError(
                 f"seat {seat} is not to move, because a move was played on the environment's own game: "
@@ -128,7 +129,8 @@ class Episodes:
 
     def rewards(self) -> list[float] | None:
         """Return the rewards by seat since the last call, or None when they are all certain to be zero."""
-        raw, settings = self.raw, self.settings
+        raw = self.raw
+        settings = self.settings
         if raw.seat != NOBODY and not self.shaped:
             return None
         return raw.rewards(raw.all_rows, settings.reward, settings.gamma, self._potentials)[0].tolist()

@@ -286,14 +286,16 @@ class SelfPlayEnv(OwnGames):
 
     def _last_views(self) -> Tables:
         """Return every seat's view of the games that have just ended."""
-        encoder, ended = self._batch.settings.encoder, self._batch.ended
-        views = len(ended) * self.players
+        encoder = self._batch.settings.encoder
+        ended = self._batch.ended
+        shape = len(ended), self.players
+        views = shape[0] * shape[1]
         tables = encoder.empty(views)
         if views:
-            games, seats = every_seat(len(ended), self.players)
+            games, seats = every_seat(*shape)
             masks = encoder.new_masks(views)
             encoder.observe_into(ended.states, games, seats, tables, masks, ended.setup_ids)
-        return tuple([table.reshape(len(ended), self.players, *table.shape[1:]) for table in tables])
+        return tuple([table.reshape(shape + table.shape[1:]) for table in tables])
 
 
 def _check_options(options: Any) -> None:

@@ -193,7 +193,8 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
         return [None if each is None else check_int("seed", each, 0) for each in seed]
 
     def _seed(self, rows: Array, seeds: int | list[int | None] | None) -> None:
-        runs, started = self.batch.runs, self.batch.has_started
+        runs = self.batch.runs
+        started = self.batch.has_started
         if isinstance(seeds, list) and any(seeds[row] is not None for row in rows):
             for row in rows:
                 if (seed := seeds[row]) is not None:
@@ -229,7 +230,9 @@ class PowerGridVectorEnv(OwnGames, VectorEnv[Any, Array, Array]):
 
     def _final_info(self, results: Info, seats: Array) -> Info:
         """Return the last observations and the info of the episodes that ended, as Gymnasium gives them."""
-        encoder, ended, rows = self.batch.settings.encoder, self.batch.ended, self.batch.ended_rows
+        encoder = self.batch.settings.encoder
+        ended = self.batch.ended
+        rows = self.batch.ended_rows
         present = np.zeros(self.num_envs, np.bool_)
         present[rows] = True
         tables = encoder.empty(len(rows))

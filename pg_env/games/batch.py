@@ -19,7 +19,7 @@ from pg_env.games.batch_like import LOG_WIDTH, BatchLike, Stepper
 from pg_env.games.outcomes import Outcomes, outcomes_of
 from pg_env.games.raw_game import NO_NOTES, Notes, RawGame
 from pg_env.support.memory import recycled
-from pg_env.support.structs import Array, as_bytes
+from pg_env.support.structs import Array, aligned_zeros, as_bytes
 from pg_env.support.threads import run_in_slices
 
 GAMES_PER_CALL = 4096
@@ -67,7 +67,7 @@ class RawBatch:
         log = np.zeros((count, LOG_WIDTH), np.int32) if keep_moves else NO_LOG
         setup_ids = np.arange(count) % len(setups)
         return RawBatch(
-            tuple(setups), rules_of(tuple(setups)), setup_ids, np.zeros(count, _dtype(setups)), log
+            tuple(setups), rules_of(tuple(setups)), setup_ids, aligned_zeros(count, _dtype(setups)), log
         )
 
     def __len__(self) -> int:

@@ -46,6 +46,10 @@ class Constants(Struct):
     """A struct that no kernel writes to. An argument so annotated is not read again after each write."""
 
 
+class WholeLines(Struct):
+    """A struct that fills whole lines of the processor's cache, and starts its large arrays on one."""
+
+
 def constant_arguments(function: Callable[..., Any]) -> list[str]:
     """Return the names of a function's arguments that are annotated as `Constants`."""
     hints = function.__annotations__.items()
@@ -60,8 +64,26 @@ def dtype_of(struct: type[Struct]) -> np.dtype[Any]:
         # Most decisions touch only the small fields, which then share a few cache lines with no padding.
         inward = 1 if fields else -1
         own.sort(key=lambda field: (inward * max(field[1].itemsize, CACHE_LINE), -field[1].alignment))
+        if issubclass(struct, WholeLines) and not fields:
+            own.sort(key=lambda field: field[1].itemsize % CACHE_LINE != 0)
         fields += own
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+    dtype = np.dtype((np.record, np.dtype(fields, align=True)))
+    if issubclass(struct, WholeLines):
+        return _widened(dtype, -(-dtype.itemsize // CACHE_LINE) * CACHE_LINE)
+    return dtype
+
+
+def _widened(dtype: np.dtype[Any], itemsize: int) -> np.dtype[Any]:
+    """Return a dtype with the same fields, and room after them up to this size."""
+    formats, offsets = zip(*(dtype.fields or {}).values(), strict=True)
+    layout = {"names": dtype.names, "formats": formats, "offsets": offsets, "itemsize": itemsize}
+    return np.dtype((np.record, np.dtype(layout, align=True)))  # type: ignore[call-overload]
+
+
+def aligned_zeros(count: int, dtype: np.dtype[Any]) -> Array:
+    """Return blank structs, the first of which begins a line of the processor's cache."""
+    memory = np.zeros(count * dtype.itemsize + CACHE_LINE, np.uint8)
+    return np.frombuffer(memory, dtype, count, -memory.ctypes.data % CACHE_LINE)
 
 
 def joined(parts: Sequence[Array], dtype: np.dtype[Any]) -> Array:

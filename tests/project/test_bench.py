@@ -82,7 +82,7 @@ def test_a_state_is_small_and_batches_grow_linearly(capsys):
     results = json.loads(capsys.readouterr().out)["results"]
     classic, outpost = (result["median"] for result in results if result["name"] == "state")
     assert classic <= 4096
-    assert outpost <= 4560
+    assert outpost <= 4608
     for variant in ("germany", "outpost"):
         per_game = [r["median"] for r in results if (r["name"], r["variant"]) == ("batch_memory", variant)]
         assert per_game == pytest.approx([per_game[0]] * 3, rel=0.05)
