@@ -17,6 +17,7 @@ from pg_env.envs.multi_agent import PowerGridAEC, PowerGridParallel
 from pg_env.envs.self_play import SelfPlayEnv
 from pg_env.envs.single_agent import PowerGridEnv
 from pg_env.envs.vector import PowerGridVectorEnv
+from pg_env.games.event_table import event_table
 from pg_env.games.game import Game
 from pg_env.games.positions import Positions
 from pg_env.support.cache import cache_folders, is_writable
@@ -61,8 +62,9 @@ def _stages() -> Iterator[list[Task]]:
     for observation in OBSERVATIONS:
         tasks += [partial(_environments, variant, observation) for variant in _FAMILIES]
     yield tasks
-    # The entities have further tables on a board with larger changes.
+    # A board with larger changes has further tables of entities, and prices of its own.
     tasks = [partial(_environments, _WITH_EXTRAS, name) for name in OBSERVATIONS if "entities" in name]
+    tasks.append(partial(_records, _WITH_EXTRAS))
     tasks += [partial(_batches, _MIXED, observation) for observation in ("choices", "choices+recent")]
     if find_spec("torch"):
         tasks += [partial(_trainer, variant) for variant in _FAMILIES]
@@ -89,11 +91,16 @@ def _policies(variant: str) -> None:
 
 
 def _records(variant: str) -> None:
-    game = Game(variant, seed=0, **_SHORT)
-    Game.from_snapshot(game.snapshot(), variant)
+    game = Game(variant, seed=0, hidden_money=True)
+    greedy = make_agent("greedy")
+    Positions.of([game]).determinize(money=game.snapshot()["money"])
     while game.to_move is not None:
-        game.play(game.legal_moves()[0])
+        Game.from_snapshot(game.snapshot(), variant, hidden_money=True)
+        game.determinize(money=game.snapshot()["money"])
         game.prompt()
+        game.play(greedy.choose(game))
+    Game.from_snapshot(game.snapshot(), variant, hidden_money=True)
+    event_table(game)
     game.events()
     with tempfile.TemporaryDirectory() as folder:
         game.save(f"{folder}/game.json")
