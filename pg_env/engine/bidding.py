@@ -20,9 +20,9 @@ from pg_env.engine.state import (
     has,
     push,
 )
-from pg_env.support.compiler import many
 from pg_env.support.intrinsics import lowest_bit
 from pg_env.support.jit import inlined, kernel
+from pg_env.support.lowering import many
 
 
 @kernel

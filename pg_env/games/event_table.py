@@ -224,7 +224,7 @@ class _Table:
             places = by_kind[kinds].nonzero()[0]
             if len(places):
                 numbers = rows[places, by_kind[kinds[places]]]
-                self._column(key)[first + places] = _values(part.setup, key, numbers)
+                self._column(key)[first + places] = _values_of_key(part.setup, key, numbers)
         places = np.flatnonzero(kinds >= len(EVENT_KINDS))
         for place, event in zip(places.tolist(), part.unnoted, strict=True):
             for key, value in event.items():
@@ -239,7 +239,7 @@ class _Table:
         return self.columns[key]
 
 
-def _values(setup: Setup, key: str, numbers: Array) -> Array:
+def _values_of_key(setup: Setup, key: str, numbers: Array) -> Array:
     """Return what these numbers mean as values of a key."""
     if key in _NUMBERS:
         return numbers

@@ -25,7 +25,7 @@ _PACKAGE = Path(__file__).parents[1]
 _COMPILER = [numba.__version__, llvmlite.__version__, np.__version__, sys.version]
 _COMPILER += [
     hashlib.sha256(Path(__file__).with_name(name).read_bytes()).hexdigest()
-    for name in ("jit.py", "compiler.py")
+    for name in ("jit.py", "compiler.py", "lowering.py", "linking.py")
 ]
 
 

@@ -1,4 +1,4 @@
-"""How kernels are compiled. This, cache.py, compiler.py and the intrinsics use Numba's internals."""
+"""How kernels are compiled. This, the modules that it imports and the intrinsics use Numba's internals."""
 
 import gc
 from collections.abc import Callable, Collection
@@ -10,7 +10,8 @@ from numba.core.registry import CPUDispatcher
 from numba.extending import overload, register_jitable
 
 from pg_env.support.cache import Cache
-from pg_env.support.compiler import EntryCompiler, InnerCompiler, UnaliasedCompiler, many
+from pg_env.support.compiler import EntryCompiler, InnerCompiler, UnaliasedCompiler
+from pg_env.support.lowering import many
 from pg_env.support.notice import announce_compiling
 from pg_env.support.structs import Array
 

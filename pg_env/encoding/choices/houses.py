@@ -13,9 +13,9 @@ from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.families import by_family
 from pg_env.engine.network import house_price, link_cost
 from pg_env.engine.state import FAR, HOUSES_AHEAD, WORD, Rules, State, has
-from pg_env.support.compiler import many
 from pg_env.support.intrinsics import copy_of
 from pg_env.support.jit import kernel
+from pg_env.support.lowering import many
 from pg_env.support.structs import Array
 
 SURE_HOUSES = 3  # Beyond these, houses are priced only as far as the player's money goes.

@@ -31,9 +31,9 @@ from pg_env.engine.outpost.state import (
 from pg_env.engine.outpost.structures import has_room_on_outpost, site_is_free, site_price
 from pg_env.engine.rounds import income
 from pg_env.engine.state import BUILD, HIRE, INSTALL, NEVER, NO_CARD
-from pg_env.support.compiler import many
 from pg_env.support.intrinsics import lowest_bit
 from pg_env.support.jit import kernel
+from pg_env.support.lowering import many
 
 NO_WORKER = 15  # A worker who is not on the market is reckoned at this wage.
 USUAL_SITE = 10  # A site and its connection are reckoned at this price.

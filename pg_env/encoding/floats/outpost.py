@@ -24,9 +24,9 @@ from pg_env.engine.outpost.market import minimum_bid
 from pg_env.engine.outpost.state import COMPANY_SPACES, HOUSE, PLANT, SHELTER, Rules, State
 from pg_env.engine.outpost.structures import site_price
 from pg_env.engine.state import BID, INSTALL
-from pg_env.support.compiler import many
 from pg_env.support.intrinsics import copy_into
 from pg_env.support.jit import inlined, kernel
+from pg_env.support.lowering import many
 from pg_env.support.structs import Array
 
 _CARD_WIDTH = len(Card.declared)

@@ -34,8 +34,8 @@ from pg_env.engine.state import (
     State,
     has,
 )
-from pg_env.support.compiler import many
 from pg_env.support.jit import kernel
+from pg_env.support.lowering import many
 from pg_env.support.structs import Array
 
 

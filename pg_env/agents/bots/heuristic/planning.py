@@ -14,9 +14,9 @@ from pg_env.engine.outpost import company
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
 from pg_env.engine.state import BUILD, BUILDING, FAR, JUMP, PASS, Rules, State, has
-from pg_env.support.compiler import many
 from pg_env.support.intrinsics import scratch
 from pg_env.support.jit import inlined, kernel
+from pg_env.support.lowering import many
 from pg_env.support.structs import Array
 
 NEAR = 20  # A link dearer than this makes no neighbor.
