@@ -1,5 +1,6 @@
-"""What a move costs the player who makes it."""
+"""What a move costs the player who makes it, and the most that a player may bid."""
 
+from pg_env.engine.classic import flow as classic
 from pg_env.engine.classic import jumps, prices
 from pg_env.engine.classic import market as plant_market
 from pg_env.engine.classic.state import NORTH
@@ -8,6 +9,7 @@ from pg_env.engine.classic.state import State as ClassicState
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import argument_of, kind_of
 from pg_env.engine.network import house_price
+from pg_env.engine.outpost import auctions as outpost_auctions
 from pg_env.engine.outpost import company, structures
 from pg_env.engine.outpost import market as card_market
 from pg_env.engine.outpost.state import Rules as OutpostRules
@@ -27,6 +29,8 @@ from pg_env.engine.state import (
 )
 from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array
+
+bid_limit = by_family(classic.bid_limit, outpost_auctions.bid_limit)
 
 
 @kernel

@@ -10,7 +10,7 @@ from pg_env.components.limits import MAX_CARDS
 from pg_env.engine.intrinsics import struct_at
 from pg_env.engine.state import NOBODY, PHASES, Rules, State
 from pg_env.support.jit import inlined, kernel
-from pg_env.support.structs import Int32, Int32s, Struct, dtype_of
+from pg_env.support.structs import Flag, Int32, Int32s, Struct, dtype_of
 
 # These are the columns of an event's row. The rules write those up to CASH, and a replay adds the rest.
 KIND, SEAT, FIRST, SECOND, MONEY, CASH, FORCED, MOVE, ROUND, PHASE = range(10)
@@ -108,6 +108,7 @@ class Notes(Struct):
     reported: Int32
     move_number: Int32
     round_number: Int32
+    is_forced: Flag
     order: Int32  # This is the player order as it was last noted.
     rows: Annotated[Int32s, MAX_CARDS + 8, CASH + 1]  # No task does more than draw every card.
 

@@ -12,7 +12,7 @@ from pg_env.engine.moves import argument_of, kind_of, slot_and_mix
 from pg_env.engine.named_moves import name_of, tokens_of_mix
 from pg_env.engine.outpost.state import Rules as OutpostRules
 from pg_env.engine.outpost.state import State as OutpostState
-from pg_env.engine.state import BID, PASS, SETTING_UP, Rules, State
+from pg_env.engine.state import BID, NO_DECISION, PASS, SETTING_UP, Rules, State
 from pg_env.support.jit import kernel
 
 
@@ -64,6 +64,8 @@ _own_event = by_family(_classic_event, _outpost_event)
 @kernel
 def note_move(s: State, r: Rules, move: int) -> None:
     """Note the move that is about to be applied."""
+    if not s.notes or s.decision == NO_DECISION:
+        return
     kind = kind_of(move)
     named = argument_of(name_of(s, r, move))
     if kind == PASS:

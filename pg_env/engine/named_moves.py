@@ -8,9 +8,9 @@ from pg_env.components.limits import MAX_FUELS
 from pg_env.engine.classic.state import ANY_FUEL, HYBRID
 from pg_env.engine.classic.state import Rules as ClassicRules
 from pg_env.engine.classic.state import State as ClassicState
+from pg_env.engine.costs import bid_limit
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE, argument_of, kind_of, pack, slot_and_mix, so_many
-from pg_env.engine.play import bid_limit
 from pg_env.engine.state import ATTACH, BID, OFFER, PASS, RUN, SCRAP, SELL_URANIUM, Rules, State
 from pg_env.support.jit import anywhere, entry, inlined, kernel
 from pg_env.support.structs import Array

@@ -6,6 +6,7 @@ from pg_env.engine.classic import flow as classic
 from pg_env.engine.classic import setting_up
 from pg_env.engine.dealing import redeal_unseen
 from pg_env.engine.families import by_family
+from pg_env.engine.move_events import note_move
 from pg_env.engine.moves import (
     NO_MOVE,
     argument_of,
@@ -17,8 +18,8 @@ from pg_env.engine.moves import (
     so_many,
     tokens_of,
 )
-from pg_env.engine.outpost import auctions as outpost_auctions
 from pg_env.engine.outpost import flow as outpost
+from pg_env.engine.reporting import report_move, report_task
 from pg_env.engine.state import NO_DECISION, PASS, Rules, State, decision_of
 from pg_env.support.jit import entry, inlined, kernel
 from pg_env.support.structs import Array
@@ -27,25 +28,31 @@ deal = by_family(setting_up.deal, outpost.deal)
 run_task = by_family(classic.run_task, outpost.run_task)
 list_moves = by_family(classic.list_moves, outpost.list_moves)
 apply_move = by_family(classic.apply_move, outpost.apply_move)
-bid_limit = by_family(classic.bid_limit, outpost_auctions.bid_limit)
 
 
 @inlined
-def play(s: State, r: Rules, move: int) -> None:
+def play(s: State, r: Rules, move: int, events: Array | None = None) -> None:
     """Play a legal move, then every forced one. PASS starts a game that has just been dealt.
 
-    This leaves the next decision's moves in `s.moves`, with PASS first where it is legal.
+    This leaves the next decision's moves in `s.moves`, with PASS first where it is legal. A replay gives
+    `events` to be filled. For any other caller, the lines that do so are not compiled.
     """
     if s.decision != NO_DECISION:
         s.decisions += 1
     while True:
+        if events is not None:
+            note_move(s, r, move)
         apply_move(s, r, kind_of(move), argument_of(move))
+        if events is not None:
+            report_move(s, events)
         s.move_count = 0
         while s.decision == NO_DECISION:
             if s.ending:
                 return
             s.task_count -= 1
             run_task(s, r, s.tasks[s.task_count])
+            if events is not None:
+                report_task(s, events)
         list_moves(s, r)
         if s.move_count > 1:
             return

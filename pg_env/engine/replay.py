@@ -5,33 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from pg_env.engine.events import (
-    CARD_LEAVES,
-    CASH,
-    DISCOUNT_TILES,
     EVENT_COLUMNS,
-    FIRST,
-    FORCED,
-    KIND,
-    MOVE,
-    NO_MOVE_BEHIND,
     NOTES,
-    OVER,
-    PHASE,
-    RANKS,
-    ROUND,
-    Notes,
     packed_order,
 )
 from pg_env.engine.intrinsics import address_of
-from pg_env.engine.move_events import note_move
-from pg_env.engine.moves import NO_MOVE, argument_of, kind_of
+from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.named_moves import move_named, name_of
 from pg_env.engine.notation import parse_move
-from pg_env.engine.play import apply_move, list_moves, run_task
+from pg_env.engine.play import play
 from pg_env.engine.setup import Setup
-from pg_env.engine.state import AUCTIONS, CARD_IDS, NO_DECISION, PASS, Rules, State
 from pg_env.support.intrinsics import zeros
-from pg_env.support.jit import entry, inlined, kernel
+from pg_env.support.jit import entry
 from pg_env.support.structs import Array
 
 # These are the rows of a log, which has a column for each decision.
@@ -110,70 +95,8 @@ def _replay(states: Array, rules: Array, log: Array, first_number: int, events: 
         log[_NAMES, played] = name_of(s, r, move)
         log[_SEATS, played] = s.seat
         notes.move_number = first_number + played
-        _play_and_report(s, r, move, notes, events)
+        notes.is_forced = notes.move_number == 0
+        play(s, r, move, events)
         played += 1
     s.notes = 0
     return played, notes.reported
-
-
-@inlined
-def _play_and_report(s: State, r: Rules, move: int, notes: Notes, events: Array) -> None:
-    """Do as `play` does, and report the notes of each move and each task before the next begins."""
-    is_forced = notes.move_number == 0
-    if s.decision != NO_DECISION:
-        s.decisions += 1
-    while True:
-        if s.notes and s.decision != NO_DECISION:
-            note_move(s, r, move)
-        apply_move(s, r, kind_of(move), argument_of(move))
-        _report(s, notes, int(is_forced), events)
-        s.move_count = 0
-        while s.decision == NO_DECISION:
-            if s.ending:
-                return
-            s.task_count -= 1
-            run_task(s, r, s.tasks[s.task_count])
-            _report(s, notes, NO_MOVE_BEHIND, events)
-        list_moves(s, r)
-        if s.move_count > 1:
-            return
-        move = s.moves[0] if s.move_count else PASS
-        is_forced = True
-
-
-@kernel
-def _report(s: State, notes: Notes, forced: int, events: Array) -> None:
-    """Move the notes to `events`, in their order. After a move, `forced` describes the first of them."""
-    phase = OVER if s.ending else s.phase
-    if 0 < notes.round_number < s.round_number:
-        phase = AUCTIONS  # The task between two rounds belongs to the later one.
-    notes.round_number = s.round_number
-    for i in range(notes.count):
-        at = notes.reported + _notes_before(notes, i)
-        if at < len(events):
-            for column in range(CASH + 1):
-                events[at, column] = notes.rows[i, column]
-            events[at, FORCED] = forced if i == 0 else NO_MOVE_BEHIND
-            events[at, MOVE] = notes.move_number
-            events[at, ROUND] = s.round_number
-            events[at, PHASE] = phase
-    notes.reported += notes.count
-    notes.count = 0
-
-
-@kernel
-def _notes_before(notes: Notes, i: int) -> int:
-    """Count the notes that are reported before this one. Those of one rank keep their order."""
-    count = 0
-    for other in range(notes.count):
-        if (_rank(notes, other), other) < (_rank(notes, i), i):
-            count += 1
-    return count
-
-
-@kernel
-def _rank(notes: Notes, i: int) -> int:
-    """Cards that leave the market together, or are discounted together, are reported in ascending order."""
-    kind = notes.rows[i, KIND]
-    card = notes.rows[i, FIRST] if kind == CARD_LEAVES or kind == DISCOUNT_TILES else 0
-    return RANKS[kind] * CARD_IDS + card

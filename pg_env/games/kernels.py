@@ -9,10 +9,11 @@ from pg_env.encoding.rewards import ahead_and_level, forfeit, write_rewards
 from pg_env.encoding.routine import routine_move
 from pg_env.engine.chance import game_seed, seed_streams
 from pg_env.engine.classic import state as classic
+from pg_env.engine.costs import bid_limit
 from pg_env.engine.families import by_family
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.outpost import state as outpost
-from pg_env.engine.play import bid_limit, deal, determinize, is_full, play_and_log
+from pg_env.engine.play import deal, determinize, is_full, play_and_log
 from pg_env.engine.state import BID, BLOCKED, DEAL_STREAM, NOBODY, SHUFFLE_STREAM, Rules, State
 from pg_env.support.intrinsics import prefetch
 from pg_env.support.jit import entry, kernel

@@ -16,9 +16,9 @@ from pg_env.encoding.entities.state import (
 )
 from pg_env.encoding.intrinsics import SHEET_ROWS, clear_array, write_rows
 from pg_env.encoding.lookups import row_of_seat
+from pg_env.engine.costs import bid_limit
 from pg_env.engine.deck import deck_size, top_back
 from pg_env.engine.network import budget, connection_cost, house_price, most_cities
-from pg_env.engine.play import bid_limit
 from pg_env.engine.state import BID, FAR, OPENING_PLUG, WORD, Rules, State, has
 from pg_env.support.intrinsics import copy_into
 from pg_env.support.jit import inlined, kernel
