@@ -7,6 +7,7 @@ from typing import Any
 from unittest import mock
 
 from pg_env.support.extras import require
+from pg_env.support.signals import keeping_sigterm
 
 # Otherwise the first message from a worker makes Ray replace the user's `print` for good.
 _KEEP_PRINT = {"RAY_TQDM_PATCH_PRINT": "0"}
@@ -44,13 +45,14 @@ def local_ray(cpus: int, **arguments: Any) -> Iterator[str]:
         try:
             # Even with the dashboard and usage statistics off, the API server asks three clouds' metadata
             # services where it runs. Tasks and actors do not need it. Looking for TPUs asks Google's.
-            with mock.patch.object(Node, "start_api_server"):
+            with mock.patch.object(Node, "start_api_server"), keeping_sigterm():
                 ray.init(
                     "local", num_cpus=cpus, include_dashboard=False, _node_ip_address="127.0.0.1", **arguments
                 )
             yield ray.get_runtime_context().gcs_address
         finally:
-            ray.shutdown()
+            with keeping_sigterm():
+                ray.shutdown()
 
 
 @contextmanager
@@ -61,7 +63,9 @@ def on_cluster(address: str, **arguments: Any) -> Iterator[None]:
         import ray
 
         try:
-            ray.init(address, **arguments)
+            with keeping_sigterm():
+                ray.init(address, **arguments)
             yield
         finally:
-            ray.shutdown()
+            with keeping_sigterm():
+                ray.shutdown()

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from children import PATIENCE, wait_for
 
 import pg_env
 from pg_env.cli import main
+from pg_env.support.signals import sigterm_as_interrupt
 from pg_env.tournament.local_ray import local_ray
 
 pytest.importorskip("ray")
@@ -60,6 +62,12 @@ def test_the_command_gives_the_same_results_on_a_cluster(address, start):
     printed, error = start("greedy", "random", "--games=2100", "--json", "--ray", address).communicate()
     assert printed, error
     assert json.loads(printed) == pg_env.run_tournament(["greedy", "random"], games=2100)
+
+
+def test_sigterm_still_lets_a_program_save_once_ray_has_started(address):
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    with pytest.raises(SystemExit, match="143"), sigterm_as_interrupt():
+        signal.raise_signal(signal.SIGTERM)
 
 
 def test_killing_a_worker_mid_run_changes_nothing(address, agent_file, tmp_path, no_plots):
