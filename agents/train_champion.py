@@ -49,6 +49,8 @@ JUMP_BIDS_EVERY = 5  # One game in so many has bids="all".
 # A game against itself gives a step for every seat, so self-play has about three quarters of the steps.
 OPPONENTS = {"self": 42, "styles": 42, "league": 8}
 RESPONSES_WEIGHT = 8
+# A strong policy gains little from its critic's guesses, so the returns reach nearly to the game's end.
+RETURNS = {"gae_lambda": 0.98, "margin": 0.2, "value_weight": 1}
 CALIBRATION_STEPS = 300
 
 
@@ -112,7 +114,7 @@ class Plan(NamedTuple):
 
 
 PLANS = {
-    "classic": Plan(classic_games, 600_000_000, 6, 5_000_000, learning_rate=0.0006, entropy=0.035),
+    "classic": Plan(classic_games, 600_000_000, 6, 5_000_000, learning_rate=0.0004, entropy=0.025),
     "outpost": Plan(outpost_games, 60_000_000, 3, 2_000_000, learning_rate=0.001, entropy=0.04),
 }
 
@@ -152,9 +154,10 @@ def train_until(stop: int, budget: int, family: str, out: Path, games: list[Any]
         seed=before,
         callback=lambda figures: before + figures["steps"] < stop,
         hyperparameters={
-            "envs": 2048,
-            "rollout_steps": 64,
-            "batch_size": 16384,
+            **RETURNS,
+            "envs": 1024,
+            "rollout_steps": 256,
+            "batch_size": 8192,
             "learning_rate": plan.learning_rate * left,
             "entropy": plan.entropy * left,
             "league_share": 1,
@@ -167,7 +170,7 @@ def train_until(stop: int, budget: int, family: str, out: Path, games: list[Any]
 
 
 def best_response(policy: str | Policy, games: list[Any], folder: Path, steps: int) -> Policy:
-    tuning = {"envs": 2048, "batch_size": 8192, "checkpoint_steps": 2_000_000}
+    tuning = RETURNS | {"envs": 1024, "rollout_steps": 96, "checkpoint_steps": steps}
     run = pg_env.train(
         games, out=folder, steps=steps, init=policy, opponents=policy, eval_games=500, hyperparameters=tuning
     )
