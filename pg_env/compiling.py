@@ -32,12 +32,15 @@ _SHORT: dict[str, Any] = {"max_rounds": 1}
 Task = Callable[[], None]
 
 
-def fill_cache(report: Callable[[int, int], object]) -> None:
-    """Compile every kernel on all cores. `report` hears how many tasks are done, and of how many."""
+def fill_cache(report: Callable[[int, int], object], stop: int | None = None) -> None:
+    """Compile every kernel on all cores, or those of the stages before `stop`.
+
+    `report` hears how many tasks are done, and of how many.
+    """
     folder = cache_folders()[-1]
     if not is_writable(folder):
         raise ValueError(f"{folder} cannot be written: set NUMBA_CACHE_DIR to a folder that can")
-    stages = list(_stages())
+    stages = list(_stages())[:stop]
     total = sum(map(len, stages))
     done = 0
     report(done, total)
@@ -74,7 +77,6 @@ def _stages() -> Iterator[list[Task]]:
 def _rules(variant: str) -> None:
     game = Game(variant, seed=0)
     game.cost(game.legal_moves()[0])
-    game.play(game.legal_moves()[0])
     game.play(game.legal_moves()[0])
     game.determinize(0)
 
@@ -148,7 +150,7 @@ def _batches(variant: Any, observation: str) -> None:
         info = vector.step(masks.argmax(axis=1) if step else masks.argmin(axis=1))[4]
 
 
-def _trainer(variant: Any) -> None:
+def _trainer(variant: str) -> None:
     from pg_env.training.run import train
 
     with tempfile.TemporaryDirectory() as folder:

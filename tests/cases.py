@@ -28,6 +28,18 @@ class Case(NamedTuple):
         return game_of(RawGame.dealt(setup, seed_of_game(seed, 0)))
 
 
+# These boards change the rules the most.
+MAPS = [
+    "northern_europe",
+    "south_africa",
+    "uk_ireland",
+    "japan",
+    "china",
+    "middle_east",
+    "korea",
+    "india",
+    "australia",
+]
 PLAIN_CASES = [Case(variant, players, {}) for variant in VARIANTS for players in range(2, 7)]
 OPTION_CASES = [
     Case("germany", 2, {"promos": "all", "starting_cities": True}),

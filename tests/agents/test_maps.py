@@ -1,20 +1,9 @@
 """Policies, the search and the review on the maps that change a rule."""
 
 import pytest
+from cases import MAPS
 
 import pg_env
-
-MAPS = [
-    "northern_europe",
-    "south_africa",
-    "uk_ireland",
-    "japan",
-    "china",
-    "middle_east",
-    "korea",
-    "india",
-    "australia",
-]
 
 
 @pytest.mark.parametrize("board", MAPS)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from cases import MAPS
 from driving import pick, same
 
 import pg_env
@@ -9,17 +10,6 @@ from pg_env import Game, SelfPlayEnv
 from pg_env.engine.state import BUILD, BUY
 
 LAYOUT = Game().layout_of("choices")
-MAPS = [
-    "northern_europe",
-    "south_africa",
-    "uk_ireland",
-    "japan",
-    "china",
-    "middle_east",
-    "korea",
-    "india",
-    "australia",
-]
 
 
 def block(game, name, case=None):

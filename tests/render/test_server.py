@@ -7,7 +7,7 @@ import socket
 
 import filelock
 import pytest
-from cases import play_randomly
+from cases import MAPS, play_randomly
 from files.made_boards import grid_board
 from render.serving import ANN, BO, GREEDY, SHORT, TABLE, app_in
 
@@ -20,8 +20,6 @@ from pg_env.web.picking import Picking
 from pg_env.web.table_view import TableView
 
 ORIGIN = {"Origin": "http://localhost"}
-NEW_MAPS = ["northern_europe", "south_africa", "uk_ireland", "japan", "china", "middle_east"]
-NEW_MAPS += ["korea", "india", "australia"]
 
 
 @pytest.fixture
@@ -65,7 +63,7 @@ def words_of(log):
         ("germany", 2, {"promos": "all", "starting_cities": True}),
         ("outpost", 2, {}),
         ("manhattan", 2, {}),
-        *((board, 3, {}) for board in NEW_MAPS),
+        *((board, 3, {}) for board in MAPS),
     ],
 )
 def test_a_turn_offers_the_legal_moves_at_their_prices(board, players, options):

@@ -27,8 +27,6 @@ AREAS = {  # the first three, four or five are connected
     "australia": ["brown", "pink", "red"],
 }
 # Each of these changes a rule of its own.
-MAPS = ("northern_europe", "south_africa", "uk_ireland", "japan", "china", "middle_east", "korea", "india")
-MAPS += ("australia",)
 WITHOUT_PROMOS = {"china", "middle_east", "korea", "india", "australia"}
 
 

@@ -4,8 +4,8 @@ from functools import cache
 from itertools import combinations
 
 import pytest
-from cases import EXPANSION_CASES
-from rules.arranging import MAPS, buy, idle_to_end, idle_until, play, position, see
+from cases import EXPANSION_CASES, MAPS
+from rules.arranging import buy, idle_to_end, idle_until, play, position, see
 
 from pg_env import EXPANSIONS, VARIANTS, Game, make_agent, simulate
 from pg_env.components.built_in import built_in_board

@@ -1,8 +1,8 @@
 """The maps that change a rule, from Northern Europe to Australia. Each rule is played from a position."""
 
 import pytest
-from cases import play_randomly
-from rules.arranging import MAPS, WITHOUT_PROMOS, buy, idle_to_end, idle_until, play, position, see
+from cases import MAPS, play_randomly
+from rules.arranging import WITHOUT_PROMOS, buy, idle_to_end, idle_until, play, position, see
 from rules.sampling import face_down
 
 from pg_env import Game

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from rules.arranging import MAPS
+from cases import MAPS
 
 from pg_env import EXPANSIONS, VARIANTS, Game
 from pg_env.components.board import Board, City, Table
