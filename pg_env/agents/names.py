@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 
 BOTS = ("random", "greedy", "heuristic", "styles")
 CHAMPIONS = ("champion-1", "champion-2")  # The newest is last.

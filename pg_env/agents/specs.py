@@ -24,7 +24,7 @@ from pg_env.agents.programs import Program
 from pg_env.agents.search import PolicySearch
 from pg_env.engine.setup import Setup
 from pg_env.support.checks import check_list, errors_prefixed, is_number
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 
 _KINDS_OF_BOT = {"random": RANDOM, "greedy": GREEDY, "heuristic": HEURISTIC, "styles": STYLES}
 

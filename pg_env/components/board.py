@@ -25,7 +25,7 @@ from pg_env.components.fields import (
     between,
 )
 from pg_env.components.rule_sets import RULE_SETS, RuleSet
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 
 BOARD_FORMAT = 1
 

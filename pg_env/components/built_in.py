@@ -12,7 +12,8 @@ from pg_env.components.board import Board
 from pg_env.components.checks import check_board
 from pg_env.components.limits import MAX_BOARD_BYTES
 from pg_env.components.names import BOARDS_FOLDER
-from pg_env.support.files import fold, read_json, validate
+from pg_env.support.files import read_json, validate
+from pg_env.support.folding import fold
 
 _DECKS_FOLDER = Path(__file__).with_name("decks")
 

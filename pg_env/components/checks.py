@@ -9,7 +9,7 @@ from pg_env.components.board import Board, Plant, TokensByStep
 from pg_env.components.rule_checks import check_deck, check_rules
 from pg_env.components.rule_conflicts import check_conflicts, check_two_players
 from pg_env.components.zones import islands, zones
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 
 
 def check_board(board: Board, players: int | None = None) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from pg_env.components import limits
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 
 MAX_NAME_LENGTH = 60
 

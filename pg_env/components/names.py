@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from pg_env.support.folding import fold
+
 Variant = str | os.PathLike[str] | Mapping[str, Any]
 
 BOARDS_FOLDER = Path(__file__).with_name("boards")
@@ -26,7 +28,7 @@ def name_key(name: object) -> str:
     """Return a name of a board or of an edition as its files spell it."""
     if not isinstance(name, str):
         return ""
-    return "_".join(name.casefold().split()).replace("-", "_")
+    return fold(name).replace(" ", "_").replace("-", "_")
 
 
 def is_one_variant(value: object) -> TypeGuard[Variant]:

@@ -21,7 +21,7 @@ from pg_env.engine.state import (
     State,
 )
 from pg_env.support.checks import check_int, check_list, errors_prefixed
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 
 
 def began_at_snapshot(s: State) -> bool:

@@ -7,7 +7,7 @@ import unicodedata
 from pg_env.engine.notation import legal_moves, parse_move
 from pg_env.engine.setup import Setup
 from pg_env.engine.words import CITY_KINDS, VERBS
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.support.structs import Array
 
 CHOICES = " The legal moves are: "

@@ -10,7 +10,7 @@ from pg_env.engine.named_moves import classic_name, find_named_move, name_legal_
 from pg_env.engine.refusals import why_not
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BID, MAX_MOVES, SELL_URANIUM, State
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.support.structs import Array
 
 _LONGEST_MOVE = 2000  # characters, extra spaces included

@@ -11,7 +11,7 @@ from pg_env.components.rule_conflicts import check_promos, check_starting_cities
 from pg_env.components.rule_sets import PROMOS
 from pg_env.components.zones import zones
 from pg_env.support.checks import check_choice, check_flag, check_int, check_list
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 
 LONGEST_LIST = MAX_LINKS  # Of the lists in the options and the deal, Outpost's link costs are the longest.
 

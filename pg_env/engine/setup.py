@@ -29,7 +29,7 @@ from pg_env.engine.options import Options, Zone, check_options
 from pg_env.engine.outpost import state as outpost
 from pg_env.engine.words import MoveTexts
 from pg_env.support.checks import check_int, errors_prefixed
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.support.structs import Array, joined
 
 # A source is a built-in board's name and revision, or a user's board as JSON text.

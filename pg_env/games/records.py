@@ -22,7 +22,8 @@ from pg_env.engine.state import NOBODY
 from pg_env.games.outcomes import Cause, Forfeit
 from pg_env.games.raw_game import RawGame
 from pg_env.support.checks import check_int, check_list, errors_prefixed
-from pg_env.support.files import check_format, fold, format_json, read_json, validate
+from pg_env.support.files import check_format, format_json, read_json, validate
+from pg_env.support.folding import fold
 
 RECORD_FORMAT = 1
 MAX_RECORD_BYTES = 16 << 20

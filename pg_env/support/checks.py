@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 
 
 def check_int(name: str, value: object, low: int, high: int | None = None) -> int:

@@ -5,7 +5,6 @@ import os
 import re
 import secrets
 import stat
-import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -14,18 +13,13 @@ from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from pg_env.support.folding import fold
+
 MAX_DEPTH = 12
 MAX_KEYS = 20_000  # Of one object. Each unknown key costs a hundred times its size to report.
 _MAX_DIGITS = 100
 
 Model = TypeVar("Model", bound=BaseModel)
-
-
-def fold(name: str) -> str:
-    """Return the form in which names are compared: without case, Unicode form or extra spaces."""
-    if name.isascii():
-        return " ".join(name.lower().split())
-    return " ".join(unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold()).split())
 
 
 def read_json(path: str | os.PathLike[str], max_bytes: int) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pg_env._version import __version__
 from pg_env.components.names import variant_name
 from pg_env.engine.setup import RULES_REVISION
 from pg_env.support.checks import check_list
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.support.locks import lock_folder
 from pg_env.support.notice import one_compiling_notice
 from pg_env.support.signals import sigterm_as_interrupt

@@ -20,7 +20,7 @@ from pg_env.encoding.encoders import encoder_of
 from pg_env.engine.setup import Setup
 from pg_env.envs.common import GAMMA
 from pg_env.envs.self_play import SelfPlayEnv
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.training import cloning
 from pg_env.training.checkpoints import Checkpoint
 from pg_env.training.devices import seed_torch, training_seed

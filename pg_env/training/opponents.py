@@ -14,7 +14,7 @@ from pg_env.agents.policies.policy import Policy
 from pg_env.agents.specs import OpponentPool, StandIn, make_agent
 from pg_env.engine.setup import Setup
 from pg_env.games.batch_like import BatchLike
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.support.structs import Array
 from pg_env.training.inputs import Inputs
 

@@ -7,7 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from pg_env.components.fields import Part
 from pg_env.encoding.rewards import check_reward
-from pg_env.support.files import check_format, fold, validate
+from pg_env.support.files import check_format, validate
+from pg_env.support.folding import fold
 
 RECORD = "run.json"
 RUN_FORMAT = 4

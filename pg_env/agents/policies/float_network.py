@@ -21,7 +21,7 @@ from pg_env.engine import state as kinds
 from pg_env.engine.moves import argument_of, kind_of, slot_and_mix
 from pg_env.engine.setup import Setup
 from pg_env.engine.words import CITY_KINDS
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.support.structs import Array
 
 _MAP_BLOCKS = {"houses", "connection", "price", "sites", "site_price", "link_costs", "marked", "blocked"}

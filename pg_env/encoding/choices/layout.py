@@ -26,7 +26,7 @@ from pg_env.encoding.recent import RECENT_SCALES, Recent
 from pg_env.engine.distances import cheapest_paths
 from pg_env.engine.moves import NO_MOVE
 from pg_env.engine.setup import Setup
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.support.structs import Array, dtype_of
 
 _ONE_GAME = np.zeros(1, np.int64)

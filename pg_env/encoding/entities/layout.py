@@ -30,7 +30,7 @@ from pg_env.engine.moves import NO_MOVE, argument_of
 from pg_env.engine.outpost.state import MOON_BASE, OUTPOST
 from pg_env.engine.setup import Setup
 from pg_env.engine.words import CITY_KINDS, VERBS
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.support.structs import Array, dtype_of
 
 

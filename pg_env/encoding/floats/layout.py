@@ -27,7 +27,7 @@ from pg_env.engine.families import by_family
 from pg_env.engine.outpost.state import COMPANY_SPACES
 from pg_env.engine.setup import Setup
 from pg_env.engine.state import BUY_NORTH, JUMP, NO_CARD, PASS, PLANT_SITE, SHELTER_SITE
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 from pg_env.support.structs import Array, dtype_of
 
 VERSION = 0  # It is that of PowerGrid/Germany-v0. A changed layout takes the next, and this one stays.

@@ -22,7 +22,7 @@ from pydantic import (
 from pg_env.components.limits import MAX_ROUNDS
 from pg_env.engine.options import LONGEST_LIST
 from pg_env.engine.restoring.errors import Path, PositionError
-from pg_env.support.files import fold
+from pg_env.support.folding import fold
 
 MAX_MONEY = 1000 * (MAX_ROUNDS + 1)
 
