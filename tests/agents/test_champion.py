@@ -9,8 +9,14 @@ from cases import Case
 from children import python
 
 import pg_env
-from pg_env.agents.names import SHIPPED
-from pg_env.agents.policies.choice_network import FIRST_ZERO, LARGEST_WEIGHT, FrozenChoiceNetwork, _in_int8
+from pg_env.agents.names import CHAMPIONS, SHIPPED
+from pg_env.agents.policies.choice_network import (
+    FIRST_ZERO,
+    LARGEST_WEIGHT,
+    SCORING,
+    FrozenChoiceNetwork,
+    _in_int8,
+)
 from pg_env.agents.policies.network import Graph, Session
 from pg_env.agents.policies.policy import Policy
 from pg_env.encoding.choices.columns import WINS_COLUMN
@@ -86,13 +92,43 @@ def test_it_samples_by_its_priors(champion):
 
 
 @pytest.mark.parametrize("variant", ["germany", "outpost"])
-def test_it_reads_neither_the_deck_nor_hidden_money(champion, variant):
+def test_it_does_not_read_the_deck(champion, variant):
+    positions = positions_of_a_game(variant)
+    others = positions.determinize(seed=1)
+    for ours, theirs in zip(champion.evaluate(positions), champion.evaluate(others), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
+@pytest.mark.parametrize("variant", ["germany", "outpost"])
+def test_one_that_keeps_no_count_reads_neither_the_deck_nor_hidden_money(variant):
+    champion = pg_env.load_policy("champion-2")
     positions = positions_of_a_game(variant, hidden_money=True)
     others = positions.determinize(seed=1)
     states = others.raw.states
     states["money"] += 37 * (np.arange(6) != states["seat"][:, None]) * (states["seat"][:, None] >= 0)
     for ours, theirs in zip(champion.evaluate(positions), champion.evaluate(others), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
+@pytest.mark.parametrize("variant", ["germany", "outpost"])
+def test_a_count_of_hidden_money_follows_from_the_public_moves(champion, variant):
+    """An onlooker has another deck and open money, which it sets from the payments that it has seen."""
+    game = pg_env.Game(variant, 3, seed=0, hidden_money=True, max_rounds=4)
+    onlooker = pg_env.Game(variant, 3, seed=0, max_rounds=4)
+    counter = Policy(champion.network, "a test", {}, counts_money=True)
+    agent = counter.agent()
+    while game.to_move is not None:
+        count = [game.board()["money"]] * 3
+        for event in game.events():
+            if "money" in event:
+                count[event["seat"]] += event["money"]
+        belief = onlooker.determinize(seed=1)
+        belief.raw.states["money"][0, :3] = count
+        for ours, theirs in zip(counter.evaluate(game), counter.evaluate(belief), strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-6)
+        move = agent.choose(game)
+        game.play(move)
+        onlooker.play(move)
 
 
 @pytest.mark.parametrize("variant", ["germany", "manhattan"])
@@ -168,7 +204,7 @@ def decisions(observation, *variants):
 
 @pytest.mark.parametrize(
     ("name", "variants"),
-    [("champion-1", ["germany", "outpost"]), ("champion-2", ["germany", "outpost"]), ("ppo", ["germany"])],
+    [*((name, ["germany", "outpost"]) for name in CHAMPIONS), ("ppo", ["germany"])],
 )
 def test_a_row_scores_the_same_alone_in_any_batch_and_in_the_exported_file(name, variants, tmp_path):
     policy = pg_env.load_policy(name)
@@ -201,6 +237,23 @@ def test_in_int8_it_chooses_as_its_module_does_in_float32(champion):
     assert b"MatMulInteger" not in pg_env.load_policy("champion-1").network.graph()
     logits = champion.module()(torch.from_numpy(observations), torch.from_numpy(masks))[0]
     assert np.mean(logits.argmax(dim=1).numpy() == champion.act(observations, masks)) > 0.97
+
+
+@pytest.mark.parametrize("offset", [0, 100])
+def test_in_bfloat16_the_trainers_module_keeps_the_differences_between_choices(offset):
+    """The offset adds alike to every score of a decision, as a long run does."""
+    torch = pytest.importorskip("torch")
+    from pg_env.agents.policies.modules import ChoiceNetwork
+
+    observations, masks = map(torch.from_numpy, decisions("choices", "germany"))
+    network = pg_env.load_policy("champion-2").network
+    distributions = []
+    for dtype in (torch.float32, torch.bfloat16):
+        module = ChoiceNetwork.of(network, "classic", dtype=dtype).requires_grad_(False)
+        module.biases[-1][:SCORING] += offset
+        distributions.append(torch.distributions.Categorical(logits=module(observations, masks).logits))
+    exact, rounded = distributions
+    assert (exact.probs - rounded.probs).abs().sum(dim=1).mean() < 0.02
 
 
 def test_the_largest_sums_in_int8_do_not_saturate():

@@ -100,15 +100,18 @@ class ChoiceNetwork(Trainable):
         for i, (weight, bias) in enumerate(layers):
             output = self._linear(hidden, weight, bias).relu_()
             hidden = hidden + output if is_residual(i, weight) else output
-        scorer_bias, scorer_weights, values, wins = self._linear(hidden, *last).split(list(HEADS), dim=1)
+        heads = self._linear(hidden, *last).float()
+        scorer_bias, scorer_weights, values, wins = heads.split(list(HEADS), dim=1)
 
+        # The scores of a decision share an offset, beside which bfloat16 would lose their differences.
         rows, columns = masks.nonzero(as_tuple=True)  # Most decisions have few of the twelve choices.
         choices = observations[:, SITUATION_SIZE:SIZE].unflatten(1, (CHOICES, CHOICE_SIZE))[rows, columns]
-        scorer = self._linear(choices.to(self.dtype), self.options, scorer_bias.index_select(0, rows))
-        scores = (scorer.relu_() * scorer_weights.index_select(0, rows)).sum(dim=1).float()
-        scores = scores + self.win_bonus * choices[:, WINS_COLUMN].float()
+        choices = choices.float()
+        scorer = torch.addmm(scorer_bias.index_select(0, rows), choices, self.options)
+        scores = (scorer.relu_() * scorer_weights.index_select(0, rows)).sum(dim=1)
+        scores = scores + self.win_bonus * choices[:, WINS_COLUMN]
         logits = scores.new_full(masks.shape, -torch.inf).index_put_((rows, columns), scores)
-        return Outputs(logits, values.float(), wins.float())
+        return Outputs(logits, values, wins)
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         return list(self.weights)[:-1]
