@@ -5,6 +5,7 @@ python agents/train_champion.py outpost    # one part: classic, outpost or ship
 python agents/train_champion.py save       # write the weights so far, and their steps, to one file
 
 A new folder goes on from that file, if there is one. The optimizer and the leagues then start anew.
+`torchrun --nproc-per-node 2 agents/train_champion.py classic` trains on two cores.
 """
 
 import argparse
