@@ -26,7 +26,6 @@ AREAS = {  # the first three, four or five are connected
     "japan": ["brown", "green", "purple"],
     "australia": ["brown", "pink", "red"],
 }
-# Each of these changes a rule of its own.
 WITHOUT_PROMOS = {"china", "middle_east", "korea", "india", "australia"}
 
 
