@@ -42,30 +42,34 @@ def local_ray(cpus: int, **arguments: Any) -> Iterator[str]:
         import ray
         from ray._private.node import Node
 
-        try:
-            # Even with the dashboard and usage statistics off, the API server asks three clouds' metadata
-            # services where it runs. Tasks and actors do not need it. Looking for TPUs asks Google's.
-            with mock.patch.object(Node, "start_api_server"), keeping_sigterm():
-                ray.init(
-                    "local", num_cpus=cpus, include_dashboard=False, _node_ip_address="127.0.0.1", **arguments
-                )
+        # Even with the dashboard and usage statistics off, the API server asks three clouds' metadata
+        # services where it runs. Tasks and actors do not need it. Looking for TPUs asks Google's.
+        with (
+            mock.patch.object(Node, "start_api_server"),
+            _connected(
+                "local", num_cpus=cpus, include_dashboard=False, _node_ip_address="127.0.0.1", **arguments
+            ),
+        ):
             yield ray.get_runtime_context().gcs_address
-        finally:
-            with keeping_sigterm():
-                ray.shutdown()
 
 
 @contextmanager
 def on_cluster(address: str, **arguments: Any) -> Iterator[None]:
     """Connect to a running Ray, and disconnect afterwards. `arguments` go to `ray.init`."""
     is_here = address.rpartition(":")[0] in ("127.0.0.1", "localhost")
-    with on_loopback() if is_here else mock.patch.dict(os.environ, _KEEP_PRINT):
-        import ray
+    environment = on_loopback() if is_here else mock.patch.dict(os.environ, _KEEP_PRINT)
+    with environment, _connected(address, **arguments):
+        yield
 
-        try:
-            with keeping_sigterm():
-                ray.init(address, **arguments)
-            yield
-        finally:
-            with keeping_sigterm():
-                ray.shutdown()
+
+@contextmanager
+def _connected(address: str, **arguments: Any) -> Iterator[None]:
+    import ray
+
+    try:
+        with keeping_sigterm():
+            ray.init(address, **arguments)
+        yield
+    finally:
+        with keeping_sigterm():
+            ray.shutdown()
