@@ -2,14 +2,11 @@
 
 python agents/train_champion.py            # every part; repeat the command to resume
 python agents/train_champion.py outpost    # one part: classic, outpost or ship
-python agents/train_champion.py save       # write the weights so far, and their steps, to one file
 
-A new folder goes on from that file, if there is one. The optimizer and the leagues then start anew.
 `torchrun --nproc-per-node 2 agents/train_champion.py classic` trains on two cores.
 """
 
 import argparse
-import shutil
 from collections.abc import Callable, Iterable
 from itertools import cycle
 from pathlib import Path
@@ -25,7 +22,6 @@ from pg_env.encoding.choices.columns import SITUATION_SIZE
 from pg_env.training.opponents import League
 
 START = "champion-2"
-SO_FAR = Path(__file__).with_name("champion-3-so-far.npz")
 HELD_OUT = ("france", "quebec", "spain_portugal", "south_africa")
 GENERATOR_SEEDS = range(60)  # All others are held out.
 DELUXE = ("europe", "north_america")
@@ -140,34 +136,31 @@ def train(family: str, out: Path, scale: float) -> None:
 
 
 def train_until(stop: int, budget: int, family: str, out: Path, games: list[Any], responses: League) -> None:
-    """Start or resume the run. One that goes on from SO_FAR takes up the schedules where that left them."""
+    """Start or resume the run, whose schedules span the whole budget."""
     plan = PLANS[family]
-    init, before = starting_point(family, out)
-    left = 1 - before / budget
     run = pg_env.train(
         games,
         out=out / family,
-        steps=budget - before,
-        init=init,
+        steps=budget,
+        init=START,
         opponents=OPPONENTS | {responses: RESPONSES_WEIGHT},
         evaluate_against=START,
         eval_games=min(4000, budget // 1000),
-        seed=before,
-        callback=lambda figures: before + figures["steps"] < stop,
+        callback=lambda figures: figures["steps"] < stop,
         hyperparameters={
             **RETURNS,
             "envs": 1024,
             "rollout_steps": 256,
             "batch_size": 8192,
-            "learning_rate": plan.learning_rate * left,
-            "entropy": plan.entropy * left,
+            "learning_rate": plan.learning_rate,
+            "entropy": plan.entropy,
             "league_share": 1,
             "league_size": 30,
             "one_opponent_share": 0.75,
             "checkpoint_steps": budget // 60,
         },
     )
-    print(f"{family}, after {before + run.result.steps:,} steps, against {START}: {run.result}", flush=True)
+    print(f"{family}, after {run.result.steps:,} steps, against {START}: {run.result}", flush=True)
 
 
 def best_response(policy: str | Policy, games: list[Any], folder: Path, steps: int) -> Policy:
@@ -179,37 +172,23 @@ def best_response(policy: str | Policy, games: list[Any], folder: Path, steps: i
     return run.policy
 
 
-def starting_point(family: str, out: Path) -> tuple[str | Policy, int]:
-    """Return the policy that the run in `out` starts from, and the steps that it has had."""
-    copy = out / "start.npz"
-    if not copy.exists():
-        return START, 0
-    policy = pg_env.load_policy(copy)
-    steps = policy.about[family]["steps_in_all"]
-    return (policy if steps else START), steps
-
-
 def newest(family: str, out: Path) -> tuple[str | Policy, int]:
     """Return the policy of the last checkpoint, and the steps that it has had since START."""
-    start, before = starting_point(family, out)
     file = out / family / "policy.npz"
     if not file.exists():
-        return start, before
+        return START, 0
     policy = pg_env.load_policy(file)
-    return policy, before + policy.about["steps"]
+    return policy, policy.about["steps"]
 
 
-def as_it_stands(out: Path) -> Policy:
-    """Return both networks as one policy in float32, which counts hidden money."""
+def both_networks(out: Path) -> Policy:
+    """Return the two runs' networks as one policy in float32, which counts hidden money."""
     weights = {}
     about = {}
     for family in PLANS:
-        policy, steps = newest(family, out)
-        if isinstance(policy, str):
-            policy = pg_env.load_policy(policy)
-        arrays = policy.network.weights[family]
-        weights[family] = {name: arrays[name] for name in arrays if not name.startswith(("scales", "steps"))}
-        about[family] = policy.about.get(family, policy.about) | {"steps_in_all": steps}
+        policy = pg_env.load_policy(out / family / "policy.npz")
+        weights[family] = dict(policy.network.weights[family])
+        about[family] = policy.about
     trained_on = "the classic boards and Outpost, with 2 to 6 players"
     return Policy(FrozenChoiceNetwork(weights), trained_on, about, jump_bids=True, counts_money=True)
 
@@ -256,9 +235,9 @@ def situations(policy: Policy, games: list[pg_env.Game]) -> np.ndarray:
 
 def ship(out: Path) -> None:
     """Round both networks to int8, with scales from games that they play."""
-    champion = as_it_stands(out)
+    champion = both_networks(out)
     for family, plan in PLANS.items():
-        seen = situations(as_it_stands(out), plan.games())
+        seen = situations(both_networks(out), plan.games())
         quantize(champion.network.weights[family], seen)
     champion.save(out / "champion-3.npz")
     print(f"The champion is {out / 'champion-3.npz'}.")
@@ -266,20 +245,13 @@ def ship(out: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", nargs="?", choices=[*PLANS, "save", "ship"])
+    parser.add_argument("part", nargs="?", choices=[*PLANS, "ship"])
     parser.add_argument("--out", type=Path, default=Path("runs/champion-3"))
-    parser.add_argument("--so-far", type=Path, default=SO_FAR, help="the file that `save` writes")
     parser.add_argument("--scale", type=float, default=1, help="a factor on every budget, for a trial")
     given = parser.parse_args()
-    is_new = not any(given.out.glob("*"))
-    if is_new and given.so_far.exists():  # The copy stays as it is when `save` writes anew.
-        given.out.mkdir(parents=True, exist_ok=True)
-        shutil.copy(given.so_far, given.out / "start.npz")
     for family in PLANS:
         if given.part in (None, family):
             train(family, given.out, given.scale)
-    if given.part == "save":
-        as_it_stands(given.out).save(given.so_far)
     if given.part in (None, "ship"):
         ship(given.out)
 

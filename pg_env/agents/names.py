@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from pg_env.support.folding import fold
 
 BOTS = ("random", "greedy", "heuristic", "styles")
-CHAMPIONS = ("champion-1", "champion-2")  # The newest is last.
+CHAMPIONS = ("champion-1", "champion-2", "champion-3")  # The newest is last.
 SHIPPED = {name: Path(__file__).parent / "policies" / f"{name}.npz" for name in (*CHAMPIONS, "ppo")}
 SHIPPED["champion"] = SHIPPED[CHAMPIONS[-1]]
 BUILT_IN = (*BOTS, "search", *SHIPPED)

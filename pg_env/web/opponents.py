@@ -21,8 +21,10 @@ _ABOUT = {
     "ppo": "Good. It is a small network that knows only Germany with 4 players.",
     "champion-1": "Strong. It is the first network that learned by playing itself.",
     "champion-2": "Very strong. It learned for longer, and moves at once.",
+    "champion-3": "Very strong. It has met many styles of play, and keeps count of hidden money.",
     "search:policy=champion-1": "Very strong. It plays the first network's ideas ahead before it moves.",
-    "search:policy=champion-2": "The strongest. It plays Champion 2's ideas ahead before it moves.",
+    "search:policy=champion-2": "Very strong. It plays Champion 2's ideas ahead before it moves.",
+    "search:policy=champion-3": "The strongest. It plays Champion 3's ideas ahead before it moves.",
 }
 
 

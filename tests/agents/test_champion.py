@@ -115,8 +115,7 @@ def test_a_count_of_hidden_money_follows_from_the_public_moves(champion, variant
     """An onlooker has another deck and open money, which it sets from the payments that it has seen."""
     game = pg_env.Game(variant, 3, seed=0, hidden_money=True, max_rounds=4)
     onlooker = pg_env.Game(variant, 3, seed=0, max_rounds=4)
-    counter = Policy(champion.network, "a test", {}, counts_money=True)
-    agent = counter.agent()
+    agent = champion.agent()
     while game.to_move is not None:
         count = [game.board()["money"]] * 3
         for event in game.events():
@@ -124,7 +123,7 @@ def test_a_count_of_hidden_money_follows_from_the_public_moves(champion, variant
                 count[event["seat"]] += event["money"]
         belief = onlooker.determinize(seed=1)
         belief.raw.states["money"][0, :3] = count
-        for ours, theirs in zip(counter.evaluate(game), counter.evaluate(belief), strict=True):
+        for ours, theirs in zip(champion.evaluate(game), champion.evaluate(belief), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-6)
         move = agent.choose(game)
         game.play(move)
@@ -174,7 +173,12 @@ def test_it_saves_and_pickles_whole(champion, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "digest"), [("champion-1", "8b74a2d74faec2e9"), ("champion-2", "598aea4c4c8ebcf9")]
+    ("name", "digest"),
+    [
+        ("champion-1", "8b74a2d74faec2e9"),
+        ("champion-2", "598aea4c4c8ebcf9"),
+        ("champion-3", "9642052d8284955e"),
+    ],
 )
 def test_a_numbered_champion_never_changes(name, digest):
     assert hashlib.sha256(SHIPPED[name].read_bytes()).hexdigest().startswith(digest)
