@@ -2,7 +2,7 @@
 
 python agents/judge_champion.py [POLICY] [--games 1000] [--only strength]
 
-The parts `search` and `best_response` take a quarter of an hour or more, and run only when they are named.
+The parts `search` and `best_response` take many minutes, and run only when they are named.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binomtest
-from train_champion import DELUXE, HELD_OUT, NEW_MAPS
+from train_champion import DELUXE, HELD_OUT, NEW_MAPS, RETURNS
 
 import pg_env
 from pg_env.agents.names import CHAMPIONS, parse
@@ -22,6 +22,10 @@ EVERY_OPTION = {"promos": "all", "starting_cities": True, "hidden_money": True}
 STOP = 25  # Calibration looks at every 25th decision.
 CHANCE_EDGES = np.array([0, 0.05, 0.15, 0.25, 0.35, 0.5, 0.7, 0.9, 1.01])
 RESPONSE_STEPS = 32_000_000
+RESPONSE_SETTINGS = {
+    "default": {},
+    "recipe": RETURNS | {"rollout_steps": 256, "batch_size": 8192, "checkpoint_steps": 4_000_000},
+}
 
 
 class Match(NamedTuple):
@@ -106,13 +110,23 @@ def search(policy, games):
 
 
 def best_response(policy, games):
-    """Train from its weights against three of it. The run's folder is named for them, so it resumes."""
-    folder = f"runs/response-{pg_env.load_policy(policy).digest[:8]}"
-    run = pg_env.train(
-        init=policy, opponents=policy, steps=RESPONSE_STEPS, seed=1, eval_games=games, out=folder
-    )
-    response = rate(run.result.win_rate * games, games)
-    table(["Against three of it", "Wins"], [(f"A best response of {RESPONSE_STEPS:,} steps", response)])
+    """Train from its weights against three of it. A run's folder is named for them, so it resumes."""
+    digest = pg_env.load_policy(policy).digest[:8]
+
+    def row(name):
+        run = pg_env.train(
+            init=policy,
+            opponents=policy,
+            steps=RESPONSE_STEPS,
+            seed=1,
+            eval_games=games,
+            out=f"runs/response-{digest}-{name}",
+            hyperparameters=RESPONSE_SETTINGS[name],
+        )
+        return name, rate(run.result.win_rate * games, games)
+
+    rows = [row(name) for name in RESPONSE_SETTINGS]
+    table([f"Settings of a best response of {RESPONSE_STEPS:,} steps", "It wins"], rows)
 
 
 def calibration(policy, games):
