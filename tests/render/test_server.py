@@ -15,6 +15,7 @@ from pg_env import Game, make_agent, simulate
 from pg_env.cli import main
 from pg_env.games.outcomes import Forfeit
 from pg_env.web import server
+from pg_env.web.lines import best_lines
 from pg_env.web.log import Log
 from pg_env.web.picking import Picking
 from pg_env.web.table_view import TableView
@@ -189,6 +190,17 @@ def test_nothing_hidden_reaches_the_page(ask, tmp_path):
     assert len({str(Game.load(file).deal()) for file in tmp_path.glob("*.json")}) == 2
     for request in ("replay", "review", "analyse", "branch", "try_line", "try_picks", "try_turn"):
         assert "once it is over" in ask(request, 400, **names[0])["problem"]
+
+
+def test_a_hint_keeps_count_of_hidden_money():
+    agent = make_agent("greedy")
+    hints = []
+    for is_hidden in (False, True):
+        game = Game("germany", 3, seed=1, hidden_money=is_hidden)
+        while game.snapshot()["round"] < 4:
+            game.play(agent.choose(game))
+        hints.append(best_lines(game))
+    assert hints[0] == hints[1] != []
 
 
 @pytest.mark.parametrize("is_hidden", [False, True])
