@@ -181,18 +181,6 @@ def newest(family: str, out: Path) -> tuple[str | Policy, int]:
     return policy, policy.about["steps"]
 
 
-def both_networks(out: Path) -> Policy:
-    """Return the two runs' networks as one policy in float32, which counts hidden money."""
-    weights = {}
-    about = {}
-    for family in PLANS:
-        policy = pg_env.load_policy(out / family / "policy.npz")
-        weights[family] = dict(policy.network.weights[family])
-        about[family] = policy.about
-    trained_on = "the classic boards and Outpost, with 2 to 6 players"
-    return Policy(FrozenChoiceNetwork(weights), trained_on, about, jump_bids=True, counts_money=True)
-
-
 def quantize(arrays: dict[str, np.ndarray], inputs: np.ndarray) -> None:
     """Round the hidden layers to int8, with scales that suit these inputs of the first layer."""
     for i in range(sum(name.startswith("bias_") for name in arrays) - 1):
@@ -235,10 +223,15 @@ def situations(policy: Policy, games: list[pg_env.Game]) -> np.ndarray:
 
 def ship(out: Path) -> None:
     """Round both networks to int8, with scales from games that they play."""
-    champion = both_networks(out)
+    weights = {}
+    about = {}
     for family, plan in PLANS.items():
-        seen = situations(both_networks(out), plan.games())
-        quantize(champion.network.weights[family], seen)
+        policy = pg_env.load_policy(out / family / "policy.npz")
+        weights[family] = dict(policy.network.weights[family])
+        quantize(weights[family], situations(policy, plan.games()))
+        about[family] = policy.about
+    trained_on = "the classic boards and Outpost, with 2 to 6 players"
+    champion = Policy(FrozenChoiceNetwork(weights), trained_on, about, jump_bids=True, counts_money=True)
     champion.save(out / "champion-3.npz")
     print(f"The champion is {out / 'champion-3.npz'}.")
 
